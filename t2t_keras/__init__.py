@@ -1,0 +1,31 @@
+"""The Transformer of "Attention Is All You Need" on TensorFlow and Keras 3."""
+
+import importlib
+import os
+from typing import Any
+
+# The training loop and the export are TensorFlow's, whatever ~/.keras/keras.json says.
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+
+# Imported on first use, so that commands that need no TensorFlow start at once.
+_HOMES = {
+    "UserError": "errors",
+    "DataConfig": "config",
+    "DecodingConfig": "config",
+    "HardwareConfig": "config",
+    "ModelConfig": "config",
+    "RunConfig": "config",
+    "StackConfig": "config",
+    "TrainingConfig": "config",
+    "TransformerConfig": "config",
+    "Transformer": "model",
+    "Translator": "decoding.translator",
+    "train": "training.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

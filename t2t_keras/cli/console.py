@@ -1,0 +1,54 @@
+"""What reaches stderr: our notices, and none of TensorFlow's chatter."""
+
+import contextlib
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+
+from tqdm import tqdm
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        text = record.getMessage()
+        if record.levelno >= logging.WARNING:
+            # A file's name or text must neither add lines nor steer the terminal.
+            plain = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+            text = f"{record.levelname.lower()}: {plain}"
+        tqdm.write(text, file=sys.stderr)  # Above a progress bar, if there is one.
+
+
+@contextlib.contextmanager
+def log_to_stderr() -> Iterator[None]:
+    logger, handler = logging.getLogger("t2t_keras"), _Handler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = True
+
+
+def import_tensorflow_quietly() -> None:
+    """Hold back the notices that TensorFlow prints at import whatever its log level.
+
+    Setting TF_CPP_MIN_LOG_LEVEL brings them back.
+    """
+    if "TF_CPP_MIN_LOG_LEVEL" in os.environ or "tensorflow" in sys.modules:
+        return
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    stderr = os.dup(2)
+    with tempfile.TemporaryFile() as held:
+        os.dup2(held.fileno(), 2)
+        try:
+            import tensorflow as tf
+
+            tf.config.list_physical_devices()
+            tf.get_logger().setLevel(logging.ERROR)
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)

@@ -1,0 +1,71 @@
+"""Finding and reading flagfiles. absl's own reader works from one folder and one encoding only."""
+
+import codecs
+from collections.abc import Sequence
+from pathlib import Path
+
+from t2t_keras.errors import UserError
+
+# Flags that are parsed together, after the file and line that they came from, if any.
+Run = tuple[str | None, list[str]]
+
+
+def shipped_folder() -> Path:
+    """`configs/`: inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+
+
+def expand(arguments: Sequence[str]) -> tuple[list[Run], list[Path]]:
+    """The flags in order with each --flagfile opened in place, and the flagfiles named."""
+    runs: list[Run] = [(None, [])]
+    flagfiles = []
+    words = iter(arguments)
+    for word in words:
+        flag, equals, name = word.partition("=")
+        if flag in ("--flagfile", "-flagfile"):
+            flagfiles.append(_find(name if equals else next(words, ""), Path()))
+            runs += [*_read(flagfiles[-1], ()), (None, [])]
+        else:
+            runs[-1][1].append(word)
+    return runs, flagfiles
+
+
+def _find(name: str, folder: Path) -> Path:
+    shipped = shipped_folder() / name.removeprefix("configs/")
+    for path in (folder / Path(name).expanduser(), shipped, Path(f"{shipped}.flags")):
+        if path.is_file():
+            return path
+    known = ", ".join(sorted(path.stem for path in shipped_folder().glob("*.flags")))
+    raise UserError(f"--flagfile={name} was not found: give a file, or one of {known}.")
+
+
+def _read(path: Path, including: tuple[Path, ...]) -> list[Run]:
+    if path.resolve() in including:
+        raise UserError(f"{path} includes itself: remove that --flagfile line.")
+    runs: list[Run] = []
+    for number, line in enumerate(_text(path).split("\n"), 1):
+        line = line.strip()
+        if not line or line.startswith(("#", "//")):
+            continue
+        flag, equals, value = (part.strip() for part in line.partition("="))
+        if not equals and " " in flag:
+            flag, value = flag.split(maxsplit=1)
+            equals = "="
+        if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+            value = value[1:-1]
+        if flag == "--flagfile":
+            runs += _read(_find(value, path.parent), (*including, path.resolve()))
+        else:
+            runs.append((f"{path}, line {number}", [flag + equals + value]))
+    return runs
+
+
+def _text(path: Path) -> str:
+    """The file as any editor on Windows may have saved it."""
+    raw = path.read_bytes()
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return raw.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")

@@ -1,0 +1,132 @@
+"""Flags from config fields: flagfiles, parsing and help."""
+
+import dataclasses
+import difflib
+import textwrap
+import typing
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from absl import flags
+
+from t2t_keras.cli.flagfiles import expand
+from t2t_keras.errors import UserError
+from t2t_keras.options import Options
+
+Config = TypeVar("Config", bound=Options)
+Field = dataclasses.Field[Any]
+Groups = dict[str, list[Field]]  # By the heading that --help shows.
+
+_DEFINE: dict[Any, Any] = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    str: flags.DEFINE_string,
+    tuple: flags.DEFINE_multi_string,
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Given:
+    """The flags that the user gave, and only those."""
+
+    values: dict[str, Any]
+    flagfiles: list[Path]
+    on_command_line: set[str]
+
+    def of(self, config: type[Options]) -> dict[str, Any]:
+        names = {field.name for field in dataclasses.fields(config)}
+        return {name: value for name, value in self.values.items() if name in names}
+
+    def build(self, config: type[Config]) -> Config:
+        return config(**self.of(config))
+
+    def require(self, *names: str) -> None:
+        for name in names:
+            if not self.values.get(name):
+                raise UserError(f"--{name} is missing: add it, or see --help.")
+
+
+def group(config: type[Options], only: Collection[str] = ()) -> Groups:
+    """The flags of one config under the first line of its docstring."""
+    fields = [field for field in dataclasses.fields(config) if field.metadata]
+    heading = (config.__doc__ or "").splitlines()[0]
+    return {heading: [field for field in fields if not only or field.name in only]}
+
+
+def parse(arguments: Sequence[str], groups: Groups) -> Given:
+    """A later flag beats an earlier one. Lists add up, but the command line's replace a file's."""
+    fields = {field.name: field for members in groups.values() for field in members}
+    values: dict[str, Any] = {}
+    lists: dict[bool, dict[str, list[str]]] = {True: {}, False: {}}
+    typed: set[str] = set()
+    runs, flagfiles = expand(arguments)
+    for origin, words in runs:
+        for name, value in _parse_run(words, fields, origin):
+            if isinstance(value, list):
+                lists[origin is None].setdefault(name, []).extend(filter(None, value))
+            else:
+                values[name] = value
+            if origin is None:
+                typed.add(name)
+    return Given(values | lists[False] | lists[True], flagfiles, typed)
+
+
+def _parse_run(
+    words: list[str], fields: dict[str, Field], origin: str | None
+) -> Iterator[tuple[str, Any]]:
+    parser = flags.FlagValues()
+    for name, field in fields.items():
+        # An empty value takes back a number that a flagfile set, so absl sees it as text.
+        kind = str if field.default is None else _kind(field)
+        _DEFINE[kind](name, None, field.metadata["help"], flag_values=parser)
+    place = f"{origin}: " if origin else ""
+    try:
+        stray = parser(["t2t-keras", *words])[1:]
+    except flags.UnrecognizedFlagError as error:
+        close = difflib.get_close_matches(error.flagname, fields, n=1)
+        mend = f"did you mean --{close[0]}?" if close else "see --help."
+        raise UserError(f"{place}This command has no flag --{error.flagname}: {mend}") from None
+    except flags.Error as error:
+        raise UserError(f"{place}{str(error).splitlines()[0]}: see --help.") from None
+    if stray:
+        raise UserError(f"{place}{stray[0]!r} belongs to no flag: write --name=value.")
+    for name, field in fields.items():
+        if parser[name].present:
+            value = parser[name].value
+            yield name, _number(field, value, place) if field.default is None else value
+
+
+def _number(field: Field, text: str, place: str) -> Any:
+    try:
+        return _kind(field)(text) if text else None
+    except ValueError:
+        wanted = "a whole number" if _kind(field) is int else "a number"
+        raise UserError(f"{place}--{field.name}={text} is not allowed: give {wanted}.") from None
+
+
+def _kind(field: Field) -> Any:
+    if typing.get_origin(field.type) is tuple:
+        return tuple
+    return (typing.get_args(field.type) or [field.type])[0]
+
+
+def describe(field: Field) -> tuple[str, str]:
+    """A flag as it is typed, with its default, and what it does."""
+    choices = field.metadata["choices"]
+    text = field.metadata["help"] + (f" One of {', '.join(choices)}." if choices else "")
+    if _kind(field) is bool:
+        return (f"--[no]{field.name}" if field.default else f"--{field.name}"), text
+    return f"--{field.name}={'' if field.default in (None, ()) else field.default}", text
+
+
+def help_text(groups: Groups) -> str:
+    lines = []
+    for heading, fields in groups.items():
+        lines += ["", f"{heading}:"]
+        for flag, text in map(describe, fields):
+            lines += textwrap.wrap(
+                text, 100, initial_indent=f"  {flag:<28} ", subsequent_indent=" " * 31
+            )
+    return "\n".join(lines)

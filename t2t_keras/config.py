@@ -1,0 +1,246 @@
+"""Every setting and its default. The defaults are the paper's base model."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from t2t_keras.errors import UserError
+from t2t_keras.options import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadConfig(Options):
+    """Reading files"""
+
+    source_lang: str = option("", "Language to translate from, such as en.")
+    target_lang: str = option("", "Language to translate into, such as de.")
+    source_column: str = option("", "Source column of a table: its header, or a number from 1.")
+    target_column: str = option("", "Target column of a table: its header, or a number from 1.")
+    encoding: str = option("", "Encoding of text files, such as cp1251. Detected when left out.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataConfig(ReadConfig):
+    """Data"""
+
+    dataset: str = option("", "A ready data set: builtin (generated), multi30k, tfds:NAME/CONFIG.")
+    train_data: tuple[str, ...] = option(
+        (), "SOURCE_FILE,TARGET_FILE or one bilingual file. Repeatable. Replaces --dataset."
+    )
+    dev_data: tuple[str, ...] = option((), "Pairs to validate on. Held out when missing.")
+    test_data: tuple[str, ...] = option((), "Pairs for the final score. Held out when missing.")
+    holdout_pairs: int = option(
+        2000, "Size of a held-out dev or test set, up to a twentieth of the corpus.", least=1
+    )
+    max_examples: int | None = option(None, "Train on a seeded subset of this many pairs.", least=1)
+    max_length: int = option(
+        256, "Longest sentence in pieces: training drops longer ones, translating splits.", least=4
+    )
+    drop_duplicates: bool = option(False, "Keep one of each set of equal training pairs.")
+    drop_copies: bool = option(False, "Drop training pairs whose two sides are equal.")
+    drop_leaks: bool = option(False, "Drop training pairs whose source is in the dev or test set.")
+    max_length_ratio: float | None = option(
+        None, "Drop training pairs with one side this many times as long as the other.", least=1
+    )
+    vocab_size: int = option(37000, "BPE pieces, of which 260 are bytes and markers.", least=300)
+    vocabulary: str = option(
+        "shared", "One vocabulary for both languages, or one each.", choices=("shared", "separate")
+    )
+    cache_dir: str = option(
+        "", "Folder for downloads and prepared data: $T2T_KERAS_CACHE or ~/.cache/t2t-keras."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StackShape(Options):
+    """What the flags say about both stacks at once."""
+
+    num_layers: int = option(6, "Layers in each stack, N.", least=1)
+    d_model: int = option(512, "Width of embeddings and of every layer's output.", least=2)
+    d_ff: int = option(2048, "Inner width of the feed-forward block.", least=1)
+    num_heads: int = option(8, "Attention heads, h.", least=1)
+    d_k: int | None = option(None, "Width of a head's queries and keys: d_model / h.", least=1)
+    d_v: int | None = option(None, "Width of a head's values: d_model / h.", least=1)
+    dropout: float = option(0.1, "Dropout on sub-layer outputs and embeddings.", least=0, below=1)
+    norm: str = option(
+        "post",
+        "Normalise after each residual sum or before each sub-layer.",
+        choices=("post", "pre"),
+    )
+    activation: str = option("relu", "Of the feed-forward block.", choices=("relu", "gelu"))
+    positions: str = option("sinusoidal", "Position encoding.", choices=("sinusoidal", "learned"))
+    attention: str = option(
+        "plain",
+        "Attention kernel. flash needs memory linear in length; local needs --window.",
+        choices=("plain", "flash", "local"),
+    )
+    window: int | None = option(
+        None, "Self-attention sees this many positions to each side. All when left out.", least=1
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.d_model % self.num_heads and not (self.d_k and self.d_v):
+            raise UserError(
+                f"--num_heads={self.num_heads} does not divide --d_model={self.d_model}: "
+                "change one of them, or give --d_k and --d_v."
+            )
+        if self.attention == "local" and not self.window:
+            raise UserError("--attention=local needs a window: add --window=N, such as 64.")
+
+    @property
+    def key_width(self) -> int:
+        return self.d_k or self.d_model // self.num_heads
+
+    @property
+    def value_width(self) -> int:
+        return self.d_v or self.d_model // self.num_heads
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig(StackShape):
+    """Model"""
+
+    encoder_layers: int | None = option(None, "Encoder depth, if not --num_layers.", least=1)
+    decoder_layers: int | None = option(None, "Decoder depth, if not --num_layers.", least=1)
+    tie_embeddings: bool = option(
+        True,
+        "The output layer, and the source if the vocabulary is shared, use the target's table.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StackConfig(StackShape):
+    """The encoder or the decoder, with the vocabulary that it reads."""
+
+    vocab_size: int
+    pad_id: int = 0
+    max_positions: int = 512  # Of learned positions; sinusoids have no limit.
+    norm_epsilon: float = 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformerConfig(Options):
+    """All that it takes to build a `Transformer`."""
+
+    encoder: StackConfig
+    decoder: StackConfig
+    share_embeddings: bool = True  # The source uses the target's table.
+    tie_output: bool = True  # So does the output layer.
+
+    def __post_init__(self) -> None:
+        tables = {(stack.vocab_size, stack.d_model) for stack in (self.encoder, self.decoder)}
+        if self.share_embeddings and len(tables) > 1:
+            raise UserError(
+                "The stacks differ in vocab_size or d_model, so set share_embeddings=False."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig(Options):
+    """Training"""
+
+    train_steps: int | None = option(
+        None, "Stop after this many updates. 100,000 when no limit is given.", least=1
+    )
+    train_epochs: float | None = option(
+        None, "Stop after this many passes over the data.", least=1e-6
+    )
+    train_minutes: float | None = option(None, "Stop after training for this long.", least=1e-3)
+    patience: int | None = option(
+        None, "Stop after this many validations with no better BLEU, and use the best.", least=1
+    )
+    batch_tokens: int = option(25000, "Target tokens in an update, without padding.", least=1)
+    batching: str = option(
+        "bucket", "Group by length, or pack several sentences in a row.", choices=("bucket", "pack")
+    )
+    schedule: str = option(
+        "paper",
+        "After the warm-up the rate falls as step^-0.5, stays, or falls to 0 at the run's limit.",
+        choices=("paper", "constant", "linear"),
+    )
+    learning_rate: float | None = option(
+        None, "The rate at the end of the warm-up: (d_model * warmup_steps)^-0.5.", least=0
+    )
+    warmup_steps: int = option(4000, "Updates over which the rate rises from 0.", least=0)
+    decay_share: float = option(
+        0.6, "The last share of the run, over which the linear schedule falls.", least=0.01
+    )
+    label_smoothing: float = option(0.1, "Probability spread over all pieces.", least=0, below=1)
+    weight_decay: float = option(0.0, "Decoupled decay of the matrices, as in AdamW.", least=0)
+    clip_norm: float | None = option(
+        None, "Largest global norm of an update's gradient.", least=1e-6
+    )
+    seed: int = option(1, "Fixes weights, samples, order and dropout.", least=0, below=2**31)
+    log_steps: int = option(100, "Updates between rows of metrics.", least=1)
+    eval_steps: int = option(1500, "Updates between validations.", least=1)
+    checkpoint_steps: int = option(1500, "Updates between the checkpoints to average.", least=1)
+    checkpoint_minutes: float = option(
+        10.0, "Save at least this often, so that a crash costs little.", least=0
+    )
+    average_checkpoints: int = option(5, "The final model is the mean of this many.", least=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.decay_share > 1:
+            raise UserError(f"--decay_share={self.decay_share} is not allowed: give 1 or less.")
+        if self.learning_rate is None and not self.warmup_steps:
+            raise UserError("--warmup_steps=0 leaves the rate open: add --learning_rate.")
+
+    @property
+    def step_limit(self) -> int | None:
+        return self.train_steps or (None if self.train_epochs or self.train_minutes else 100_000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HardwareConfig(Options):
+    """Hardware"""
+
+    strategy: str = option(
+        "auto",
+        "The tf.distribute strategy. auto follows TF_CONFIG, or else uses every local GPU.",
+        choices=("auto", "mirrored", "multi_worker", "tpu"),
+    )
+    num_replicas: int | None = option(
+        None, "GPUs to use on this machine, or logical CPU devices where it has none.", least=1
+    )
+    tpu: str = option("local", "Name or address of the TPU, for --strategy=tpu.")
+    micro_batch_tokens: int = option(
+        4096, "Most target positions, with padding, that a replica takes at once.", least=1
+    )
+    precision: str = option(
+        "float32",
+        "Arithmetic of training. auto takes the fastest that the hardware has.",
+        choices=("auto", "float32", "mixed_bfloat16", "mixed_float16"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecodingConfig(Options):
+    """Decoding"""
+
+    beam_size: int = option(4, "Hypotheses kept at each step. 1 is greedy.", least=1, below=129)
+    alpha: float = option(0.6, "Length penalty: more gives longer output.", least=0, below=10)
+    extra_length: int = option(50, "Output may exceed input by this many pieces.", least=1)
+    batch_size: int = option(32, "Sentences translated at once.", least=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunConfig(Options):
+    """Folders"""
+
+    model_dir: str = option("", "The run's folder, resumed if it exists: runs/FLAGFILE_NAME.")
+    export_dir: str = option("", "The next free version goes under it: saved_models/RUN_NAME.")
+    init_from: str = option("", "A run or export to fine-tune: gives shape, vocabulary, weights.")
+    data: DataConfig = field(default_factory=DataConfig)
+    model: ModelConfig = field(default_factory=ModelConfig)
+    training: TrainingConfig = field(default_factory=TrainingConfig)
+    hardware: HardwareConfig = field(default_factory=HardwareConfig)
+    decoding: DecodingConfig = field(default_factory=DecodingConfig)
+
+
+def default_model_dir(name: str = "default") -> Path:
+    return Path("runs") / name
+
+
+def default_export_dir(model_dir: str | Path) -> Path:
+    return Path("saved_models") / Path(model_dir).resolve().name

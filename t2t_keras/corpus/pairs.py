@@ -1,0 +1,26 @@
+"""What every source of parallel text gives."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+
+
+# Streams pairs from the start, and counts what it leaves out by reason.
+Reader = Callable[[Counter[str]], Iterator[Pair]]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Files or a data set, not yet read. A split that it lacks is None."""
+
+    name: str  # As users see it, in messages and model cards.
+    fingerprint: str  # Quick to get, and changes whenever the pairs may have.
+    train: Reader
+    dev: Reader | None = None
+    test: Reader | None = None

@@ -1,0 +1,1 @@
+"""Pairs of text to batches of ids."""

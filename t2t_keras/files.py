@@ -1,0 +1,69 @@
+"""Writing so that a crash leaves the old state or the new one, and the cache built on that."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import filelock
+
+PARTIAL = ".partial"
+
+
+@contextlib.contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a free name for a file or folder, which becomes `path` once it is whole.
+
+    One writer at a time. A file replaces the one at `path`; a folder needs `path` to be free.
+    """
+    partial = path.with_name(f".{path.name}{PARTIAL}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    remove(partial)
+    try:
+        yield partial
+        for file in partial.rglob("*") if partial.is_dir() else [partial]:
+            if file.is_file():
+                with file.open("r+b") as written:
+                    os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        remove(partial)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    with atomic(path) as partial:
+        partial.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cache_root(cache_dir: str = "") -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    return Path(cache_dir or os.environ.get("T2T_KERAS_CACHE") or home / "t2t-keras").expanduser()
+
+
+def cached(cache_dir: str, kind: str, key: object, build: Callable[[Path], None]) -> Path:
+    """The folder that `build` fills, built only the first time that `key` (any JSON) is seen."""
+    name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:24]
+    folder = cache_root(cache_dir) / kind / name
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(folder.with_suffix(".lock")):
+            if not folder.is_dir():  # Another process may have built it while we waited.
+                with atomic(folder) as partial:
+                    partial.mkdir()
+                    build(partial)
+    return folder

@@ -1,0 +1,1 @@
+"""The Keras layers that the Transformer is made of."""

@@ -1,0 +1,29 @@
+"""Progress on stderr: a bar in a terminal, plain lines in a log file."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+SECONDS_BETWEEN_LINES = 30
+
+log = logging.getLogger(__name__)
+
+
+def with_progress(
+    items: Iterable[Item], title: str, total: int | None = None, unit: str = "pairs"
+) -> Iterator[Item]:
+    """Yield `items`, and show how far they are once that has taken a while."""
+    if sys.stderr.isatty():
+        yield from tqdm(items, title, total, leave=False, unit=f" {unit}", unit_scale=True, delay=1)
+        return
+    shown = time.monotonic()
+    for count, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - shown > SECONDS_BETWEEN_LINES:
+            shown = time.monotonic()
+            log.info(f"{title}: {count:,}{f' of {total:,}' if total else ''} {unit}")

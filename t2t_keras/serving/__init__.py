@@ -1,0 +1,1 @@
+"""Exports: a SavedModel for TF Serving, or a CTranslate2 model."""

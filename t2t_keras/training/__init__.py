@@ -1,0 +1,1 @@
+"""From batches to a trained, scored and exported model."""
