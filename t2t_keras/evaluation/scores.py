@@ -1,0 +1,99 @@
+"""BLEU and chrF through sacreBLEU, which gets only input that it scores rightly."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sacrebleu.metrics import BLEU, CHRF
+
+from t2t_keras.errors import UserError
+
+CHINESE = ("zh", "zho", "chi", "cmn", "yue")
+ASCII_PUNCTUATION = str.maketrans(dict.fromkeys("„“”", '"') | {"’": "'", "…": "..."})
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Corpus scores from 0 to 100. Report `bleu` with its `signature`."""
+
+    bleu: float
+    chrf: float
+    signature: str
+    chrf_signature: str
+    tokenized_bleu: float  # Only to set beside the paper's figures: see `tokenized_bleu`.
+
+
+def score(
+    hypotheses: Sequence[str], references: Sequence[Sequence[str]], target_lang: str = ""
+) -> Scores:
+    """Score plain text. `references` holds one whole translation of the test set or several."""
+    _check(hypotheses, references)
+    bleu_metric, chrf_metric = _bleu_metric(target_lang), CHRF()
+    return Scores(
+        bleu=bleu_metric.corpus_score(hypotheses, references).score,
+        chrf=chrf_metric.corpus_score(hypotheses, references).score,
+        signature=str(bleu_metric.get_signature()),
+        chrf_signature=str(chrf_metric.get_signature()),
+        tokenized_bleu=tokenized_bleu(hypotheses, references, target_lang),
+    )
+
+
+def bleu(
+    hypotheses: Sequence[str], references: Sequence[Sequence[str]], target_lang: str = ""
+) -> float:
+    """The `bleu` of `score`, without the cost of the rest."""
+    _check(hypotheses, references)
+    return _bleu_metric(target_lang).corpus_score(hypotheses, references).score
+
+
+def tokenized_bleu(
+    hypotheses: Sequence[str], references: Sequence[Sequence[str]], target_lang: str = ""
+) -> float:
+    """The paper's kind of BLEU: tokenised, with "rich-text" counted as three words.
+
+    Tensor2Tensor's get_ende_bleu.sh turns Unicode punctuation into ASCII, tokenises with Moses,
+    splits at hyphens and runs multi-bleu.perl, which does not smooth. This does the same, but
+    tokenises as sacreBLEU does and replaces only quotes and the ellipsis. Unlike Moses, that
+    cuts the full stop off abbreviations and ordinals and leaves apostrophes within their word,
+    so the figure is close to the script's and not equal to it.
+    """
+    _check(hypotheses, references)
+    tokenize = _bleu_metric(target_lang).tokenizer
+
+    def split(lines: Sequence[str]) -> list[str]:
+        tokenized = (tokenize(line.translate(ASCII_PUNCTUATION)) for line in lines)
+        return [re.sub(r"(\S)-(\S)", r"\1 ##AT##-##AT## \2", line) for line in tokenized]
+
+    metric = BLEU(tokenize="none", smooth_method="none", force=True)
+    return metric.corpus_score(split(hypotheses), [split(lines) for lines in references]).score
+
+
+def _bleu_metric(target_lang: str) -> BLEU:
+    language = re.split("[-_]", target_lang.lower())[0]
+    # `force` only silences the warning about lines that look tokenised.
+    return BLEU(tokenize="zh" if language in CHINESE else "13a", force=True)
+
+
+def _check(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> None:
+    """sacreBLEU cuts unequal lists to the shortest in silence, and can then give 100."""
+    if isinstance(hypotheses, str) or any(isinstance(lines, str) for lines in references):
+        raise UserError(
+            "Scoring got a string in place of a list of sentences: "
+            "call it as score(sentences, [reference_sentences])."
+        )
+    if len(hypotheses) == 0:
+        raise UserError("There are no hypotheses to score: give at least one line.")
+    if len(references) == 0:
+        raise UserError("There are no references to score against: give at least one set.")
+    for number, lines in enumerate(references, 1):
+        if len(lines) != len(hypotheses):
+            transposed = len(references) == len(hypotheses) > 1
+            mend = (
+                "give one list for each reference translation, not for each sentence"
+                if transposed
+                else "give one reference line for each hypothesis"
+            )
+            raise UserError(
+                f"There are {len(hypotheses):,} hypotheses but {len(lines):,} lines "
+                f"in reference {number}: {mend}."
+            )
