@@ -1,0 +1,9 @@
+"""How much a file may ask of us. Each limit is far above real use; docs/data.md lists them."""
+
+MAX_LINE_CHARACTERS = 1_000_000  # Also of a cell, a record and a translation unit.
+MAX_NESTING = 100  # Of XML elements and JSON values.
+MAX_ARCHIVE_MEMBERS = 10_000
+
+# Text packs about 4 to 1 and XML 20 to 1, so a ratio finds a bomb early and lets any corpus by.
+MAX_PACKING_RATIO = 200
+ALWAYS_UNPACKED_BYTES = 16 * 2**20

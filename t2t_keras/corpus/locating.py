@@ -1,0 +1,69 @@
+"""From the value of a `*_data` flag to the files that it means."""
+
+import glob
+from collections.abc import Sequence
+from pathlib import Path
+
+from t2t_keras.config import ReadConfig
+from t2t_keras.corpus.unpacking import DataFile, files_at, is_note_or_system_file
+from t2t_keras.errors import UserError
+
+# One bilingual file, or a source file and its target file.
+Part = tuple[DataFile] | tuple[DataFile, DataFile]
+
+
+def locate(data: Sequence[str], config: ReadConfig) -> list[Part]:
+    return [part for value in data for part in _parts(value, config)]
+
+
+def _parts(value: str, config: ReadConfig) -> list[Part]:
+    if files := _matching(value):
+        return [(file,) for file in files]
+    # A path may have commas of its own, so try each until both sides exist.
+    commas = [place for place, character in enumerate(value) if character == ","]
+    splits = [(value[:place].strip(), value[place + 1 :].strip()) for place in commas]
+    missing = value
+    for left, right in splits:
+        sources, targets = _matching(left), _matching(right)
+        if sources and targets:
+            return _side_by_side(value, sources, targets)
+        if sources or targets or len(splits) == 1:
+            missing = right if sources else left
+    if len(commas) > 1 and all(_matching(name) for name in value.split(",")):
+        raise UserError(
+            f"{value} names {len(commas) + 1} files: give SOURCE_FILE,TARGET_FILE or one "
+            "bilingual file, and repeat the flag for more."
+        )
+    raise UserError(
+        f"{missing or value} was not found: give SOURCE_FILE,TARGET_FILE or one bilingual file."
+    )
+
+
+def _side_by_side(value: str, sources: list[DataFile], targets: list[DataFile]) -> list[Part]:
+    if len(sources) != len(targets):
+        raise UserError(
+            f"{value} matches {len(sources)} source and {len(targets)} target files: "
+            "give patterns that match one of each, part for part."
+        )
+    return list(zip(sources, targets, strict=True))
+
+
+def _matching(name: str) -> list[DataFile]:
+    """The files of a path or a glob, in order of name. Empty if there are none."""
+    if name == "-":
+        raise UserError("Pairs cannot be read from standard input: save them to a file.")
+    path = Path(name).expanduser()
+    if not name or "\0" in name:
+        return []
+    if path.is_dir():
+        raise UserError(f"{name} is a folder: name its files, or give a glob such as {path}/*.tsv.")
+    if path.is_file():
+        return files_at(path)
+    if path.exists():
+        raise UserError(f"{name} is a pipe or a device: save the pairs to a file.")
+    if "," not in name and any(parent.is_file() for parent in path.parents):
+        return [file for file in files_at(path) if file.member]
+    paths = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
+    paths = [path for path in paths if path.is_file()]
+    paths = [path for path in paths if not is_note_or_system_file(path.name)] or paths
+    return [file for path in paths for file in files_at(path)]

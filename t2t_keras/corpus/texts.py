@@ -1,0 +1,200 @@
+"""A run's text: the training pairs in the cache, and the dev and test sets."""
+
+import functools
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+import numpy as np
+
+from t2t_keras.config import DataConfig, ReadConfig
+from t2t_keras.corpus import checks
+from t2t_keras.corpus.holdout import LARGEST_SHARE, hold_out
+from t2t_keras.corpus.locating import locate
+from t2t_keras.corpus.pairs import Corpus, Pair, Reader
+from t2t_keras.corpus.reading import read_pairs
+from t2t_keras.corpus.spool import Spool, text_hashes, write_spool
+from t2t_keras.errors import UserError
+from t2t_keras.files import cached, file_digest
+
+SPOOL_VERSION = 1  # Raise it when a reader's output or the spool's layout changes.
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    name: str  # For model cards: no folders.
+    count: int  # Of training pairs.
+    digest: str  # Of the training pairs in their order, and of nothing else.
+    dev: list[Pair] = field(repr=False)
+    test: list[Pair] = field(repr=False)
+    spool: Spool = field(repr=False)
+    kept: np.ndarray = field(repr=False)  # Which pairs of the spool are training pairs.
+
+    def train(self) -> Iterator[Pair]:
+        return self.spool.pairs(self.kept)
+
+    def sample(self, size: int, seed: int) -> Iterator[Pair]:
+        """A uniform sample of the training pairs, or all of them, in their order."""
+        return self.spool.pairs(_subset(self.kept, size, seed))
+
+
+def prepare_texts(config: DataConfig, seed: int) -> Texts:
+    """Read the corpus unless the cache has it, choose the three splits, and report on them."""
+    corpus = _open_corpus(config)
+    # These are small, so their faults show before the long work.
+    splits = {
+        "test": _read_split("test", config.test_data, corpus.test, config),
+        "dev": _read_split("dev", config.dev_data, corpus.dev, config),
+    }
+    spool = _spool(corpus, config.cache_dir)
+    leaks = checks.leaks(spool, splits["dev"] + splits["test"])
+    missing = [split for split, pairs in splits.items() if not pairs]
+    kept = np.ones(spool.count, bool)
+    for split in missing:
+        splits[split] = _take_split(split, spool, kept, leaks, config.holdout_pairs)
+    dropped = spool.dropped + _drop(spool, kept, leaks, config)
+    if config.max_examples:
+        chosen = _subset(kept, config.max_examples, seed)
+        dropped["by --max_examples"] = int(kept.sum() - chosen.sum())
+        kept = chosen
+    digest = hashlib.sha256(spool.pair_hashes()[kept].astype("<u8", copy=False).data).hexdigest()
+    texts = Texts(corpus.name, int(kept.sum()), digest, splits["dev"], splits["test"], spool, kept)
+    _report(texts, missing, dropped)
+    return texts
+
+
+def _open_corpus(config: DataConfig) -> Corpus:
+    if not config.train_data:
+        if not config.dataset:
+            raise UserError(
+                "There is nothing to train on: give --train_data=SOURCE_FILE,TARGET_FILE, "
+                "one bilingual file, or --dataset."
+            )
+        from t2t_keras.corpus.datasets import open_dataset
+
+        return open_dataset(config)
+    parts = locate(config.train_data, config)
+    digests = {file.path: "" for part in parts for file in part}
+    digests = {path: file_digest(path) for path in digests}
+    # Paths count too, since a suffix picks the reader and the stored warnings name the files.
+    contents = [[(str(file), digests[file.path]) for file in part] for part in parts]
+    settings = [getattr(config, option.name) for option in fields(ReadConfig)]
+    names = [path.name for path in digests]
+    name = ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+    reader = functools.partial(read_pairs, config.train_data, config)
+    return Corpus(name, repr((contents, settings)), reader)
+
+
+def _read_split(
+    split: str, data: Sequence[str], own: Reader | None, config: DataConfig
+) -> list[Pair]:
+    """The flag's pairs, else the data set's. Empty if there are neither."""
+    reader = functools.partial(read_pairs, data, config) if data else own
+    if reader is None:
+        return []
+    dropped: Counter[str] = Counter()
+    pairs = list(reader(dropped))
+    if not pairs:
+        origin = f"--{split}_data={data[0]}" if data else f"The data set's {split} split"
+        raise no_pairs(origin, dropped)
+    if dropped:
+        log.info(f"Dropped from the {split} set: {checks.describe_dropped(dropped)}.")
+    return pairs
+
+
+def no_pairs(origin: str, dropped: Counter[str]) -> UserError:
+    why = f" (dropped: {checks.describe_dropped(dropped)})" if dropped else ""
+    return UserError(f"{origin} has no pairs{why}: give files with text on both sides.")
+
+
+def _spool(corpus: Corpus, cache_dir: str) -> Spool:
+    is_new = False
+
+    def build(folder: Path) -> None:
+        nonlocal is_new
+        is_new = True
+        write_spool(folder, corpus.train, f"Reading {corpus.name}")
+
+    spool = Spool.load(cached(cache_dir, "texts", [SPOOL_VERSION, corpus.fingerprint], build))
+    for warning in [] if is_new else spool.warnings:
+        log.warning(warning)
+    if not spool.count:
+        raise no_pairs(corpus.name, spool.dropped)
+    return spool
+
+
+def _take_split(
+    split: str, spool: Spool, kept: np.ndarray, leaks: np.ndarray, wanted: int
+) -> list[Pair]:
+    """Hold a split out, and clear its pairs in `kept`."""
+    size = min(wanted, spool.count // LARGEST_SHARE)
+    held = hold_out(spool.column("source_hash"), kept & ~leaks, size)
+    if not held.any():
+        raise UserError(
+            f"{spool.count:,} pairs are too few, or too alike, to hold out a {split} set (it takes "
+            f"at most 1 in {LARGEST_SHARE}): give --dev_data and --test_data, or more pairs."
+        )
+    kept &= ~held
+    # By hash, so that the order of the files does not show and any part is a fair sample.
+    return sorted(spool.pairs(held), key=lambda pair: (text_hashes([pair.source])[0], pair))
+
+
+def _drop(spool: Spool, kept: np.ndarray, leaks: np.ndarray, config: DataConfig) -> Counter[str]:
+    """Clear in `kept` what the flags drop, and count it."""
+    unwanted = {}
+    if config.drop_duplicates:
+        unwanted["--drop_duplicates"] = checks.duplicates(spool)
+    if config.drop_copies:
+        unwanted["--drop_copies"] = checks.copies(spool)
+    if config.drop_leaks:
+        unwanted["--drop_leaks"] = leaks
+    if ratio := config.max_length_ratio:
+        unwanted[f"--max_length_ratio={ratio:g}"] = checks.lopsided(spool, ratio)
+    dropped: Counter[str] = Counter()
+    for flag, mask in unwanted.items():
+        dropped[f"by {flag}"] = count = int((kept & mask).sum())
+        kept &= ~mask
+        if not kept.any():
+            raise UserError(f"{flag} drops all {count:,} training pairs that are left: remove it.")
+    return dropped
+
+
+def _subset(kept: np.ndarray, size: int, seed: int) -> np.ndarray:
+    count = int(kept.sum())
+    if size >= count:
+        return kept
+    chosen = np.zeros(count, bool)
+    chosen[:size] = True
+    # The legacy generator, because only its stream is fixed across NumPy versions.
+    np.random.RandomState(seed % 2**32).shuffle(chosen)
+    subset = np.zeros_like(kept)
+    subset[kept] = chosen
+    return subset
+
+
+def _report(texts: Texts, held_out: list[str], dropped: Counter[str]) -> None:
+    splits = {"dev": texts.dev, "test": texts.test}
+    sizes = [
+        f"{len(pairs):,} {split}{' (held out)' * (split in held_out)}"
+        for split, pairs in splits.items()
+    ]
+    log.info(f"{texts.name}: {texts.count:,} training pairs, {', '.join(sizes)}.")
+    if dropped.total():
+        log.info(f"Dropped: {checks.describe_dropped(dropped)}.")
+    ratio = checks.EXTREME_RATIO
+    doubtful = {
+        "duplicates (--drop_duplicates)": checks.duplicates(texts.spool),
+        "with equal sides (--drop_copies)": checks.copies(texts.spool),
+        f"lopsided (--max_length_ratio={ratio})": checks.lopsided(texts.spool, ratio),
+    }
+    counts = Counter({kind: int((mask & texts.kept).sum()) for kind, mask in doubtful.items()})
+    if counts.total():
+        log.info(f"Kept, unless you add the flag: {checks.describe_dropped(counts)}.")
+    for split, pairs in splits.items():
+        if seen := checks.leaked(texts.spool, texts.kept, pairs):
+            log.warning(checks.describe_leak(split, seen, pairs))

@@ -1,0 +1,187 @@
+"""The bytes of a file, whether it is plain, compressed or in a zip. Nothing is written to disk."""
+
+import bz2
+import contextlib
+import gzip
+import io
+import lzma
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from t2t_keras.corpus import limits
+from t2t_keras.errors import UserError
+
+STDIN = Path("-")
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_SYSTEM_FILE = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$)|(^|/)(thumbs\.db|desktop\.ini)$", re.I)
+_NOTE = re.compile(
+    r"(_?about|read_?me|licen[cs]e|copying|copyright|notes?|notice|citation|change(log|s)|authors)"
+    r"([-_.].*)?|.*\.(md|rst|pdf|html?|docx?|rtf|png|jpe?g|ids|scores?|md5|sha\d+|url|ya?ml)",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A file on disk, a member of a zip, or standard input."""
+
+    path: Path
+    member: str = ""
+
+    def __str__(self) -> str:
+        if self.path == STDIN:
+            return "standard input"
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @property
+    def name(self) -> str:
+        """Without folders and without the suffix of its compression."""
+        name = PurePosixPath(self.member or self.path.name)
+        return name.stem if name.suffix.lower() in _COMPRESSED_SUFFIXES else name.name
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def is_pipe(self) -> bool:
+        return self.path == STDIN or not self.path.is_file()
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """The unpacked bytes. Compression is known by its signature, since names lie."""
+        with contextlib.ExitStack() as stack:
+            stream = self._open_stored(stack)
+            head = stream.peek(10)
+            for signature, unpack in _COMPRESSIONS.items():
+                if re.match(signature, head):
+                    packed = None if self.is_pipe else stream
+                    unpacked = stack.enter_context(unpack(stream))
+                    stream = io.BufferedReader(_Unpacking(self, unpacked, packed))
+            yield stream
+
+    def _open_stored(self, stack: contextlib.ExitStack) -> io.BufferedReader:
+        if self.path == STDIN:
+            return io.BufferedReader(_Unpacking(self, sys.stdin.buffer))
+        if self.path.is_dir():
+            raise UserError(f"{self} is a folder: name a file in it.")
+        if not self.path.exists():
+            raise UserError(f"{self} was not found: check the path.")
+        if not self.member:
+            return stack.enter_context(self.path.open("rb"))
+        archive = stack.enter_context(_open_zip(self.path))
+        entry = archive.getinfo(self.member)
+        check_packing(self, entry.file_size, entry.compress_size)
+        try:
+            return io.BufferedReader(_Unpacking(self, stack.enter_context(archive.open(entry))))
+        except (RuntimeError, *_DAMAGE):
+            raise UserError(
+                f"{self} is damaged, has a password or is packed in a rare way: unzip it first."
+            ) from None
+
+
+class _Unpacking(io.RawIOBase):
+    """Passes bytes on as they arrive, and stops at damage or at a bomb."""
+
+    def __init__(self, file: DataFile, stream: Any, packed: io.BufferedReader | None = None):
+        self._file, self._stream, self._packed = file, stream, packed
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return not self._file.is_pipe
+
+    def tell(self) -> int:
+        return 0 if self._file.is_pipe else self._stream.tell()
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        while whence == io.SEEK_END and self.read(2**20):  # By reading, so that limits hold.
+            pass
+        return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._stream.read1(len(buffer))
+        except _DAMAGE as error:
+            raise UserError(
+                f"{self._file} is damaged or cut short ({error}): download or copy it again."
+            ) from None
+        if self._packed:
+            check_packing(self._file, self._stream.tell(), self._packed.tell())
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def check_packing(file: DataFile, unpacked_bytes: int, packed_bytes: int) -> None:
+    if unpacked_bytes > max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * packed_bytes):
+        raise UserError(
+            f"{file} unpacks to over {limits.MAX_PACKING_RATIO} times its size, which real text "
+            "does not: if you trust it, unpack it first."
+        )
+
+
+def files_at(path: Path) -> list[DataFile]:
+    """The file itself, the data files of a zip, or the member that `ARCHIVE.zip/NAME` names."""
+    if not path.exists():
+        archive = next((parent for parent in path.parents if _is_archive(parent)), None)
+        if archive:
+            return [_member(archive, path.relative_to(archive).as_posix())]
+    if path == STDIN or not _is_archive(path):
+        return [DataFile(path)]
+    names = _member_names(path)
+    if "xl/workbook.xml" in names or "mimetype" in names:  # Spreadsheets are zips too.
+        return [DataFile(path)]
+    data = [name for name in names if not is_note_or_system_file(name)]
+    # A corpus may well be called notes.tsv, if it is all that there is.
+    data = data or [name for name in names if not _SYSTEM_FILE.search(name)]
+    if not data:
+        raise UserError(f"{path} holds no data file: check that it is the right archive.")
+    return [DataFile(path, name) for name in data]
+
+
+def is_note_or_system_file(name: str) -> bool:
+    return bool(_SYSTEM_FILE.search(name) or _NOTE.fullmatch(PurePosixPath(name).name))
+
+
+def _member(archive: Path, wanted: str) -> DataFile:
+    names = _member_names(archive)
+    if wanted not in names:
+        raise UserError(f"{archive} does not hold {wanted}: name one of {', '.join(names[:8])}.")
+    return DataFile(archive, wanted)
+
+
+def _is_archive(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+
+def _member_names(path: Path) -> list[str]:
+    with _open_zip(path) as archive:
+        names = sorted({entry.filename for entry in archive.infolist() if not entry.is_dir()})
+    if len(names) > limits.MAX_ARCHIVE_MEMBERS:
+        raise UserError(
+            f"{path} holds over {limits.MAX_ARCHIVE_MEMBERS:,} files: unzip it and give a glob."
+        )
+    return names
+
+
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(path)
+    except zipfile.BadZipFile:
+        raise UserError(f"{path} is damaged or cut short: download or copy it again.") from None
