@@ -106,7 +106,9 @@ TENS = {"twenty": "zwanzig", "thirty": "dreißig", "forty": "vierzig"}
 # Without "one", which German does not tell from "a".
 SIMPLE_NUMBERS = {
     **{english: german for english, german in UNITS.items() if english != "one"},
-    **{"ten": "zehn", "eleven": "elf", "twelve": "zwölf"},
+    "ten": "zehn",
+    "eleven": "elf",
+    "twelve": "zwölf",
     **TENS,
 }
 COMPOUND_NUMBERS = {
