@@ -16,6 +16,22 @@ class ReadConfig(Options):
     source_column: str = option("", "Source column of a table: its header, or a number from 1.")
     target_column: str = option("", "Target column of a table: its header, or a number from 1.")
     encoding: str = option("", "Encoding of text files, such as cp1251. Detected when left out.")
+    header: str = option(
+        "auto", "Whether a table starts with a header.", choices=("auto", "yes", "no")
+    )
+    delimiter: str = option("", "Separator of a table, such as ; or tab. Detected when left out.")
+    quoting: str = option(
+        "auto", "Whether quotes wrap a table's cells or are text.", choices=("auto", "csv", "none")
+    )
+    sheet: str = option("", "The sheet of a workbook to read. All with a header when left out.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        is_one_character = len(self.delimiter) <= 1 and self.delimiter not in ('"', "\r", "\n")
+        if not is_one_character and self.delimiter not in ("tab", r"\t"):
+            raise UserError(
+                f"--delimiter={self.delimiter} is not allowed: give a character such as ; or tab."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Bytes to text: finding a file's encoding, and refusing to guess where a guess would garble."""
 
 import codecs
+import contextlib
 import io
 import logging
 import re
@@ -24,8 +25,12 @@ _NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xa1-\xff]{4}|[a-z][\xb3\xb
 log = logging.getLogger(__name__)
 
 
-def read_text(file: DataFile, encoding: str = "") -> Iterator[str]:
-    """The text in pieces, as it arrives. A byte order mark beats `encoding`, as it cannot err."""
+def read_text(file: DataFile, encoding: str = "", declared: str = "") -> Iterator[str]:
+    """The text in pieces, as it arrives.
+
+    A byte order mark beats `encoding`, as it cannot err. What the file `declared` counts only if
+    it is not UTF-8, since editors convert a file and leave its declaration.
+    """
     check_encoding(encoding)
     with file.open() as stream:
         encoding = _encoding_of_head(file, stream.peek(1024)[:1024], encoding)
@@ -36,10 +41,10 @@ def read_text(file: DataFile, encoding: str = "") -> Iterator[str]:
             yield chunk.decode("ascii")
             line += chunk.count(b"\n")
             chunk = read(CHUNK_BYTES)
-        guessed = not encoding
-        if guessed:
+        guessed = not encoding and not declared
+        if not encoding:
             chunk += _more_evidence(file, stream, chunk)
-            encoding = _guess(file, chunk)
+            encoding = _guess(file, chunk, declared)
         decoder = codecs.getincrementaldecoder(encoding)()
         while True:
             if guessed and encoding == "cp1252":
@@ -53,6 +58,33 @@ def read_text(file: DataFile, encoding: str = "") -> Iterator[str]:
             yield text
             line += text.count("\n")
             chunk = read(CHUNK_BYTES)
+
+
+def declared_encoding(file: DataFile, pattern: bytes) -> str:
+    """The legacy encoding that the start of the file names in the one group of `pattern`."""
+    with file.open() as stream:
+        found = re.search(pattern, stream.read(2**16))
+    try:
+        name = codecs.lookup(found[1].decode()).name if found else ""
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        return ""
+    # As in browsers: what calls itself Latin-1 often has Windows' quotes and dashes.
+    return "" if name.startswith(("utf", "ascii")) else {"iso8859-1": "cp1252"}.get(name, name)
+
+
+@contextlib.contextmanager
+def no_notices() -> Iterator[None]:
+    """Do not announce a guessed encoding: for a second look at a file."""
+
+    def refuse(record: logging.LogRecord) -> bool:
+        return False
+
+    log.addFilter(refuse)
+    try:
+        yield
+    finally:
+        log.removeFilter(refuse)
 
 
 def check_encoding(encoding: str) -> None:
@@ -87,11 +119,13 @@ def _more_evidence(file: DataFile, stream: io.BufferedReader, chunk: bytes) -> b
     return b"" if chunk.endswith(b"\n") else stream.readline(CHUNK_BYTES)  # Never wait for more.
 
 
-def _guess(file: DataFile, sample: bytes) -> str:
+def _guess(file: DataFile, sample: bytes, declared: str) -> str:
     """Windows-1252 if the sample reads like it. Anything else is UTF-8, whole or broken."""
     text = sample.decode("utf-8", errors="replace")
     broken = text.count("\ufffd") - sample.count("\ufffd".encode())
     whole = len(text) - len(text.encode("ascii", errors="ignore")) - broken
+    if declared:
+        return declared if broken > 1 or broken > whole else "utf-8"
     # A few pairs of Windows-1252 characters are valid UTF-8 by chance.
     if broken <= 5 * whole or _WESTERN_UTF8.search(sample):
         return "utf-8"

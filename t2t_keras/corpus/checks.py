@@ -8,6 +8,7 @@ import numpy as np
 from t2t_keras.corpus.holdout import among
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.spool import Spool, text_hashes
+from t2t_keras.errors import UserError
 
 EXTREME_RATIO = 3
 PERCENTILES = (5, 50, 95, 99, 100)
@@ -54,6 +55,11 @@ def length_percentiles(spool: Spool, side: str) -> list[int]:
 
 def describe_dropped(dropped: Counter[str]) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in dropped.most_common() if count)
+
+
+def no_pairs(origin: str, dropped: Counter[str]) -> UserError:
+    why = f" (dropped: {describe_dropped(dropped)})" if dropped else ""
+    return UserError(f"{origin} has no pairs{why}: give files with text on both sides.")
 
 
 def describe_leak(split: str, seen: list[Pair], held: list[Pair]) -> str:

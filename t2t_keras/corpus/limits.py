@@ -1,6 +1,7 @@
 """How much a file may ask of us. Each limit is far above real use; docs/data.md lists them."""
 
-MAX_LINE_CHARACTERS = 1_000_000  # Also of a cell, a record and a translation unit.
+MAX_LINE_CHARACTERS = 1_000_000  # Also of a cell that spans lines.
+MAX_UNIT_BYTES = 4 * 2**20  # Of a TMX or XLIFF unit, with all its languages and markup.
 MAX_NESTING = 100  # Of XML elements and JSON values.
 MAX_ARCHIVE_MEMBERS = 10_000
 

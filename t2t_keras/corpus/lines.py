@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from t2t_keras.corpus.charsets import read_text
+from t2t_keras.corpus.charsets import no_notices, read_text
 from t2t_keras.corpus.limits import MAX_LINE_CHARACTERS
 from t2t_keras.corpus.unpacking import DataFile, files_at
 from t2t_keras.errors import UserError
@@ -16,6 +16,7 @@ from t2t_keras.errors import UserError
 _SGM_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(srcset|refset|tstset|mteval)\b", re.I)
 _SEGMENT_START = re.compile(r"<seg\b[^>]*?(/?)>", re.I)
 _SEGMENT_END = re.compile(r"</seg\s*>", re.I)
+_DOCUMENT = re.compile(r'<doc\b[^>]*\bdocid="([^"]*)"', re.I)
 _ENTITY = re.compile(r"&#?\w+;")
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,16 @@ def read_sentences(path: str | Path, encoding: str = "") -> Iterator[str]:
 
 def lines_of(file: DataFile, encoding: str) -> Iterator[str]:
     return split_lines(file, read_text(file, encoding))
+
+
+def record_lines(file: DataFile, encoding: str, declared: str = "") -> Iterator[str]:
+    """The lines of a bilingual file. If it has no LF, CR ends them, as Excel for Mac saves."""
+    pieces = read_text(file, encoding, declared)
+    first = next(pieces, "")
+    pieces = itertools.chain([first], pieces)
+    if "\r" in first[:-1] and "\n" not in first:
+        pieces = (piece.replace("\r", "\n") for piece in pieces)
+    return split_lines(file, pieces)
 
 
 def split_lines(file: DataFile, pieces: Iterable[str]) -> Iterator[str]:
@@ -62,6 +73,12 @@ def sentences_of(file: DataFile, encoding: str) -> Iterator[str]:
         lines = itertools.chain([first], lines)
         is_sgm = file.suffix in (".sgm", ".sgml") or _SGM_START.match(first)
         yield from _segments(file, lines) if is_sgm else lines
+
+
+@no_notices()
+def document_ids(file: DataFile, encoding: str) -> list[str]:
+    """Those of a .sgm file, in order."""
+    return [name for line in lines_of(file, encoding) for name in _DOCUMENT.findall(line)]
 
 
 def _segments(file: DataFile, lines: Iterator[str]) -> Iterator[str]:

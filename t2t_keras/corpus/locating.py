@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from t2t_keras.config import ReadConfig
+from t2t_keras.corpus.languages import closeness, language_of
 from t2t_keras.corpus.unpacking import DataFile, files_at, is_note_or_system_file
 from t2t_keras.errors import UserError
 
@@ -18,6 +19,7 @@ def locate(data: Sequence[str], config: ReadConfig) -> list[Part]:
 
 def _parts(value: str, config: ReadConfig) -> list[Part]:
     if files := _matching(value):
+        _refuse_aligned_files(value, files, config)
         return [(file,) for file in files]
     # A path may have commas of its own, so try each until both sides exist.
     commas = [place for place, character in enumerate(value) if character == ","]
@@ -37,6 +39,21 @@ def _parts(value: str, config: ReadConfig) -> list[Part]:
     raise UserError(
         f"{missing or value} was not found: give SOURCE_FILE,TARGET_FILE or one bilingual file."
     )
+
+
+def _refuse_aligned_files(value: str, files: list[DataFile], config: ReadConfig) -> None:
+    """A zip from OPUS holds a file for each language. A file's name never picks sides."""
+    by_stem: dict[str, list[DataFile]] = {}
+    for file in files if len(files) > 1 else []:
+        if language_of(file.suffix[1:]):
+            by_stem.setdefault(Path(file.name).stem, []).append(file)
+    for group in by_stem.values():
+        if len({file.suffix for file in group}) > 1:
+            group.sort(key=lambda file: -closeness(config.source_lang, file.suffix[1:]))
+            raise UserError(
+                f"{value} has a file for each language: name the source and then the target, "
+                f"as in {group[0]},{group[1]}"
+            )
 
 
 def _side_by_side(value: str, sources: list[DataFile], targets: list[DataFile]) -> list[Part]:

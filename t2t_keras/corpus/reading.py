@@ -1,6 +1,5 @@
 """The pairs of the files that a `*_data` flag names, whatever their format."""
 
-import itertools
 import logging
 from array import array
 from collections import Counter
@@ -8,70 +7,64 @@ from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
 from t2t_keras.config import ReadConfig
-from t2t_keras.corpus.lines import sentences_of
+from t2t_keras.corpus.charsets import no_notices
+from t2t_keras.corpus.formats import aligned
+from t2t_keras.corpus.formats.detection import reader_for
 from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.corpus.slips import find_slip
-from t2t_keras.corpus.unpacking import DataFile
-from t2t_keras.errors import UserError
-
-BLANK_SIDE = "with a blank side"
+from t2t_keras.corpus.sides import Sides
+from t2t_keras.corpus.slips import Slip, find_slip
 
 log = logging.getLogger(__name__)
 
 
-def read_pairs(data: Sequence[str], config: ReadConfig, dropped: Counter[str]) -> Iterator[Pair]:
-    """Stream pairs, stripped and in NFC. What is left out is counted in `dropped` by reason."""
+def read_pairs(
+    data: Sequence[str], config: ReadConfig, dropped: Counter[str], sides: Sides | None = None
+) -> Iterator[Pair]:
+    """Stream pairs, stripped and in NFC. What is left out is counted in `dropped` by reason.
+
+    Calls that share `sides` read their files in one direction.
+    """
+    sides = sides or Sides(config)
     for part in locate(data, config):
-        yield from _read_part(part, config, dropped)
+        yield from _read_part(part, sides, dropped)
 
 
-def _read_part(part: Part, config: ReadConfig, dropped: Counter[str]) -> Iterator[Pair]:
-    lengths = array("I"), array("I")
+def sides_of(data: Sequence[str], config: ReadConfig) -> Sides:
+    """The direction that the first bilingual file of `data` takes, for other splits to follow."""
+    sides = Sides(config)
+    for part in locate(data, config):
+        if len(part) == 1:
+            with no_notices():  # They come when the file is read in full.
+                next(_read_part(part, sides, Counter()), None)
+            break
+    return sides
+
+
+def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair]:
+    lengths = source_lengths, target_lengths = array("I"), array("I")
     if len(part) == 2:
-        sides = _aligned(*part, config.encoding, lengths)
+        stored = aligned.read(*part, sides.config.encoding, lengths)
     else:
-        raise UserError(f"{part[0]} is one file: give SOURCE_FILE,TARGET_FILE.")
-    for source, target in sides:
+        stored = reader_for(part[0])(part[0], sides, dropped)
+    for source, target in stored:
         source, target = normalize("NFC", source.strip()), normalize("NFC", target.strip())
-        lengths[0].append(len(source))
-        lengths[1].append(len(target))
+        source_lengths.append(len(source))
+        target_lengths.append(len(target))
         if source and target:
             yield Pair(source, target)
         else:
-            dropped[BLANK_SIDE] += 1
+            dropped["with a blank side"] += 1
     if slip := find_slip(*lengths):
-        unit = "line" if len(part) == 2 else "pair"
-        names = " and ".join(map(str, part)) if len(part) == 2 else f"The sides of {part[0]}"
-        log.warning(
-            f"{names} seem to slip out of step near {unit} {slip.line}: from there a translation "
-            f"is {abs(slip.shift)} {'below' if slip.shift > 0 else 'above'} its source. "
-            "Look for a sentence that is missing or split."
-        )
+        log.warning(_describe_slip(part, slip))
 
 
-def _aligned(
-    source_file: DataFile,
-    target_file: DataFile,
-    encoding: str,
-    lengths: tuple["array[int]", "array[int]"],
-) -> Iterator[tuple[str, str]]:
-    """The lines side by side. `lengths` are those of the pairs yielded so far."""
-    rows = itertools.zip_longest(
-        sentences_of(source_file, encoding), sentences_of(target_file, encoding)
+def _describe_slip(part: Part, slip: Slip) -> str:
+    unit = "line" if len(part) == 2 else "pair"
+    names = " and ".join(map(str, part)) if len(part) == 2 else f"The sides of {part[0]}"
+    distance = f"{abs(slip.shift)} {unit}{'s' * (abs(slip.shift) > 1)}"
+    return (
+        f"{names} seem to slip out of step near {unit} {slip.line}: from there a translation is "
+        f"{distance} {'below' if slip.shift > 0 else 'above'} its source. "
+        "Look for a sentence that is missing or split."
     )
-    surplus_text = False
-    for source, target in rows:
-        if source is not None and target is not None:
-            yield source, target
-        else:
-            line = (source or target or "").strip()
-            lengths[source is None].append(len(line))
-            surplus_text |= bool(line)
-    if surplus_text:  # Blank lines at the end of one file shift nothing.
-        slip = find_slip(*lengths)
-        raise UserError(
-            f"{source_file} has {len(lengths[0])} lines but {target_file} has {len(lengths[1])}: "
-            "give files with one line for each pair."
-            + (f" They seem to slip out of step near line {slip.line}." if slip else "")
-        )

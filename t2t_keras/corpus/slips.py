@@ -16,6 +16,9 @@ _MARGIN = 0.05  # A shift must fit this much better a line, so that chance never
 _EVIDENCE = 5.0  # Summed over lines: some 30 lines of news give it.
 
 
+Lengths = tuple["array[int]", "array[int]"]  # Of each source and each target, in characters.
+
+
 class Slip(NamedTuple):
     line: int  # From 1.
     shift: int  # The translation of source line n is target line n + shift.

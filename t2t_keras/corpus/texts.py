@@ -15,7 +15,8 @@ from t2t_keras.corpus import checks
 from t2t_keras.corpus.holdout import LARGEST_SHARE, hold_out
 from t2t_keras.corpus.locating import locate
 from t2t_keras.corpus.pairs import Corpus, Pair, Reader
-from t2t_keras.corpus.reading import read_pairs
+from t2t_keras.corpus.reading import read_pairs, sides_of
+from t2t_keras.corpus.sides import Sides
 from t2t_keras.corpus.spool import Spool, text_hashes, write_spool
 from t2t_keras.errors import UserError
 from t2t_keras.files import cached, file_digest
@@ -45,11 +46,12 @@ class Texts:
 
 def prepare_texts(config: DataConfig, seed: int) -> Texts:
     """Read the corpus unless the cache has it, choose the three splits, and report on them."""
-    corpus = _open_corpus(config)
+    sides = sides_of(config.train_data, config)
+    corpus = _open_corpus(config, sides)
     # These are small, so their faults show before the long work.
     splits = {
-        "test": _read_split("test", config.test_data, corpus.test, config),
-        "dev": _read_split("dev", config.dev_data, corpus.dev, config),
+        "test": _read_split("test", config.test_data, corpus.test, sides),
+        "dev": _read_split("dev", config.dev_data, corpus.dev, sides),
     }
     spool = _spool(corpus, config.cache_dir)
     leaks = checks.leaks(spool, splits["dev"] + splits["test"])
@@ -68,7 +70,7 @@ def prepare_texts(config: DataConfig, seed: int) -> Texts:
     return texts
 
 
-def _open_corpus(config: DataConfig) -> Corpus:
+def _open_corpus(config: DataConfig, sides: Sides) -> Corpus:
     if not config.train_data:
         if not config.dataset:
             raise UserError(
@@ -86,30 +88,23 @@ def _open_corpus(config: DataConfig) -> Corpus:
     settings = [getattr(config, option.name) for option in fields(ReadConfig)]
     names = [path.name for path in digests]
     name = ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
-    reader = functools.partial(read_pairs, config.train_data, config)
+    reader = functools.partial(read_pairs, config.train_data, config, sides=sides)
     return Corpus(name, repr((contents, settings)), reader)
 
 
-def _read_split(
-    split: str, data: Sequence[str], own: Reader | None, config: DataConfig
-) -> list[Pair]:
+def _read_split(split: str, data: Sequence[str], own: Reader | None, sides: Sides) -> list[Pair]:
     """The flag's pairs, else the data set's. Empty if there are neither."""
-    reader = functools.partial(read_pairs, data, config) if data else own
+    reader = functools.partial(read_pairs, data, sides.config, sides=sides) if data else own
     if reader is None:
         return []
     dropped: Counter[str] = Counter()
     pairs = list(reader(dropped))
     if not pairs:
         origin = f"--{split}_data={data[0]}" if data else f"The data set's {split} split"
-        raise no_pairs(origin, dropped)
+        raise checks.no_pairs(origin, dropped)
     if dropped:
         log.info(f"Dropped from the {split} set: {checks.describe_dropped(dropped)}.")
     return pairs
-
-
-def no_pairs(origin: str, dropped: Counter[str]) -> UserError:
-    why = f" (dropped: {checks.describe_dropped(dropped)})" if dropped else ""
-    return UserError(f"{origin} has no pairs{why}: give files with text on both sides.")
 
 
 def _spool(corpus: Corpus, cache_dir: str) -> Spool:
@@ -124,7 +119,7 @@ def _spool(corpus: Corpus, cache_dir: str) -> Spool:
     for warning in [] if is_new else spool.warnings:
         log.warning(warning)
     if not spool.count:
-        raise no_pairs(corpus.name, spool.dropped)
+        raise checks.no_pairs(corpus.name, spool.dropped)
     return spool
 
 

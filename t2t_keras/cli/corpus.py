@@ -1,0 +1,44 @@
+"""`corpus`: print the pairs of a corpus as they are read, and check them."""
+
+import json
+import sys
+from dataclasses import dataclass
+
+from t2t_keras.cli import flags
+from t2t_keras.config import ReadConfig
+from t2t_keras.corpus.pairs import Pair
+from t2t_keras.options import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusFlags(Options):
+    """Corpus"""
+
+    data: tuple[str, ...] = option((), "SOURCE_FILE,TARGET_FILE or one bilingual file. Repeatable.")
+    dev_data: tuple[str, ...] = option((), "Report which of these sentences are in --data.")
+    test_data: tuple[str, ...] = option((), "Report which of these sentences are in --data.")
+    pairs: bool = option(True, "Print the pairs as JSON Lines, and not the report alone.")
+
+
+FLAGS = flags.group(CorpusFlags) | flags.group(ReadConfig)
+
+_quote = json.JSONEncoder(ensure_ascii=False).encode
+# JSON allows these raw, but many programs would break the line at them.
+_LINE_BREAKS = ("\x85", "\u2028", "\u2029")
+
+
+def run(given: flags.Given) -> None:
+    given.require("data")
+    chosen, config = given.build(CorpusFlags), given.build(ReadConfig)
+
+    from t2t_keras.corpus.report import check_corpus
+
+    held = {"dev": chosen.dev_data, "test": chosen.test_data}
+    check_corpus(chosen.data, held, config, _print if chosen.pairs else lambda pair: None)
+
+
+def _print(pair: Pair) -> None:
+    line = f'{{"source": {_quote(pair.source)}, "target": {_quote(pair.target)}}}\n'
+    for character in _LINE_BREAKS:
+        line = line.replace(character, f"\\u{ord(character):04x}")
+    sys.stdout.write(line)

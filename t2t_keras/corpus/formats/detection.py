@@ -1,0 +1,68 @@
+"""Which reader a bilingual file needs: by its suffix, or else by how it starts."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from t2t_keras.corpus.formats import delimited, po, records, tmx, xliff, xlsx
+from t2t_keras.corpus.sides import Sides
+from t2t_keras.corpus.unpacking import DataFile
+from t2t_keras.errors import UserError
+
+FormatReader = Callable[[DataFile, Sides, Counter[str]], Iterator[tuple[str, str]]]
+
+_BY_SUFFIX: dict[str, FormatReader] = {
+    ".tsv": delimited.read,
+    ".csv": delimited.read,
+    ".jsonl": records.read_json_lines,
+    ".ndjson": records.read_json_lines,
+    ".json": records.read_json_lines,
+    ".parquet": records.read_parquet,
+    ".xlsx": xlsx.read,
+    ".xlsm": xlsx.read,
+    ".tmx": tmx.read,
+    ".xlf": xliff.read,
+    ".xliff": xliff.read,
+    ".po": po.read,
+    ".pot": po.read,
+}
+_XML_PROLOGUE = rb"\s*(<[?!][^>]*>\s*)*"
+_BY_START: dict[bytes, FormatReader] = {
+    rb"PAR1\x15": records.read_parquet,
+    rb"PK\x03\x04": xlsx.read,
+    _XML_PROLOGUE + rb"<tmx\b": tmx.read,
+    _XML_PROLOGUE + rb"<(\w+:)?xliff\b": xliff.read,
+    rb'\s*\{\s*"[^"\n]*"\s*:': records.read_json_lines,
+    rb'(\s*#.*\n)*+\s*msg(id|ctxt)\s+"': po.read,
+}
+
+
+def reader_for(file: DataFile) -> FormatReader:
+    head = _head(file)
+    if reader := _BY_SUFFIX.get(file.suffix) or _by_start(head):
+        return reader
+    if file.suffix in (".sgm", ".sgml"):
+        raise UserError(f"{file} holds one language: give SOURCE.sgm,REFERENCE.sgm.")
+    if file.suffix == ".xml" or head.startswith(b"<?xml"):
+        raise UserError(f"{file} is XML, but neither TMX nor XLIFF: export it as one of those.")
+    return delimited.read
+
+
+def is_bilingual(file: DataFile) -> bool:
+    """Whether the file is surely more than sentences in one language."""
+    head = _head(file)
+    if _by_start(head):
+        return True
+    lines = [line.strip() for line in head.split(b"\n")[:-1] if line.strip()]
+    separators = rb"\t|[,;]\S" if file.suffix == ".csv" else rb"\t"
+    return sum(bool(re.search(separators, line)) for line in lines) > max(1, 0.9 * len(lines))
+
+
+def _by_start(head: bytes) -> FormatReader | None:
+    return next((reader for start, reader in _BY_START.items() if re.match(start, head)), None)
+
+
+def _head(file: DataFile) -> bytes:
+    """The first bytes, in which ASCII reads the same whether it was UTF-8 or UTF-16."""
+    with file.open() as stream:
+        return stream.read(2**14).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")

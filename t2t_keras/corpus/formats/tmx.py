@@ -1,0 +1,66 @@
+"""TMX translation memories."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterator
+
+from t2t_keras.corpus.formats.xml_units import read_units, text_of
+from t2t_keras.corpus.languages import closeness, language_of
+from t2t_keras.corpus.sides import SIDES, Sides, listed
+from t2t_keras.corpus.unpacking import DataFile
+from t2t_keras.errors import UserError
+
+
+def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, str]]:
+    declared_source = ""
+    seen: dict[str, None] = {}
+    left_open = [side for side in (0, 1) if not sides.languages[side]]
+
+    @functools.lru_cache(maxsize=1024)  # Nearly all units have the same languages.
+    def places(labels: tuple[str, ...]) -> tuple[int, int] | None:
+        seen.update(dict.fromkeys(labels))
+        if len(labels) < 2:
+            return None
+        if not all(sides.languages):
+            _settle(file, labels, declared_source, sides)
+        if left_open and len(_distinct(seen)) > 2:
+            flags = " and ".join(f"--{SIDES[side]}_lang" for side in left_open)
+            raise UserError(f"{file} has the languages {listed(list(seen))}: give {flags}.")
+        source, target = sides.find(file, labels, 0), sides.find(file, labels, 1)
+        if source is None or target is None:
+            return None
+        sides.check_different(file, source, target)
+        return source, target
+
+    for unit, _ in read_units(file, sides.config.encoding, "tmx", ("header", "tu")):
+        if unit.tag == "header":
+            declared_source = unit.get("srclang", "")
+            continue
+        segments = {}  # Of two translations into one language, the first counts.
+        for variant in unit.findall("tuv"):
+            if (segment := variant.find("seg")) is not None:
+                segments.setdefault(variant.get("xml:lang") or variant.get("lang", ""), segment)
+        if found := places(tuple(segments)):
+            both = list(segments.values())
+            yield text_of(both[found[0]]), text_of(both[found[1]])
+        else:
+            dropped["untranslated"] += 1
+    for side, language in enumerate(sides.languages):
+        if seen and language and not any(closeness(language, label) for label in seen):
+            raise sides.lacks(file, list(seen), side)
+
+
+def _settle(file: DataFile, labels: tuple[str, ...], declared_source: str, sides: Sides) -> None:
+    """Fill in the languages that no flag gave: by the header, else by the order in a unit."""
+    if len(labels) == 2:
+        ordered = sorted(labels, key=lambda label: -closeness(declared_source or "?", label))
+        source, target = sides.find(file, ordered, 0), sides.find(file, ordered, 1)
+        if source is not None or target is not None or not any(sides.languages):
+            sides.settle(file, *(reversed(ordered) if source == 1 or target == 0 else ordered))
+    else:
+        flags = [f"--{SIDES[side]}_lang" for side in (0, 1) if not sides.languages[side]]
+        raise UserError(f"{file} has the languages {listed(labels)}: give {' and '.join(flags)}.")
+
+
+def _distinct(labels: dict[str, None]) -> set[str]:
+    return {language.code if (language := language_of(label)) else label for label in labels}

@@ -1,0 +1,115 @@
+"""What a label says: `de`, `DE`, `de_AT`, `deu`, `German` and `text_de` all name one language."""
+
+import functools
+import re
+import unicodedata
+from typing import NamedTuple
+
+from babel import Locale, localedata
+from babel.core import get_global
+
+# Spreadsheets name languages in English, in their own words, or in those of their author.
+_NAMING_LOCALES = ("en", "de", "fr", "es", "it", "pt", "nl", "ru", "ja", "zh")
+_SELF_NAMED = "ar bg ca cs da el et fa fi he hi hr hu id ko lt lv no pl ro sk sl sv th tr uk vi"
+_TAG = re.compile(r"([a-z]{2,3})((?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))*)")
+_FILLER = re.compile(
+    r"(?<![a-z])(text|sentences?|segments?|strings?|phrases?|words?|terms?)(?![a-z])"
+)
+_ROLES = (
+    re.compile(r"(?<![a-z])(source|src|original|input|msgid|quelle|ausgangstext)s?(?![a-z])"),
+    re.compile(
+        r"(?<![a-z])(target|tgt|trg|translation|translated|reference|ref|output|msgstr|ziel"
+        r"|zieltext|übersetzung|traduction|traducción|cible)s?(?![a-z])"
+    ),
+)
+# Indonesian and Norwegian have these codes, but far more columns of numbers do.
+_NOT_TEXT = re.compile(
+    r"|#|id|no\.?|nr\.?|number|index|idx|key|.*[ _]id|unnamed.*|notes?|comments?|context|url"
+    r"|attribution|licen[cs]e|author|date|score|status|domain|category|__.*"
+)
+_PLAIN_HEADING = re.compile(r"(text|sentence|col|column|lang|language|field|l)[ _]?[\dab]?")
+_PUNCTUATION = " _-:()[]/"
+
+
+class Language(NamedTuple):
+    code: str
+    variant: frozenset[str]  # Region and script, such as {"at"}.
+
+
+def language_of(label: str) -> Language | None:
+    """The language that a heading, a key or a tag names, if any."""
+    if len(label) > 60:
+        return None
+    text = _without_filler(label)
+    for role in _ROLES:
+        text = role.sub("", text).strip(_PUNCTUATION)
+    if tag := _TAG.fullmatch(text):
+        code, *variant = get_global("language_aliases").get(tag[1], tag[1]).lower().split("_")
+        if code in _known_codes():
+            return Language(
+                code, frozenset(re.findall(r"\w+", tag[2].replace("_", " ")) or variant)
+            )
+    name, _, remark = (part.strip(_PUNCTUATION) for part in text.partition("("))
+    if not (found := _names().get(text) or _names().get(name)):
+        return None
+    code, *variant = found.lower().split("_")
+    if (tagged := language_of(remark)) and tagged.code == code and "-" in remark:
+        return tagged  # German (de-AT)
+    return Language(code, frozenset(variant or filter(None, [remark])) - {code})
+
+
+def closeness(wanted: str, label: str) -> int:
+    """2 for the very language, 1 if only one of the two names a variant, 0 for another."""
+    if plain(wanted).replace("_", "-") == plain(label).replace("_", "-"):
+        return 2
+    ours, theirs = language_of(wanted), language_of(label)
+    if not ours or not theirs or ours.code != theirs.code:
+        return 0
+    if ours.variant == theirs.variant:
+        return 2
+    return int(ours.variant < theirs.variant or theirs.variant < ours.variant)
+
+
+def role_of(label: str) -> int | None:
+    """0 for a label such as `Source text`, 1 for one such as `Target (de)`."""
+    text = _without_filler(label)
+    for side, role in enumerate(_ROLES):
+        if role.search(text) and (role.fullmatch(text) or language_of(label)):
+            return side
+    return None
+
+
+def is_bookkeeping(label: str) -> bool:
+    return bool(_NOT_TEXT.fullmatch(plain(label)))
+
+
+def is_plain_heading(label: str) -> bool:
+    return bool(_PLAIN_HEADING.fullmatch(plain(label)))
+
+
+def plain(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", label).lower().split())
+
+
+def _without_filler(label: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=Text|String|Sentence)", " ", label)
+    return _FILLER.sub("", plain(spaced)).strip(_PUNCTUATION)
+
+
+@functools.cache
+def _known_codes() -> frozenset[str]:
+    """Most three-letter words are some language's code, so those count only if CLDR covers it."""
+    codes = (code for code in Locale("en").languages if "_" not in code)
+    return frozenset(code for code in codes if len(code) == 2 or localedata.exists(code))
+
+
+@functools.cache
+def _names() -> dict[str, str]:
+    names = {}
+    for locale in reversed(_NAMING_LOCALES):
+        for code, name in Locale(locale).languages.items():
+            if code.partition("_")[0] in _known_codes():
+                names[plain(name)] = code
+    for code in _SELF_NAMED.split():
+        names[plain(Locale(code).languages[code])] = code
+    return names
