@@ -27,8 +27,12 @@ def flash_attention(query: Tensor, key: Tensor, value: Tensor, visibility: Visib
     queries, keys = Tiling(ops.shape(query)[2]), Tiling(ops.shape(key)[2])
 
     @tf.custom_gradient
-    def attend(*inputs: Tensor) -> tuple[Tensor, Callable]:
-        tiles = Tiles(*inputs, causal=visibility.causal, window=visibility.window)
+    def attend(
+        query: Tensor, key: Tensor, value: Tensor, query_segments: Tensor, key_segments: Tensor
+    ) -> tuple[Tensor, Callable]:
+        tiles = Tiles(
+            query, key, value, query_segments, key_segments, visibility.causal, visibility.window
+        )
         output, peak, total = _forward(tiles)
 
         def gradients(d_output: Tensor) -> tuple[Tensor | None, ...]:

@@ -1,0 +1,81 @@
+import math
+
+import pytest
+
+from t2t_keras.errors import UserError
+from t2t_keras.evaluation.scores import bleu, score
+
+
+def test_a_real_system_gets_the_scores_of_the_sacrebleu_command(real_data):
+    hypotheses, references = (
+        (real_data / "scoring" / name).read_bytes().decode().removesuffix("\n").split("\n")
+        for name in ("hypotheses.de", "references.de")
+    )
+    scores = score(hypotheses, [references], "de")
+    assert (round(scores.bleu, 2), round(scores.chrf, 2)) == (29.82, 60.54)
+    assert scores.bleu < scores.tokenized_bleu < scores.bleu + 3
+
+
+def test_bleu_is_the_mean_of_four_precisions_times_the_brevity_penalty():
+    expected = 100 * math.exp(1 - 7 / 6) * (5 / 6 * 3 / 5 * 2 / 4 * 1 / 3) ** 0.25
+    arguments = ["a b c d x f"], [["a b c d e f g"]]
+    assert bleu(*arguments) == score(*arguments).bleu == pytest.approx(expected)
+
+
+def test_chrf_weighs_recall_twice_as_much_as_precision():
+    recall = sum((7 - n) / (8 - n) for n in range(1, 7)) / 6  # Precision is 1.
+    assert score(["abcdef"], [["abcdefg"]]).chrf == pytest.approx(100 * 5 * recall / (4 + recall))
+
+
+def test_any_of_several_references_counts():
+    scores = score(["a b c d", "e f g h"], [["a b c d", "x x x x"], ["y y y y", "e f g h"]])
+    assert scores.bleu == pytest.approx(100)
+    assert scores.signature.startswith("nrefs:2|case:mixed|eff:no|tok:13a|smooth:exp|version:")
+    assert scores.chrf_signature.startswith("nrefs:2|case:mixed|eff:yes|nc:6|nw:0|")
+
+
+def test_tokenized_bleu_counts_a_compound_as_three_words():
+    scores = score(["a b-c d e f."], [["a b-x d e f."]])
+    assert scores.tokenized_bleu == pytest.approx(100 * (7 / 8 * 5 / 7 * 3 / 6 * 1 / 5) ** 0.25)
+
+
+def test_only_tokenized_bleu_takes_german_quotes_for_plain_ones():
+    scores = score(['Er sagt "ja" dazu.'], [["Er sagt „ja“ dazu."]])
+    assert scores.bleu < 50 and scores.tokenized_bleu == pytest.approx(100)
+
+
+@pytest.mark.parametrize("language", ["zh", "zh-TW", "ZH_cn"])
+def test_chinese_is_scored_by_character(language):
+    scores = score(["我喜欢吃苹果"], [["我喜欢吃苹菜"]], language)
+    assert "tok:zh" in scores.signature
+    assert scores.bleu == pytest.approx(100 * (5 / 6 * 4 / 5 * 3 / 4 * 2 / 3) ** 0.25)
+
+
+def test_blank_hypotheses_score_nothing():
+    scores = score(["", ""], [["a b c d", "e f g h"]])
+    assert (scores.bleu, scores.chrf, scores.tokenized_bleu) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("language", ["de", "ja", "zh"])
+def test_sacrebleu_says_nothing(language, caplog, capfd):
+    lines = ["this looks tokenised ."] * 200
+    score(lines, [lines], language)
+    assert not caplog.text and capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("function", [score, bleu])
+@pytest.mark.parametrize(
+    ("hypotheses", "references", "message"),
+    [
+        (["a", "b", "c"], [["a", "b"]], "3 hypotheses but 2 lines in reference 1"),
+        (["a"], [["a"], ["a", "b"]], "2 lines in reference 2"),
+        (["a", "b"], [["a"], ["b"]], "not for each sentence"),
+        (["ab", "cd"], ["ab", "cd"], "a string in place of a list"),
+        ("ab", [["a", "b"]], "a string in place of a list"),
+        ([], [[]], "no hypotheses"),
+        (["a"], [], "no references"),
+    ],
+)
+def test_input_that_sacrebleu_would_misread_is_refused(function, hypotheses, references, message):
+    with pytest.raises(UserError, match=message):
+        function(hypotheses, references)
