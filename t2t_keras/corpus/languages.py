@@ -99,7 +99,7 @@ def _without_filler(label: str) -> str:
 @functools.cache
 def _known_codes() -> frozenset[str]:
     """Most three-letter words are some language's code, so those count only if CLDR covers it."""
-    codes = (code for code in Locale("en").languages if "_" not in code)
+    codes = (code for code in map(str, Locale("en").languages) if "_" not in code)
     return frozenset(code for code in codes if len(code) == 2 or localedata.exists(code))
 
 

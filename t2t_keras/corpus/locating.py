@@ -78,8 +78,12 @@ def _matching(name: str) -> list[DataFile]:
         return files_at(path)
     if path.exists():
         raise UserError(f"{name} is a pipe or a device: save the pairs to a file.")
-    if "," not in name and any(parent.is_file() for parent in path.parents):
-        return [file for file in files_at(path) if file.member]
+    if any(parent.is_file() for parent in path.parents):
+        try:
+            return [file for file in files_at(path) if file.member]
+        except UserError:
+            if "," not in name:  # With one, it may yet be two members side by side.
+                raise
     paths = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
     paths = [path for path in paths if path.is_file()]
     paths = [path for path in paths if not is_note_or_system_file(path.name)] or paths

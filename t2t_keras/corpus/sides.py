@@ -45,11 +45,16 @@ class Sides:
             )
         source, target = (free.pop(0) if index is None else index for index in chosen)
         self.check_different(place, source, target)
+        for side, index in enumerate((source, target)):
+            wanted = "" if self.columns[side] else self.languages[side]
+            if wanted and index in named and not closeness(wanted, labels[index]):
+                raise self.lacks(place, labels, side)
         if source in named and target in named:
-            self.settle(place, labels[source], labels[target])
+            by_order = chosen == [None, None]
+            self.settle(place, labels[source], labels[target], is_guess=by_order)
         return source, target
 
-    def settle(self, place: object, source: str, target: str) -> None:
+    def settle(self, place: object, source: str, target: str, is_guess: bool = False) -> None:
         """Keep this direction for later files, and say so unless the flags chose it."""
         if all(self.languages) or all(self.columns):
             return
@@ -62,6 +67,7 @@ class Sides:
             "direction",
             f"{place} is read from {source.strip()} into {target.strip()}: "
             "--source_lang and --target_lang choose otherwise.",
+            is_guess,
         )
 
     def find(self, place: object, labels: Sequence[str], side: int) -> int | None:
@@ -109,10 +115,10 @@ class Sides:
                 "--target_lang, or --source_column and --target_column, two different values."
             )
 
-    def say_once(self, topic: str, notice: str) -> None:
+    def say_once(self, topic: str, notice: str, is_warning: bool) -> None:
         if topic not in self._said:
             self._said.add(topic)
-            log.info(notice)
+            log.log(logging.WARNING if is_warning else logging.INFO, notice)
 
     def _by_flag(
         self, place: object, labels: Sequence[str], side: int, has_languages: bool

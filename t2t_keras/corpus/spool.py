@@ -5,9 +5,10 @@ import hashlib
 import itertools
 import json
 import logging
+import re
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +26,8 @@ _COLUMNS = {
     "source_length": np.uint32,
     "target_length": np.uint32,
 }
-_PAIRS_AT_ONCE = 2_000
+_PAIRS_AT_ONCE = 500
+_WIDE = re.compile("[\u2e80-\u9fff\uac00-\ud7af]")  # Chinese, Japanese and Korean.
 
 
 def text_hashes(texts: Iterable[str]) -> np.ndarray:
@@ -76,10 +78,15 @@ def write_spool(folder: Path, reader: Reader, title: str, with_text: bool = True
             count += len(batch)
             for side, texts in zip(Pair._fields, zip(*batch, strict=True), strict=True):
                 files[f"{side}_hash"].write(text_hashes(texts).astype(np.uint64).tobytes())
-                files[f"{side}_length"].write(array("I", map(len, texts)))
+                files[f"{side}_length"].write(_lengths(texts))
             if with_text:
                 files["text"].writelines(map(_line, batch))
     write_json(folder / "facts.json", {"count": count, "dropped": dropped, "warnings": warnings})
+
+
+def _lengths(texts: Sequence[str]) -> "array[int]":
+    """A wide character counts as two, or most English-Chinese pairs would look lopsided."""
+    return array("I", [len(t) if t.isascii() else len(t) + len(_WIDE.findall(t)) for t in texts])
 
 
 def _line(pair: Pair) -> bytes:

@@ -21,7 +21,7 @@ from t2t_keras.corpus.spool import Spool, text_hashes, write_spool
 from t2t_keras.errors import UserError
 from t2t_keras.files import cached, file_digest
 
-SPOOL_VERSION = 1  # Raise it when a reader's output or the spool's layout changes.
+SPOOL_VERSION = 2  # Raise it when a reader's output or the spool's layout changes.
 
 log = logging.getLogger(__name__)
 

@@ -36,7 +36,8 @@ def _pairs(
     head = list(itertools.islice(records, HEAD_ROWS))
     if not head:
         return
-    keys = list(dict.fromkeys(key for _, fields in head for key in fields))
+    fullest_first = sorted((fields for _, fields in head), key=len, reverse=True)
+    keys = list(dict.fromkeys(key for fields in fullest_first for key in fields))
     source, target = (keys[index] for index in sides.pick(file, keys, ordered=False))
 
     def text(number: int, key: str, value: Any) -> str:
@@ -60,7 +61,7 @@ def _pairs(
 
 def _flat(fields: dict[str, Any]) -> dict[str, Any]:
     """Lift the fields under `translation`, and name other nested ones `outer.inner`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in fields.items():
         if not isinstance(value, dict):
             flat.setdefault(key, value)
@@ -75,6 +76,8 @@ def _json_records(file: DataFile, encoding: str) -> Iterator[Record]:
     for number, line in enumerate(record_lines(file, encoding), 1):
         if not line.strip():
             continue
+        if line.lstrip().startswith("["):
+            raise _not_an_object(file, number)
         try:
             fields = _DECODER.decode(line)
             if line.count("{") + line.count("[") > MAX_NESTING and _is_too_deep(fields):
@@ -89,11 +92,15 @@ def _json_records(file: DataFile, encoding: str) -> Iterator[Record]:
                 "write one whole object on each line."
             ) from None
         if not isinstance(fields, dict):
-            raise UserError(
-                f"{file}, line {number} is an array or a bare value: write one object on each "
-                'line, such as {"en": "Yes", "de": "Ja"}.'
-            )
+            raise _not_an_object(file, number)
         yield number, fields
+
+
+def _not_an_object(file: DataFile, number: int) -> UserError:
+    return UserError(
+        f"{file}, line {number} is an array or a bare value: write one object on each line, "
+        'such as {"en": "Yes", "de": "Ja"}.'
+    )
 
 
 def _is_too_deep(value: Any) -> bool:

@@ -32,6 +32,10 @@ def table_pairs(
         header, head = head[at][1], head[at + 1 :]
         source, target = sides.pick(place, header)
         width = len(header)
+        if separator == "\t" and sum(len(cells) > width for _, cells in head) > 0.9 * len(head):
+            width = usual_width(head)  # A column has no heading: the last, unless it is row names.
+            if not all(sides.columns):
+                _refuse_doubtful(place, head, source, target, separator)
     else:
         width = usual_width(head)
         source, target = _by_position(place, head, sides, separator)
@@ -139,6 +143,7 @@ def _by_position(place: str, head: list[Row], sides: Sides, separator: str) -> t
             "position",
             f"{place} has no header, so column {source + 1} is the source and column {target + 1} "
             "the target: --source_column and --target_column choose otherwise.",
+            is_warning=bool(sides.config.source_lang),  # Which picks nothing here.
         )
     return source, target
 
@@ -156,7 +161,7 @@ def _refuse_doubtful(place: str, head: list[Row], source: int, target: int, sepa
         keys = sum(_is_key(cells[column]) and not _is_key(cells[other]) for _, cells in full)
         if width > 2 and keys > max(1, 0.6 * len(full)):
             raise UserError(
-                f"{place} has no header, and column {column + 1} holds numbers, keys or links: "
+                f"Column {column + 1} of {place} holds numbers, keys or links, not text: "
                 "give --source_column and --target_column."
             )
 

@@ -3,6 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Iterator
+from xml.etree.ElementTree import Element
 
 from t2t_keras.corpus.formats.xml_units import read_units, text_of
 from t2t_keras.corpus.languages import closeness, language_of
@@ -36,7 +37,7 @@ def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[
         if unit.tag == "header":
             declared_source = unit.get("srclang", "")
             continue
-        segments = {}  # Of two translations into one language, the first counts.
+        segments: dict[str, Element] = {}  # Of two in one language, the first counts.
         for variant in unit.findall("tuv"):
             if (segment := variant.find("seg")) is not None:
                 segments.setdefault(variant.get("xml:lang") or variant.get("lang", ""), segment)
