@@ -1,0 +1,84 @@
+"""The linear map and the feed-forward block, on a base that stores its own arguments."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import ops
+
+from t2t_keras.layers.attention import Tensor
+
+register = keras.saving.register_keras_serializable("t2t_keras")
+
+
+class Layer(keras.layers.Layer):
+    """A layer that knows its sizes, and so has its weights from the start."""
+
+    def __init__(self, arguments: dict[str, Any], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._arguments = arguments
+        self.built = True
+
+    def new_weight(self, name: str, shape: tuple[int, ...], initializer: Any) -> keras.Variable:
+        # Each replica applies the same summed gradient, so there is nothing to aggregate.
+        return self.add_weight(
+            name=name, shape=shape, initializer=initializer, aggregation="none", autocast=False
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | dict(self._arguments)
+
+
+def project(x: Tensor, kernel: Tensor, transpose: bool = False) -> Tensor:
+    """x [..., in] times kernel [in, out], as one matrix product and not a batch of them."""
+    kernel = ops.cast(kernel, x.dtype)
+    if x.shape.rank == 2:
+        return tf.matmul(x, kernel, transpose_b=transpose)
+    rows = tf.matmul(tf.reshape(x, [-1, x.shape[-1]]), kernel, transpose_b=transpose)
+    return tf.reshape(rows, [*ops.shape(x)[:-1], rows.shape[-1]])
+
+
+@register
+class Linear(Layer):
+    """xW + b, [..., inputs] to [..., outputs]."""
+
+    def __init__(self, inputs: int, outputs: int, use_bias: bool = True, **kwargs: Any) -> None:
+        super().__init__({"inputs": inputs, "outputs": outputs, "use_bias": use_bias}, **kwargs)
+        self.kernel = self.new_weight("kernel", (inputs, outputs), "glorot_uniform")
+        self.bias = self.new_weight("bias", (outputs,), "zeros") if use_bias else None
+
+    def call(self, x: Tensor) -> Tensor:
+        y = project(x, self.kernel)
+        return y if self.bias is None else tf.nn.bias_add(y, ops.cast(self.bias, y.dtype))
+
+
+@register
+class LayerNorm(Layer):
+    """(x - mean) / sqrt(variance + epsilon) * gain + bias, over the last axis."""
+
+    def __init__(self, width: int, epsilon: float, **kwargs: Any) -> None:
+        super().__init__({"width": width, "epsilon": epsilon}, **kwargs)
+        self.epsilon = epsilon
+        self.gain = self.new_weight("gain", (width,), "ones")
+        self.bias = self.new_weight("bias", (width,), "zeros")
+
+    def call(self, x: Tensor) -> Tensor:
+        centred = ops.cast(x, "float32")
+        centred -= tf.reduce_mean(centred, -1, keepdims=True)
+        variance = tf.reduce_mean(tf.square(centred), -1, keepdims=True)
+        y = centred * tf.math.rsqrt(variance + self.epsilon) * self.gain + self.bias
+        return ops.cast(y, x.dtype)
+
+
+@register
+class FeedForward(Layer):
+    """max(0, xW1 + b1)W2 + b2, equation 2."""
+
+    def __init__(self, d_model: int, d_ff: int, activation: str = "relu", **kwargs: Any) -> None:
+        super().__init__({"d_model": d_model, "d_ff": d_ff, "activation": activation}, **kwargs)
+        self.activation = keras.activations.get(activation)
+        self.inner = Linear(d_model, d_ff, dtype=self.dtype_policy)
+        self.outer = Linear(d_ff, d_model, dtype=self.dtype_policy)
+
+    def call(self, x: Tensor) -> Tensor:
+        return self.outer(self.activation(self.inner(x)))

@@ -1,0 +1,38 @@
+"""Dropout as a pure function of a key, so that replicas differ and a resumed run does not."""
+
+import tensorflow as tf
+from keras import ops
+
+from t2t_keras.layers.attention import Tensor
+
+
+def mix(bits: Tensor) -> Tensor:
+    """A hash of uint32s in which each bit in affects each bit out (MurmurHash3's finaliser)."""
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+        bits = tf.bitwise.bitwise_xor(bits, tf.bitwise.right_shift(bits, shift)) * factor
+    return tf.bitwise.bitwise_xor(bits, tf.bitwise.right_shift(bits, 16))
+
+
+def derive_key(*parts: Tensor | int) -> Tensor:
+    """One uint32 key from whole numbers, such as seed, step, micro-batch and replica."""
+    key = tf.constant(0x9E3779B9, tf.uint32)
+    for part in parts:
+        key = mix(key + tf.cast(part, tf.uint32))
+    return key
+
+
+class Dropout:
+    """Each call draws the next mask of its key. With no key it changes nothing."""
+
+    def __init__(self, rate: float = 0.0, key: Tensor | None = None) -> None:
+        self.rate, self.key, self.calls = rate, key, 0
+
+    def __call__(self, x: Tensor) -> Tensor:
+        if self.key is None or not self.rate:
+            return x
+        self.calls += 1
+        # Hashing the index fuses with the residual sum, where a generator would fill an array.
+        index = tf.cast(tf.reshape(tf.range(tf.size(x)), tf.shape(x)), tf.uint32)
+        bits = mix(index * 0x9E3779B1 + derive_key(self.key, self.calls))
+        kept = bits >= tf.constant(int(self.rate * 2**32), tf.uint32)
+        return x * ops.cast(kept, x.dtype) * (1 / (1 - self.rate))

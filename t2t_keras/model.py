@@ -1,0 +1,90 @@
+"""The Transformer, figure 1."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import ops
+
+from t2t_keras.config import TransformerConfig
+from t2t_keras.layers.attention import Tensor
+from t2t_keras.layers.basic import register
+from t2t_keras.layers.dropout import derive_key
+from t2t_keras.layers.embeddings import Embedding
+from t2t_keras.layers.stacks import Decoder, Encoder
+
+Inputs = Mapping[str, Tensor]
+
+
+@register
+class Transformer(keras.Model):
+    """Logits [batch, length, vocab_size] for the piece that follows each target piece.
+
+    The inputs are ids [batch, length] under "source" and "target", padded with the stack's
+    `pad_id`; "target" begins with the start piece. Packed rows add "source_segments",
+    "source_positions", "target_segments" and "target_positions": see `Stack`.
+    """
+
+    def __init__(self, config: TransformerConfig | dict[str, Any], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        config = TransformerConfig.from_dict(config) if isinstance(config, dict) else config
+        self.config = config
+        source, target, policy = config.encoder, config.decoder, self.dtype_policy
+        self.target_embedding = Embedding(target.vocab_size, target.d_model, dtype=policy)
+        self.source_embedding = (
+            self.target_embedding
+            if config.share_embeddings
+            else Embedding(source.vocab_size, source.d_model, dtype=policy)
+        )
+        self.output_embedding = (
+            self.target_embedding
+            if config.tie_output
+            else Embedding(target.vocab_size, target.d_model, dtype=policy)
+        )
+        self.encoder = Encoder(source, dtype=policy)
+        self.decoder = Decoder(target, source.d_model, dtype=policy)
+        self.built = True
+
+    def call(self, inputs: Inputs, training: bool = False) -> Tensor:
+        states = self.decode(inputs, self.encode(inputs, training), training)
+        return ops.cast(self.output_embedding.logits(states), "float32")
+
+    def encode(
+        self, inputs: Inputs, training: bool = False, dropout_key: Tensor | None = None
+    ) -> Tensor:
+        """The memory, [batch, source length, d_model]."""
+        return self.encoder(
+            self.source_embedding(inputs["source"]),
+            segments=self.segments(inputs, "source"),
+            positions=inputs.get("source_positions"),
+            training=training,
+            dropout_key=None if dropout_key is None else derive_key(dropout_key, 0),
+        )
+
+    def decode(
+        self,
+        inputs: Inputs,
+        memory: Tensor,
+        training: bool = False,
+        dropout_key: Tensor | None = None,
+    ) -> Tensor:
+        """What the output layer reads, [batch, target length, d_model]."""
+        return self.decoder(
+            self.target_embedding(inputs["target"]),
+            segments=self.segments(inputs, "target"),
+            positions=inputs.get("target_positions"),
+            memory=memory,
+            memory_segments=self.segments(inputs, "source"),
+            training=training,
+            dropout_key=None if dropout_key is None else derive_key(dropout_key, 1),
+        )
+
+    def segments(self, inputs: Inputs, side: str) -> Tensor:
+        if f"{side}_segments" in inputs:
+            return inputs[f"{side}_segments"]
+        stack = self.config.encoder if side == "source" else self.config.decoder
+        return tf.cast(tf.not_equal(inputs[side], stack.pad_id), tf.int32)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"config": self.config.to_dict()}
