@@ -1,0 +1,59 @@
+"""From prepared texts to a vocabulary and records, each cached by what it is made from."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+from t2t_keras.config import DataConfig
+from t2t_keras.corpus.texts import Texts
+from t2t_keras.data.records import Records, write_records
+from t2t_keras.data.vocabulary import Vocabularies, Vocabulary, learn_vocabulary
+from t2t_keras.errors import UserError
+from t2t_keras.files import cached
+from t2t_keras.progress import with_progress
+
+SAMPLE_PAIRS = 500_000
+CACHE_VERSION = 1  # Raise it when the same input should give other pieces or records.
+
+log = logging.getLogger(__name__)
+
+
+def prepare_vocabularies(texts: Texts, config: DataConfig, seed: int) -> Vocabularies:
+    if config.vocabulary == "shared":
+        shared = _vocabulary(texts, (0, 1), config, seed)
+        return Vocabularies(shared, shared)
+    return Vocabularies(*(_vocabulary(texts, (side,), config, seed) for side in (0, 1)))
+
+
+def _vocabulary(texts: Texts, sides: tuple[int, ...], config: DataConfig, seed: int) -> Vocabulary:
+    def learn(folder: Path) -> None:
+        log.info(f"Learning a vocabulary from {min(texts.count, SAMPLE_PAIRS):,} pairs.")
+        sentences = (pair[side] for pair in texts.sample(SAMPLE_PAIRS, seed) for side in sides)
+        (folder / "model").write_bytes(learn_vocabulary(sentences, config.vocab_size).model)
+
+    sample = seed if texts.count > SAMPLE_PAIRS else None
+    key = [CACHE_VERSION, texts.digest, sides, config.vocab_size, sample]
+    folder = cached(config.cache_dir, "vocabularies", key, learn)
+    vocabulary = Vocabulary((folder / "model").read_bytes())
+    if vocabulary.size < config.vocab_size:
+        log.info(
+            f"The corpus is too small for --vocab_size={config.vocab_size}, "
+            f"so the vocabulary shrinks to {vocabulary.size:,} pieces."
+        )
+    return vocabulary
+
+
+def prepare_records(texts: Texts, vocabularies: Vocabularies, config: DataConfig) -> Records:
+    def encode(folder: Path) -> None:
+        pairs = with_progress(texts.train(), "Encoding", texts.count)
+        write_records(folder, pairs, vocabularies, config.max_length)
+
+    models = [hashlib.sha256(vocabulary.model).hexdigest() for vocabulary in vocabularies]
+    key = [CACHE_VERSION, texts.digest, models, config.max_length]
+    records = Records(cached(config.cache_dir, "records", key, encode))
+    limit = f"--max_length={config.max_length}"
+    if not len(records):
+        raise UserError(f"All {texts.count:,} training pairs are longer than {limit}: raise it.")
+    if records.counts.too_long:
+        log.info(f"Dropped {records.counts.too_long:,} pairs with a side longer than {limit}.")
+    return records

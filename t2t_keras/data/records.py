@@ -1,0 +1,100 @@
+"""Pairs of ids on disk: written once, and then read in any order without being held in memory.
+
+ids.bin     every sentence's ids and its end piece: source, target, source, target, ...
+ends.bin    int64: 0, and then where each sentence ends in ids.bin
+counts.json see `Counts`
+"""
+
+import dataclasses
+import itertools
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from t2t_keras.corpus.pairs import Pair
+from t2t_keras.data.vocabulary import Vocabularies
+
+CHUNK_PAIRS = 10_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Counts:
+    dtype: str
+    too_long: int
+    # Both are indexed by the length of a pair's longer side.
+    pairs: list[int]
+    target_tokens: list[int]
+
+
+class Block(NamedTuple):
+    """Some pairs in memory. starts and lengths are [pairs, 2]: the source, then the target."""
+
+    ids: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+
+
+def write_records(
+    folder: Path, pairs: Iterable[Pair], vocabularies: Vocabularies, max_length: int
+) -> None:
+    dtype = "<u2" if max(vocabulary.size for vocabulary in vocabularies) <= 2**16 else "<i4"
+    by_length = np.zeros((2, max_length + 1), np.int64)
+    too_long = written = 0
+    stream = iter(pairs)
+    with (folder / "ids.bin").open("wb") as ids_file, (folder / "ends.bin").open("wb") as ends_file:
+        ends_file.write(bytes(8))
+        while chunk := list(itertools.islice(stream, CHUNK_PAIRS)):
+            kept = [ids for ids in encode_pairs(chunk, vocabularies) if _fits(ids, max_length)]
+            too_long += len(chunk) - len(kept)
+            sentences = list(itertools.chain.from_iterable(kept))
+            lengths = np.array([len(sentence) for sentence in sentences], np.int64).reshape(-1, 2)
+            ids_file.write(np.fromiter(itertools.chain.from_iterable(sentences), dtype).tobytes())
+            ends_file.write((written + lengths.cumsum()).astype("<i8").tobytes())
+            written += lengths.sum()
+            np.add.at(by_length[0], lengths.max(1), 1)
+            np.add.at(by_length[1], lengths.max(1), lengths[:, 1])
+    counts = Counts(dtype, too_long, *by_length.tolist())
+    (folder / "counts.json").write_text(json.dumps(dataclasses.asdict(counts)))
+
+
+def encode_pairs(pairs: list[Pair], vocabularies: Vocabularies) -> list[tuple[list[int], ...]]:
+    """The ids of both sides, each with its end piece."""
+    sides = [
+        [[*ids, vocabulary.end_id] for ids in vocabulary.encode(pair[side] for pair in pairs)]
+        for side, vocabulary in enumerate(vocabularies)
+    ]
+    return list(zip(*sides, strict=True))
+
+
+def _fits(ids: tuple[list[int], ...], max_length: int) -> bool:
+    return len(ids[0]) <= max_length and len(ids[1]) <= max_length
+
+
+class Records:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.counts = Counts(**json.loads((folder / "counts.json").read_text()))
+
+    def __len__(self) -> int:
+        return sum(self.counts.pairs)
+
+    def read(self, indices: np.ndarray) -> Block:
+        """The pairs with these numbers, in that order."""
+        # Sorted, so that a disk reads forwards. Not mapped, which would count as our memory.
+        order = np.argsort(indices)
+        ends = np.memmap(self.folder / "ends.bin", "<i8", "r")
+        bounds = np.array(ends[2 * indices[order, None].astype(np.int64) + [0, 1, 2]])
+        width = np.dtype(self.counts.dtype).itemsize
+        raw = bytearray()
+        with (self.folder / "ids.bin").open("rb", buffering=0) as file:
+            for start, end in (bounds[:, ::2] * width).tolist():
+                file.seek(start)
+                raw += file.read(end - start)
+        lengths = np.diff(bounds)
+        starts = lengths.cumsum().reshape(-1, 2) - lengths
+        back = np.argsort(order)
+        ids = np.frombuffer(raw, self.counts.dtype).astype(np.int32)
+        return Block(ids, starts[back], lengths[back])

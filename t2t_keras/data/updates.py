@@ -1,0 +1,77 @@
+"""The endless stream of updates: a pure function of the seed and the records."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from t2t_keras.config import TrainingConfig
+from t2t_keras.data.bucketing import Bucketing
+from t2t_keras.data.packing import Packing
+from t2t_keras.data.records import Block, Records
+
+BLOCK_PAIRS = 200_000
+
+# "source" and "target", each also with "_segments" and "_positions": int32 [rows, length].
+# Sentences close with the end piece, segment 0 is padding, and empty rows come last.
+Update = dict[str, np.ndarray]
+
+
+class Place(NamedTuple):
+    """Where the next update comes from."""
+
+    epoch: int = 0
+    block: int = 0
+    update: int = 0
+
+
+class Updates:
+    """Each epoch shuffles the whole corpus, and batches it one block at a time."""
+
+    def __init__(self, records: Records, config: TrainingConfig) -> None:
+        self.records, self.config = records, config
+
+    def starting_at(self, start: Place) -> Iterator[tuple[Update, Place]]:
+        """Each update, with the place to resume from after it."""
+        blocks = self._blocks(start)
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(next, blocks)
+            while True:
+                place, block = coming.result()
+                coming = reader.submit(next, blocks)
+                with tf.device("CPU"):
+                    dataset = self._batching.batch(block, self._random(place.epoch, place.block))
+                    updates = dataset.skip(place.update).prefetch(2).as_numpy_iterator()
+                for number, update in enumerate(updates, place.update + 1):
+                    yield update, place._replace(update=number)
+
+    @cached_property
+    def _batching(self) -> Packing | Bucketing:
+        if self.config.batching == "bucket":
+            return Bucketing(self.records.counts, self.config.batch_tokens)
+        _, sample = next(self._blocks(Place()))
+        return Packing(self.records.counts, self.config.batch_tokens, sample)
+
+    def _blocks(self, place: Place) -> Iterator[tuple[Place, Block]]:
+        while True:
+            order = np.arange(len(self.records), dtype=np.uint32)
+            self._random(place.epoch).shuffle(order)
+            for indices in np.array_split(order, -(-len(order) // BLOCK_PAIRS))[place.block :]:
+                yield place, self.records.read(indices)
+                place = Place(place.epoch, place.block + 1)
+            place = Place(place.epoch + 1)
+
+    def _random(self, *parts: int) -> np.random.RandomState:
+        # Unlike a Generator, a RandomState gives the same numbers in every version of NumPy.
+        return np.random.RandomState([self.config.seed, *parts])
+
+
+def count_tokens(update: Update) -> int:
+    return int(np.count_nonzero(update["target_segments"]))
+
+
+def count_pairs(update: Update) -> int:
+    return int(update["target_segments"].max(1).sum())
