@@ -259,4 +259,6 @@ def default_model_dir(name: str = "default") -> Path:
 
 
 def default_export_dir(model_dir: str | Path) -> Path:
-    return Path("saved_models") / Path(model_dir).resolve().name
+    folder = Path(model_dir).resolve()
+    is_version = (folder / "saved_model.pb").exists()
+    return Path("saved_models") / (folder.parent if is_version else folder).name

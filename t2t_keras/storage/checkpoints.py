@@ -1,0 +1,98 @@
+"""Checkpoints: checkpoints/step-N/ with weights.npz, optimizer.npz and state.json."""
+
+import contextlib
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from t2t_keras.errors import UserError
+from t2t_keras.files import PARTIAL, atomic, remove, write_json
+from t2t_keras.storage.formats import DamagedError, read_arrays, read_json, write_arrays
+from t2t_keras.storage.weights import Weights
+
+WEIGHTS, OPTIMIZER, STATE = "weights.npz", "optimizer.npz", "state.json"
+
+log = logging.getLogger(__name__)
+
+
+class Checkpoint(NamedTuple):
+    step: int
+    weights: Weights
+    optimizer: Weights
+    state: dict[str, Any]
+
+
+class Checkpoints:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def steps(self) -> list[int]:
+        names = (path.name.removeprefix("step-") for path in self.folder.glob("step-*"))
+        return sorted(int(name) for name in names if name.isdecimal())
+
+    def path(self, step: int) -> Path:
+        return self.folder / f"step-{step:07d}"
+
+    def save(
+        self, step: int, weights: Mapping[str, Any], optimizer: Mapping[str, Any], state: object
+    ) -> None:
+        with atomic(self.path(step)) as partial:
+            partial.mkdir()
+            write_arrays(partial / WEIGHTS, weights)
+            write_arrays(partial / OPTIMIZER, optimizer)
+            write_json(partial / STATE, state)
+
+    def newest(self, with_optimizer: bool = True) -> Checkpoint:
+        """The newest checkpoint that is whole."""
+        for step in reversed(self.steps()):
+            with _passing_over_damage():
+                path = self.path(step)
+                optimizer = read_arrays(path / OPTIMIZER) if with_optimizer else {}
+                weights = read_arrays(path / WEIGHTS)
+                return Checkpoint(step, weights, optimizer, read_json(path / STATE))
+        raise UserError(
+            f"Every checkpoint in {self.folder} is damaged: restore one from a copy, "
+            "or train into another --model_dir."
+        )
+
+    def average(self, steps: Sequence[int]) -> tuple[Weights, list[int]]:
+        """The mean weights of these checkpoints, and the steps of those that were whole."""
+        total: Weights = {}
+        used = []
+        for step in steps:
+            with _passing_over_damage():
+                for name, array in read_arrays(self.path(step) / WEIGHTS).items():
+                    total[name] = total.get(name, 0) + array.astype(np.float64)
+                used.append(step)
+        if not used:
+            newest = self.newest(with_optimizer=False)
+            return newest.weights, [newest.step]
+        return {
+            name: (total.pop(name) / len(used)).astype(np.float32) for name in list(total)
+        }, used
+
+    def set_aside_after(self, step: int) -> None:
+        """Free the names of later, damaged checkpoints, which training will reach again."""
+        for later in self.steps():
+            if later > step:
+                aside = self.folder / f"damaged-{self.path(later).name}"
+                remove(aside)
+                self.path(later).rename(aside)
+
+    def keep_only(self, steps: set[int]) -> None:
+        # Renamed first, so that a crash cannot leave half a checkpoint under a real name.
+        for step in set(self.steps()) - steps:
+            self.path(step).rename(self.folder / f".old-{step}{PARTIAL}")
+        for leftover in self.folder.glob(f".*{PARTIAL}"):
+            remove(leftover)
+
+
+@contextlib.contextmanager
+def _passing_over_damage() -> Iterator[None]:
+    try:
+        yield
+    except DamagedError as error:
+        log.warning(f"{error.path} is damaged, so that checkpoint is passed over.")

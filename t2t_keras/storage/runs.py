@@ -1,0 +1,162 @@
+"""The folder of a run. docs/formats.md lists its files."""
+
+import contextlib
+import dataclasses
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from t2t_keras.config import RunConfig, TransformerConfig
+from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.errors import UserError
+from t2t_keras.files import atomic, remove, write_json
+from t2t_keras.options import Options
+from t2t_keras.storage import formats
+from t2t_keras.storage.checkpoints import WEIGHTS, Checkpoints
+from t2t_keras.storage.trained import ModelInfo, TrainedModel
+
+RESULT = "result.json"
+
+log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class CorpusInfo(Options):
+    name: str
+    pairs: int
+    train_digest: str
+    dev_digest: str
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RunInfo(Options):
+    """What config.json holds."""
+
+    settings: RunConfig
+    architecture: TransformerConfig
+    corpus: CorpusInfo
+
+    def model_info(self, step: int) -> ModelInfo:
+        data = self.settings.data
+        return ModelInfo(
+            architecture=self.architecture,
+            decoding=self.settings.decoding,
+            max_length=data.max_length,
+            source_lang=data.source_lang,
+            target_lang=data.target_lang,
+            corpus=self.corpus.name,
+            step=step,
+        )
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.checkpoints = Checkpoints(self.path / "checkpoints")
+        self.metrics = self.path / "metrics.jsonl"
+        self.events = self.path / "tensorboard"
+        self.finals = self.path / "final"
+
+    def exists(self) -> bool:
+        return (self.path / formats.CONFIG).is_file()
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only trainer here. The system frees the lock however the process ends."""
+        self._require_ours()
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.path / ".lock")
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise UserError(
+                f"Another process is training in {self.path}: stop it, or give another --model_dir."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _require_ours(self) -> None:
+        if self.exists():
+            self.info()
+            return
+        ours = [self.checkpoints.folder, self.metrics, self.events, self.finals]
+        patterns = ("*sentencepiece.model", "saved_model.pb", "*/saved_model.pb")
+        others = (path for pattern in patterns for path in self.path.glob(pattern))
+        if found := next((path for path in (*ours, *others) if path.exists()), None):
+            raise UserError(
+                f"{self.path} is not a run but holds {found.relative_to(self.path)}: give a new "
+                "--model_dir, and --init_from to start from an export."
+            )
+
+    def info(self) -> RunInfo:
+        try:
+            return RunInfo.from_dict(formats.read_config(self.path))
+        except (TypeError, AttributeError):
+            raise formats.DamagedError(self.path / formats.CONFIG) from None
+
+    def vocabularies(self) -> Vocabularies:
+        return formats.read_vocabularies(self.path)
+
+    def describe(self, info: RunInfo, vocabularies: Vocabularies | None = None) -> None:
+        formats.write_config(self.path, info.to_dict())
+        if vocabularies:
+            formats.write_vocabularies(self.path, vocabularies)
+
+    def log_sizes(self) -> dict[str, int]:
+        """How long the metrics and event files are now, for `rewind_logs`."""
+        return {path.name: path.stat().st_size for path in self._logs()}
+
+    def rewind_logs(self, sizes: dict[str, int]) -> None:
+        """Forget what was logged after a checkpoint, so that each step shows once."""
+        for path in self._logs():
+            if path.name not in sizes:
+                path.unlink()
+            elif path.stat().st_size > sizes[path.name]:
+                with path.open("r+b") as file:
+                    file.truncate(sizes[path.name])
+
+    def _logs(self) -> list[Path]:
+        return [path for path in (self.metrics, *self.events.glob("events.*")) if path.exists()]
+
+    def write_final(self, model: TrainedModel) -> None:
+        """Keep the weights and settings that the run is scored and exported with."""
+        earlier = self._final_folders()
+        with atomic(self.finals / str(int(earlier[-1].name) + 1 if earlier else 1)) as partial:
+            partial.mkdir()
+            formats.write_config(partial, model.info.to_dict())
+            formats.write_arrays(partial / WEIGHTS, model.weights)
+        for folder in earlier:
+            remove(folder)
+
+    def write_result(self, result: dict[str, Any]) -> None:
+        write_json(self._final_folders()[-1] / RESULT, result)
+
+    def result(self) -> dict[str, Any] | None:
+        """What `write_result` said of the final model, if the run got that far."""
+        paths = [folder / RESULT for folder in self._final_folders()[-1:]]
+        return formats.read_json(paths[0]) if paths and paths[0].exists() else None
+
+    def _final_folders(self) -> list[Path]:
+        folders = (path for path in self.finals.glob("*") if path.name.isdecimal())
+        return sorted(folders, key=lambda path: int(path.name))
+
+    def trained_model(self) -> TrainedModel:
+        """The final model, or the newest checkpoint of a run that has never ended."""
+        run, steps = self.info(), self.checkpoints.steps()
+        if finals := self._final_folders():
+            info = ModelInfo.from_dict(formats.read_config(finals[-1]))
+            if steps and steps[-1] > info.step:
+                log.info(f"Using the model of step {info.step:,}, at which {self.path} last ended.")
+            return TrainedModel(
+                info, self.vocabularies(), formats.read_arrays(finals[-1] / WEIGHTS)
+            )
+        if not steps:
+            raise UserError(f"{self.path} has no checkpoint yet: train in it first.")
+        newest = self.checkpoints.newest(with_optimizer=False)
+        log.info(f"{self.path} has not ended, so this is its checkpoint of step {newest.step:,}.")
+        return TrainedModel(run.model_info(newest.step), self.vocabularies(), newest.weights)

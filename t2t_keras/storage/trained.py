@@ -1,0 +1,34 @@
+"""A trained model, whichever kind of folder it came from."""
+
+import dataclasses
+from typing import Any, Self
+
+from t2t_keras.config import DecodingConfig, TransformerConfig
+from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.options import Options
+from t2t_keras.storage.weights import Weights
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ModelInfo(Options):
+    """All but the weights and the vocabulary. It holds no path, as an export travels."""
+
+    architecture: TransformerConfig
+    decoding: DecodingConfig
+    max_length: int
+    source_lang: str = ""
+    target_lang: str = ""
+    corpus: str = ""
+    step: int = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainedModel:
+    info: ModelInfo
+    vocabularies: Vocabularies
+    weights: Weights
+
+    def with_decoding(self, **settings: Any) -> Self:
+        """The same model with other fields of `DecodingConfig`."""
+        decoding = dataclasses.replace(self.info.decoding, **settings)
+        return dataclasses.replace(self, info=dataclasses.replace(self.info, decoding=decoding))
