@@ -1,0 +1,88 @@
+"""Text in, text out."""
+
+import itertools
+import logging
+import math
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import tensorflow as tf
+
+from t2t_keras.data.vocabulary import clean
+from t2t_keras.decoding.pipeline import Pipeline, build_model
+from t2t_keras.errors import UserError
+from t2t_keras.storage.loading import load_trained_model
+from t2t_keras.storage.trained import TrainedModel
+
+CHUNK_BATCHES = 64  # How many batches are sorted by length together.
+
+log = logging.getLogger(__name__)
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float  # The log probability over the length penalty.
+
+
+class Translator:
+    def __init__(self, trained: TrainedModel) -> None:
+        self.trained = trained
+        self.model = build_model(trained)
+        self._graphs: dict[int, Any] = {}
+
+    @classmethod
+    def load(cls, path: str | Path, **decoding: Any) -> Self:
+        """Open a run or an export. `beam_size`, `alpha` and the like replace its own settings."""
+        return cls(load_trained_model(path).with_decoding(**decoding))
+
+    def translate(self, texts: Iterable[str]) -> list[str]:
+        """One translation for each text, which is blank only if the text is."""
+        return [best.text for best, *_ in self.stream(texts)]
+
+    def n_best(self, texts: Iterable[str], n: int | None = None) -> list[list[Translation]]:
+        """For each text up to `n` translations, best first: the whole beam by default."""
+        return list(self.stream(texts, n or self.trained.info.decoding.beam_size))
+
+    def stream(
+        self, texts: Iterable[str], n_best: int = 1, interactive: bool = False, warn: bool = True
+    ) -> Iterator[list[Translation]]:
+        """`n_best` without holding all texts. If `interactive`, it never reads ahead."""
+        decoding, max_length = self.trained.info.decoding, self.trained.info.max_length
+        if isinstance(texts, str):
+            raise UserError("Give a list of texts, such as translate([text]), and not one string.")
+        if not 1 <= n_best <= decoding.beam_size:
+            raise UserError(f"--n_best={n_best} needs a --beam_size of at least that: raise it.")
+        lines = enumerate(texts, 1)
+        size = 1 if interactive else decoding.batch_size * CHUNK_BATCHES
+        while chunk := dict(itertools.islice(lines, size)):
+            sources = self.trained.vocabularies.source.encode(chunk.values())
+            for number, ids in zip(chunk, sources, strict=True):
+                if warn and len(ids) >= max_length:
+                    log.warning(
+                        f"Line {number} is longer than --max_length={max_length} pieces, "
+                        "so it is split, translated in parts and joined."
+                    )
+            yield from self._translate(list(chunk.values()), sources, n_best)
+
+    def _translate(
+        self, texts: list[str], sources: list[list[int]], n_best: int
+    ) -> Iterator[list[Translation]]:
+        flat = list(itertools.chain.from_iterable(sources))
+        ranks, scores = self._graph(n_best)(flat, [len(ids) for ids in sources])
+        decode = self.trained.vocabularies.target.decode
+        rows = zip(texts, scores.numpy().tolist(), *(rank.to_list() for rank in ranks), strict=True)
+        for text, text_scores, *candidates in rows:
+            found: dict[str, float] = {}
+            for rank, (ids, score) in enumerate(zip(candidates, text_scores, strict=True)):
+                if rank == 0 or math.isfinite(score):
+                    # A model that says only spaces has no translation: keep the text.
+                    found.setdefault(decode(ids) or clean(text), score)
+            yield list(itertools.starmap(Translation, found.items()))
+
+    def _graph(self, n_best: int) -> Any:
+        if n_best not in self._graphs:
+            pipeline = Pipeline(self.model, self.trained, n_best)
+            signature = [tf.TensorSpec([None], tf.int32)] * 2
+            self._graphs[n_best] = tf.function(pipeline.__call__, signature, autograph=False)
+        return self._graphs[n_best]

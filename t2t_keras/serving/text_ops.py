@@ -1,0 +1,28 @@
+"""`data/vocabulary.py` again, as ops that TF Serving can run."""
+
+import re
+import sys
+
+import tensorflow as tf
+import tensorflow_text
+
+from t2t_keras.data.vocabulary import SPACE_LIKE, Vocabulary
+
+Tensor = tf.Tensor
+
+# What Python's str.strip removes.
+_SPACES = "".join(
+    rf"\x{{{ord(space):x}}}"
+    for space in re.findall(r"\s", "".join(map(chr, range(sys.maxunicode))))
+)
+
+
+def clean(text: Tensor) -> Tensor:
+    """Any bytes to the text that is tokenised. Invalid UTF-8 becomes U+FFFD."""
+    text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="replace")
+    text = tf.strings.regex_replace(tensorflow_text.normalize_utf8(text, "NFC"), SPACE_LIKE, " ")
+    return tf.strings.regex_replace(text, f"^[{_SPACES}]+|[{_SPACES}]+$", "")
+
+
+def tokenizer(vocabulary: Vocabulary) -> tensorflow_text.SentencepieceTokenizer:
+    return tensorflow_text.SentencepieceTokenizer(model=vocabulary.model, out_type=tf.int32)
