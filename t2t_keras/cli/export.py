@@ -1,0 +1,47 @@
+"""`export`"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from t2t_keras.cli.flags import Given, group
+from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.config import default_export_dir
+from t2t_keras.errors import UserError
+from t2t_keras.options import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportFlags(Options):
+    """Exporting"""
+
+    model_dir: str = option("", "A run or an export.")
+    export_dir: str = option(
+        "", "The next free version goes under it: saved_models/RUN_NAME, or RUN_NAME_ctranslate2."
+    )
+    format: str = option(
+        "saved_model", "For TF Serving or CTranslate2.", choices=("saved_model", "ctranslate2")
+    )
+    quantization: str = option(
+        "float32", "The type of a CTranslate2 model's weights.", choices=("float32", "int8")
+    )
+
+
+FLAGS = group(ExportFlags) | DECODING_FLAGS
+
+
+def run(given: Given) -> None:
+    flags = given.build(ExportFlags)
+    if flags.format == "saved_model" and flags.quantization != "float32":
+        raise UserError(f"--quantization={flags.quantization} needs --format=ctranslate2: add it.")
+    trained = load_model(given)
+    chosen, default = Path(flags.export_dir).expanduser(), default_export_dir(flags.model_dir)
+    if flags.format == "ctranslate2":
+        from t2t_keras.serving.ctranslate2 import export_ctranslate2
+
+        # Apart from the SavedModels, where a server would take it for their newest version.
+        export_dir = chosen if flags.export_dir else Path(f"{default}_ctranslate2")
+        print(export_ctranslate2(trained, export_dir, flags.quantization))
+    else:
+        from t2t_keras.serving.export import export_saved_model
+
+        print(export_saved_model(trained, chosen if flags.export_dir else default))

@@ -1,0 +1,86 @@
+"""`train`"""
+
+import dataclasses
+import shlex
+from typing import Any
+
+from t2t_keras.cli.console import import_tensorflow_quietly
+from t2t_keras.cli.flags import Given, group
+from t2t_keras.config import (
+    DataConfig,
+    DecodingConfig,
+    HardwareConfig,
+    ModelConfig,
+    RunConfig,
+    TrainingConfig,
+    default_model_dir,
+)
+from t2t_keras.errors import UserError
+from t2t_keras.options import Options
+
+PARTS: dict[str, type[Options]] = {
+    "data": DataConfig,
+    "model": ModelConfig,
+    "training": TrainingConfig,
+    "hardware": HardwareConfig,
+    "decoding": DecodingConfig,
+}
+FLAGS = {k: v for part in (RunConfig, *PARTS.values()) for k, v in group(part).items()}
+
+
+def run(given: Given) -> int:
+    config = make_config(given)
+    import_tensorflow_quietly()
+    from t2t_keras.training.run import train
+    from t2t_keras.training.signals import Interrupted
+
+    try:
+        result = train(config)
+    except Interrupted as stop:
+        return 128 + stop.signal_number
+    if result:
+        print(f"Test BLEU {result.test_bleu:.2f}, chrF {result.test_chrf:.2f}: {result.corpus}")
+        print(f"Signature: {result.signature}")
+        if result.export:
+            print(f"Exported to {result.export}. To translate what you type:")
+            print(f"  t2t-keras translate --model_dir={shlex.quote(result.export)}")
+        else:
+            print("Not exported, as TF Text is missing. Where it is installed, run:")
+            print(f"  t2t-keras export --model_dir={shlex.quote(result.model_dir)}")
+    return 0
+
+
+def make_config(given: Given) -> RunConfig:
+    settings = given.of(RunConfig)
+    if not settings.get("model_dir"):
+        names = [path.stem for path in given.flagfiles[-1:]]
+        settings["model_dir"] = str(default_model_dir(*names))
+    parts = {name: given.of(part) for name, part in PARTS.items()}
+    data = parts["data"]
+    if "dataset" in given.on_command_line and "train_data" not in given.on_command_line:
+        data.pop("train_data", None)
+    if data.get("train_data"):
+        data["dataset"] = ""
+    elif not data.get("dataset"):
+        earlier = _earlier_settings(settings["model_dir"])
+        settings = earlier | settings
+        parts = {name: earlier[name] | values for name, values in parts.items()}
+    return RunConfig.from_dict(settings | parts)
+
+
+def _earlier_settings(model_dir: str) -> dict[str, Any]:
+    """A command that names no data goes on with the run's own settings, on today's devices."""
+    from t2t_keras.storage.runs import RunFolder
+
+    folder = RunFolder(model_dir)
+    if not folder.exists():
+        raise UserError(
+            "There is nothing to train on: give --train_data=SOURCE_FILE,TARGET_FILE, one "
+            "bilingual file, --dataset, or the --model_dir of a run to resume."
+        )
+    settings = folder.info().settings
+    hardware = HardwareConfig(
+        micro_batch_tokens=settings.hardware.micro_batch_tokens,
+        precision=settings.hardware.precision,
+    )
+    return dataclasses.replace(settings, hardware=hardware).to_dict()

@@ -1,0 +1,24 @@
+"""What the machine can do."""
+
+from pathlib import Path
+
+import tensorflow as tf
+
+from t2t_keras.config import HardwareConfig
+
+
+def resolve_precision(config: HardwareConfig) -> str:
+    if config.precision != "auto":
+        return config.precision
+    if config.strategy == "tpu":
+        return "mixed_bfloat16"
+    if gpus := tf.config.get_visible_devices("GPU"):
+        details = [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
+        major = min(each.get("compute_capability", (0, 0))[0] for each in details)
+        return "mixed_bfloat16" if major >= 8 else "mixed_float16" if major == 7 else "float32"
+    return "mixed_bfloat16" if cpu_has_bfloat16() else "float32"
+
+
+def cpu_has_bfloat16() -> bool:
+    info = Path("/proc/cpuinfo")
+    return info.exists() and bool({"avx512_bf16", "amx_bf16"} & set(info.read_text().split()))

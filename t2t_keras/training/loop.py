@@ -1,0 +1,152 @@
+"""Updates until a limit, with logging, validation and checkpoints between them."""
+
+import contextlib
+import dataclasses
+import logging
+import math
+import signal
+import time
+from functools import cached_property
+
+from t2t_keras.data.updates import Update, Updates, count_pairs, count_tokens
+from t2t_keras.errors import UserError
+from t2t_keras.evaluation.perplexity import perplexity
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.storage.weights import read_variables
+from t2t_keras.training.cluster import Cluster
+from t2t_keras.training.display import Display
+from t2t_keras.training.preparation import Prepared
+from t2t_keras.training.schedule import decay
+from t2t_keras.training.signals import Interrupted, caught_signals
+from t2t_keras.training.state import Budget, State, Totals
+from t2t_keras.training.step import StepResult, TrainStep
+from t2t_keras.training.summaries import Summaries
+from t2t_keras.training.validation import Validator
+
+log = logging.getLogger(__name__)
+
+
+class Loop:
+    """Every worker runs it in step. The chief alone logs, validates and saves."""
+
+    def __init__(self, run: Prepared, cluster: Cluster, step: TrainStep, budget: Budget) -> None:
+        self.run, self.cluster, self.train_step, self.budget = run, cluster, step, budget
+        self.config, self.state = run.info.settings.training, budget.state
+        self.saved = dataclasses.replace(self.state)  # As at the newest checkpoint.
+
+    def train(self) -> None:
+        updates = Updates(self.run.records, self.config).starting_at(self.state.place)
+        with contextlib.ExitStack() as stack:
+            self.signals = stack.enter_context(caught_signals())
+            if self.cluster.is_chief:
+                self.summaries = stack.enter_context(contextlib.closing(Summaries(self.run.folder)))
+                self.display = stack.enter_context(contextlib.closing(Display(self.budget)))
+            self.clock_start = time.monotonic() - self.state.seconds
+            while not self.budget.reached():
+                started = time.monotonic()
+                update, self.state.place = next(updates)
+                result = self._update(update)
+                self._count(update, result, time.monotonic() - started)
+                self._between_updates(result)
+
+    def _update(self, update: Update) -> StepResult:
+        factor = decay(self.config, self.budget.share_of_plan())
+        result = self.train_step(update, self.state.step, factor)
+        # In float16 a gradient may overflow: that update is skipped and the loss scale halves.
+        overflowed = not math.isfinite(result.gradient_norm) and result.loss_scale <= 1
+        if not math.isfinite(result.loss) or overflowed:
+            raise UserError(
+                f"The {'gradient' if math.isfinite(result.loss) else 'loss'} is not finite at step "
+                f"{self.state.step + 1:,}: lower --learning_rate, or add --clip_norm=1 or "
+                f"--precision=float32. {describe_saved(self.run)}"
+            )
+        return result
+
+    def _count(self, update: Update, result: StepResult, seconds: float) -> None:
+        tokens, totals = count_tokens(update), self.state.totals
+        self.state.step += 1
+        self.state.pairs_seen += count_pairs(update)
+        totals.tokens += tokens
+        totals.seconds += seconds
+        totals.loss += result.loss * tokens
+        totals.cross_entropy += result.cross_entropy * tokens
+
+    def _between_updates(self, result: StepResult) -> None:
+        state, config, is_chief = self.state, self.config, self.cluster.is_chief
+        stop_signal = self._agree()
+        validating = state.step % config.eval_steps == 0 or bool(self.budget.reached())
+        if validating:
+            validation = self._validator(self.train_step.weights) if is_chief else None
+            state.note_validation(self.cluster.sum(validation.bleu if validation else 0)[0])
+            stop_signal = self._agree()
+        ending = bool(self.budget.reached())
+        scheduled = state.step % config.checkpoint_steps == 0
+        if scheduled:
+            recent = [*state.scheduled_checkpoints, state.step]
+            state.scheduled_checkpoints = recent[-config.average_checkpoints :]
+        if is_chief:
+            self._log_training(result, state.step % config.log_steps == 0 or ending)
+            if validating and validation:
+                values = {"dev_perplexity": validation.perplexity, "dev_bleu": validation.bleu}
+                self.summaries.row(state.step, values)
+                self.summaries.samples(state.step, validation.samples)
+                log.info(
+                    f"step {state.step:,}  dev perplexity {validation.perplexity:.2f}  "
+                    f"dev BLEU {validation.bleu:.2f}"
+                )
+            overdue = state.seconds - self.saved.seconds >= config.checkpoint_minutes * 60
+            if scheduled or overdue or ending or stop_signal or state.best_step == state.step:
+                self._save()
+        if stop_signal and not ending:
+            self.cluster.wait_for_all()
+            log.info(f"Stopped and saved at step {state.step:,}. The same command resumes.")
+            raise Interrupted(stop_signal)
+
+    def _agree(self) -> int:
+        """Take the chief's clock, and return the signal that any worker has caught, or 0."""
+        seconds = time.monotonic() - self.clock_start if self.cluster.is_chief else 0
+        self.state.seconds, stopping = self.cluster.sum(seconds, len(self.signals))
+        return [*self.signals, signal.SIGTERM][0] if stopping else 0
+
+    def _log_training(self, result: StepResult, write_row: bool) -> None:
+        totals = self.state.totals
+        loss, speed = totals.loss / totals.tokens, totals.tokens / totals.seconds
+        self.display.show(loss, speed, write_row)
+        if write_row:
+            values = {
+                "loss": loss,
+                "perplexity": perplexity(totals.cross_entropy / totals.tokens),
+                "learning_rate": result.learning_rate,
+                "tokens_per_second": speed,
+                "gradient_norm": result.gradient_norm,
+                "epoch": self.budget.spent()["train_epochs"],
+                "seconds": self.state.seconds,
+            }
+            self.summaries.row(
+                self.state.step, {k: v for k, v in values.items() if math.isfinite(v)}
+            )
+            self.state.totals = Totals()
+
+    @cached_property
+    def _validator(self) -> Validator:
+        info = self.run.info.model_info(self.state.step)
+        weights = read_variables(self.train_step.weights)
+        return Validator(TrainedModel(info, self.run.vocabularies, weights), self.run.texts.dev)
+
+    def _save(self) -> None:
+        state, checkpoints = self.state, self.run.folder.checkpoints
+        state.log_sizes = self.run.folder.log_sizes()
+        variables = self.train_step.weights, self.train_step.optimizer_variables
+        checkpoints.save(state.step, *variables, dataclasses.asdict(state))
+        # The one before stays usable too, in case this one is ever damaged.
+        checkpoints.keep_only(_needed(state) | _needed(self.saved))
+        self.saved = dataclasses.replace(state)
+
+
+def _needed(state: State) -> set[int]:
+    return {state.step, state.best_step, *state.scheduled_checkpoints}
+
+
+def describe_saved(run: Prepared) -> str:
+    steps = run.folder.checkpoints.steps()
+    return f"The checkpoint of step {steps[-1]:,} stays." if steps else "Nothing was saved yet."

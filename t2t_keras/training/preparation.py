@@ -1,0 +1,149 @@
+"""Before the first step: the data, and a run folder that is new or matches what is asked."""
+
+import dataclasses
+import hashlib
+import json
+import logging
+from typing import Any
+
+from t2t_keras.config import RunConfig, TransformerConfig
+from t2t_keras.corpus.pairs import Pair
+from t2t_keras.corpus.texts import Texts, prepare_texts
+from t2t_keras.data.prepare import prepare_records, prepare_vocabularies
+from t2t_keras.data.records import Records
+from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.errors import UserError
+from t2t_keras.storage.loading import load_trained_model
+from t2t_keras.storage.runs import CorpusInfo, RunFolder, RunInfo
+from t2t_keras.storage.weights import Weights
+from t2t_keras.training.architecture import FREE_SETTINGS, make_architecture, with_free_settings
+
+# Besides the model's shape, these decide what the ids and the place in the data mean.
+FIXED_DATA_SETTINGS = ("vocab_size", "vocabulary", "max_length")
+
+log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Prepared:
+    folder: RunFolder
+    info: RunInfo
+    texts: Texts
+    vocabularies: Vocabularies
+    records: Records
+    initial_weights: Weights | None = None
+
+
+def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
+    """For the chief. A folder without a checkpoint has nothing to lose, and starts anew."""
+    if folder.checkpoints.steps():
+        return _resume(config, folder)
+    start = load_trained_model(config.init_from) if config.init_from else None
+    if start:
+        architecture = with_free_settings(start.info.architecture, config.model)
+        _require_positions(architecture, config.data.max_length)
+        log.info(
+            f"Starting from {config.init_from}, whose shape and vocabulary replace the flags'."
+        )
+    texts = prepare_texts(config.data, config.training.seed)
+    if start:
+        vocabularies = start.vocabularies
+    else:
+        vocabularies = prepare_vocabularies(texts, config.data, config.training.seed)
+        architecture = make_architecture(config.model, vocabularies, config.data.max_length)
+    records = prepare_records(texts, vocabularies, config.data)
+    info = RunInfo(settings=config, architecture=architecture, corpus=_describe(texts))
+    folder.describe(info, vocabularies)
+    return Prepared(folder, info, texts, vocabularies, records, start.weights if start else None)
+
+
+def follow(config: RunConfig, folder: RunFolder) -> Prepared:
+    """For the other workers, once the chief is done. A shared cache then has everything."""
+    if not folder.exists():
+        raise UserError(
+            f"This worker cannot see the run in {folder.path}: put --model_dir on a file system "
+            "that all workers share."
+        )
+    info, vocabularies = folder.info(), folder.vocabularies()
+    _refuse(_changes(info.settings.training.to_dict(), config.training.to_dict()), folder)
+    texts = prepare_texts(config.data, config.training.seed)
+    _refuse(_corpus_changes(info, config, texts), folder)
+    records = prepare_records(texts, vocabularies, info.settings.data)
+    starts = config.init_from and not folder.checkpoints.steps()
+    weights = load_trained_model(config.init_from).weights if starts else None
+    return Prepared(folder, info, texts, vocabularies, records, weights)
+
+
+def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
+    earlier, vocabularies = folder.info(), folder.vocabularies()
+    _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
+    texts = prepare_texts(config.data, config.training.seed)
+    _refuse(_corpus_changes(earlier, config, texts), folder)
+    records = prepare_records(texts, vocabularies, config.data)
+    architecture = with_free_settings(earlier.architecture, config.model)
+    info = RunInfo(settings=config, architecture=architecture, corpus=_describe(texts))
+    folder.describe(info)
+    return Prepared(folder, info, texts, vocabularies, records)
+
+
+def _fixed_settings(config: RunConfig) -> dict[str, Any]:
+    data = {name: getattr(config.data, name) for name in FIXED_DATA_SETTINGS}
+    model = {k: v for k, v in config.model.to_dict().items() if k not in FREE_SETTINGS}
+    return data | model
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    def shown(value: Any) -> str:
+        return "unset" if value in (None, "", ()) else str(value)
+
+    changed = (name for name in new if old[name] != new[name])
+    return [f"--{name} was {shown(old[name])} and is {shown(new[name])}" for name in changed]
+
+
+def _corpus_changes(earlier: RunInfo, config: RunConfig, texts: Texts) -> list[str]:
+    old, new = earlier.corpus, _describe(texts)
+    if old.train_digest != new.train_digest:
+        what = (
+            f"the training pairs were {old.pairs:,} from {old.name} "
+            f"and are {new.pairs:,} others from {new.name}"
+        )
+    elif old.dev_digest != new.dev_digest:
+        what = "the dev set is another"
+    else:
+        return []
+    flags = [
+        {k: v for k, v in each.data.to_dict().items() if not k.endswith(("_data", "_dir"))}
+        | ({"seed": each.training.seed} if config.data.max_examples else {})
+        for each in (earlier.settings, config)
+    ]
+    return [what, *_changes(*flags)]
+
+
+def _refuse(changes: list[str], folder: RunFolder) -> None:
+    if changes:
+        raise UserError(
+            f"{folder.path} holds another run: {'; '.join(changes)}. Undo that, or give a new "
+            f"--model_dir (with --init_from={folder.path} to build on this one)."
+        )
+
+
+def _require_positions(architecture: TransformerConfig, max_length: int) -> None:
+    for stack in (architecture.encoder, architecture.decoder):
+        if stack.positions == "learned" and max_length > stack.max_positions:
+            raise UserError(
+                f"--max_length={max_length} is past the model's {stack.max_positions} learned "
+                "positions: lower it."
+            )
+
+
+def _describe(texts: Texts) -> CorpusInfo:
+    return CorpusInfo(
+        name=texts.name,
+        pairs=texts.count,
+        train_digest=texts.digest,
+        dev_digest=digest_pairs(texts.dev),
+    )
+
+
+def digest_pairs(pairs: list[Pair]) -> str:
+    return hashlib.sha256(json.dumps(sorted(pairs)).encode()).hexdigest()

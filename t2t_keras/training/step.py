@@ -1,0 +1,152 @@
+"""One update: cut it into replicas times micro-batches, add up the gradients, and apply them."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from t2t_keras.config import HardwareConfig, TrainingConfig, TransformerConfig
+from t2t_keras.data.updates import Update, count_tokens
+from t2t_keras.layers.dropout import derive_key
+from t2t_keras.model import Transformer
+from t2t_keras.storage.weights import named_variables
+from t2t_keras.training.hardware import resolve_precision
+from t2t_keras.training.loss import smoothed_cross_entropy
+from t2t_keras.training.optimizer import Adam, LossScale
+from t2t_keras.training.schedule import make_schedule
+
+Tensor = tf.Tensor
+Batch = dict[str, Tensor]
+
+
+class StepResult(NamedTuple):
+    loss: float  # A token, with label smoothing.
+    cross_entropy: float  # Without.
+    gradient_norm: float  # Before clipping. Not finite if the update was skipped.
+    learning_rate: float
+    loss_scale: float
+
+
+class TrainStep:
+    """Owns the model and the optimiser, on every replica of `strategy`."""
+
+    def __init__(
+        self,
+        architecture: TransformerConfig,
+        start_id: int,
+        config: TrainingConfig,
+        hardware: HardwareConfig,
+        strategy: tf.distribute.Strategy,
+    ) -> None:
+        self.start_id, self.config, self.strategy = start_id, config, strategy
+        self.micro_batch_tokens = hardware.micro_batch_tokens
+        self.precision = resolve_precision(hardware)
+        self.schedule = make_schedule(config, architecture.decoder.d_model)
+        keras.utils.set_random_seed(config.seed)
+        with strategy.scope():
+            self.model = Transformer(architecture, dtype=self.precision)
+            self.weights = named_variables(self.model)
+            self.adam = Adam(self.weights, config.weight_decay)
+            self.loss_scale = LossScale(enabled=self.precision == "mixed_float16")
+            self._gradients = {name: _new_sum(w.shape) for name, w in self.weights.items()}
+            self._losses = _new_sum([2])
+        self.optimizer_variables = self.adam.variables | self.loss_scale.variables
+        self._add_gradients = _compiled(self._forward_and_backward)
+        self._apply_gradients = _compiled(self._optimize)
+        self._accumulate = self._on_every_replica(self._accumulate_on_replica)
+        self._finish = self._on_every_replica(self._finish_on_replica)
+
+    def __call__(self, update: Update, step: int, decay: float = 1.0) -> StepResult:
+        """Train on `update`, which is number `step` from 0, at `decay` times the scheduled rate."""
+        # The tokens of the whole update: a mean of the micro-batches' means would be wrong.
+        tokens = np.float32(count_tokens(update))
+        for number, batch in enumerate(self.micro_batches(update)):
+            self._accumulate(batch, np.array([self.config.seed, step, number], np.int32), tokens)
+        return StepResult(*self._finish(np.int32(step), np.float32(decay)).numpy().tolist())
+
+    def micro_batches(self, update: Update) -> Iterator[Update]:
+        """Arrays [replicas, rows, length], whose shape depends on that of the update alone."""
+        replicas = self.strategy.num_replicas_in_sync
+        all_rows, length = update["target"].shape
+        turns = -(-all_rows // (replicas * max(1, self.micro_batch_tokens // length)))
+        rows = -(-all_rows // (replicas * turns))
+        used_rows = np.count_nonzero(update["target_segments"][:, 0])
+        for start in range(0, used_rows, replicas * rows):
+            batch = {name: np.zeros((replicas, rows, length), np.int32) for name in update}
+            for name, array in update.items():
+                taken = array[start : start + replicas * rows]
+                batch[name].reshape(-1, length)[: len(taken)] = taken
+            yield batch
+
+    def _on_every_replica(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any) -> Any:
+            result = self.strategy.run(function, arguments)
+            return self.strategy.experimental_local_results(result)[0]
+
+        return tf.function(run, autograph=False)
+
+    def _accumulate_on_replica(self, batches: Batch, key_parts: Tensor, tokens: Tensor) -> None:
+        replica = tf.distribute.get_replica_context().replica_id_in_sync_group
+        batch = {name: array[replica] for name, array in batches.items()}
+        self._add_gradients(batch, tf.concat([key_parts, [replica]], 0), tokens)
+
+    def _forward_and_backward(self, batch: Batch, key_parts: Tensor, tokens: Tensor) -> None:
+        key = derive_key(*tf.unstack(key_parts))
+        labels = batch["target"]
+        shifted = tf.pad(labels[:, :-1], [[0, 0], [1, 0]])
+        inputs = batch | {"target": tf.where(batch["target_positions"] > 0, shifted, self.start_id)}
+        shares = tf.cast(tf.reshape(batch["target_segments"], [-1]) > 0, tf.float32) / tokens
+        with tf.GradientTape() as tape:
+            memory = self.model.encode(inputs, training=True, dropout_key=key)
+            states = self.model.decode(inputs, memory, training=True, dropout_key=key)
+            logits = self.model.output_embedding.logits(tf.reshape(states, [-1, states.shape[-1]]))
+            losses = smoothed_cross_entropy(
+                logits, tf.reshape(labels, [-1]), self.config.label_smoothing
+            )
+            loss, cross_entropy = (tf.reduce_sum(each * shares) for each in losses)
+            scaled = loss * self.loss_scale.value()
+        for name, gradient in tape.gradient(scaled, self.weights).items():
+            self._gradients[name].assign_add(tf.convert_to_tensor(gradient))
+        self._losses.assign_add(tf.stack([loss, cross_entropy]))
+
+    def _finish_on_replica(self, step: Tensor, decay: Tensor) -> Tensor:
+        if self.strategy.num_replicas_in_sync > 1:
+            # Outside the compiled functions, as XLA cannot reduce over CPU replicas.
+            sums = [self._losses, *self._gradients.values()]
+            context = tf.distribute.get_replica_context()
+            totals = context.all_reduce("sum", [tf.convert_to_tensor(each) for each in sums])
+            for each, total in zip(sums, totals, strict=True):
+                each.assign(total)
+        return self._apply_gradients(step, decay)
+
+    def _optimize(self, step: Tensor, decay: Tensor) -> Tensor:
+        """Every replica holds the same sums, so all clip, skip and scale alike."""
+        scale = self.loss_scale.value()
+        norm = tf.sqrt(tf.add_n([tf.reduce_sum(tf.square(g)) for g in self._gradients.values()]))
+        norm /= scale
+        factor = 1 / scale
+        if self.config.clip_norm:
+            factor *= tf.minimum(1.0, self.config.clip_norm / norm)
+        rate, finite = self.schedule(step) * decay, tf.math.is_finite(norm)
+        self.adam.apply({name: g * factor for name, g in self._gradients.items()}, rate, finite)
+        self.loss_scale.update(finite)
+        result = tf.concat([self._losses, [norm, rate, scale]], 0)
+        for each in (self._losses, *self._gradients.values()):
+            each.assign(tf.zeros(each.shape))
+        return result
+
+
+def _new_sum(shape: Any) -> tf.Variable:
+    """A variable of which each replica has its own."""
+    return tf.Variable(
+        tf.zeros(shape),
+        trainable=False,
+        synchronization=tf.VariableSynchronization.ON_READ,
+        aggregation=tf.VariableAggregation.SUM,
+    )
+
+
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    return tf.function(function, jit_compile=True, autograph=False)
