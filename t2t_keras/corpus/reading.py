@@ -42,6 +42,8 @@ def sides_of(data: Sequence[str], config: ReadConfig) -> Sides:
 
 
 def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair]:
+    for file in part:
+        file.refuse_bomb()
     lengths = source_lengths, target_lengths = array("I"), array("I")
     if len(part) == 2:
         stored = aligned.read(*part, sides.config.encoding, lengths)

@@ -94,7 +94,7 @@ class Sides:
                 if "" in own and any(a and b and closeness(a, b) for a, b in turned):
                     continue
                 if source and target:
-                    self.settle(place, *own)
+                    self.settle(place, own[0], own[1])
                 return own != [source, target]
         wanted = " into ".join(language or "any language" for language in self.languages)
         raise UserError(

@@ -72,6 +72,11 @@ class DataFile:
                     stream = io.BufferedReader(_Unpacking(self, unpacked, packed))
             yield stream
 
+    def refuse_bomb(self) -> None:
+        """Unpacking alone meets the limit far sooner than reading pairs would."""
+        with self.open() as stream:
+            stream.read(limits.ALWAYS_UNPACKED_BYTES + 1)
+
     def _open_stored(self, stack: contextlib.ExitStack) -> io.BufferedReader:
         if self.path == STDIN:
             return io.BufferedReader(_Unpacking(self, sys.stdin.buffer))
@@ -183,5 +188,5 @@ def _member_names(path: Path) -> list[str]:
 def _open_zip(path: Path) -> zipfile.ZipFile:
     try:
         return zipfile.ZipFile(path)
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
         raise UserError(f"{path} is damaged or cut short: download or copy it again.") from None

@@ -117,6 +117,7 @@ def test_a_quotation_over_two_rows_does_not_join_them(tsv):
 
 def test_commas_in_the_text_do_not_hide_semicolons(csv):
     assert read(csv("Yes, sir;Ja\nNo, sir;Nein\n")) == [("Yes, sir", "Ja"), ("No, sir", "Nein")]
+    assert read(csv('"Yes; well, no","Ja; oder, nein"')) == [("Yes; well, no", "Ja; oder, nein")]
     assert "--delimiter" in refusal(csv("1,5;a\n2,5;b\n"))
     assert read(csv("1,5;a\n2,5;b\n"), delimiter=";") == [("1,5", "a"), ("2,5", "b")]
 

@@ -48,7 +48,7 @@ def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[
 def _find_separator(file: DataFile, head: list[str], sides: Sides) -> str:
     scores = {}
     for separator in _SEPARATORS:
-        rows = _trial_rows(head, separator)
+        rows, parses = _trial_rows(head, separator)
         if tables.find_header(rows, sides) is not None and sides.config.header != "yes":
             return separator
         width = tables.usual_width(rows)
@@ -61,7 +61,7 @@ def _find_separator(file: DataFile, head: list[str], sides: Sides) -> str:
         is_tight = separator == "\t" or 2 * text.count(f"{separator} ") < text.count(separator)
         could_be = separator == "\t" or file.suffix == ".csv" or file.suffix == ".tsv" and is_tight
         if could_be and split >= 0.5:
-            scores[separator] = (regular, is_tight)
+            scores[separator] = (parses or separator == "\t", regular, is_tight)
     best = [separator for separator, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
         raise UserError(
@@ -75,14 +75,13 @@ def _find_separator(file: DataFile, head: list[str], sides: Sides) -> str:
     return best[0]
 
 
-def _trial_rows(head: list[str], separator: str) -> list[Row]:
-    """The head as `separator` would split it. It may end in the middle of a quoted cell."""
+def _trial_rows(head: list[str], separator: str) -> tuple[list[Row], bool]:
+    """The head as `separator` would split it, and whether its quotes parse that way."""
     rows: list[Row] = []
-    with contextlib.suppress(csv.Error):
+    with contextlib.suppress(csv.Error):  # The head may end in the middle of a quoted cell.
         rows.extend(enumerate(_csv_reader(head, separator), 1))
-    if len(rows) < len(head) / 10 or not rows:  # Stray quotes, or not this separator's quotes.
-        rows = list(_plain_rows(head, separator))
-    return tables.head_of(iter(rows))
+    parses = len(rows) > len(head) / 10
+    return tables.head_of(iter(rows) if parses else _plain_rows(head, separator)), parses
 
 
 def _csv_reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
