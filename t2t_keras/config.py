@@ -49,7 +49,9 @@ class DataConfig(ReadConfig):
     )
     max_examples: int | None = option(None, "Train on a seeded subset of this many pairs.", least=1)
     max_length: int = option(
-        256, "Longest sentence in pieces: training drops longer ones, translating splits.", least=4
+        256,
+        "Most pieces in a sentence, with its end piece: train drops, translate splits.",
+        least=4,
     )
     drop_duplicates: bool = option(False, "Keep one of each set of equal training pairs.")
     drop_copies: bool = option(False, "Drop training pairs whose two sides are equal.")
@@ -182,6 +184,12 @@ class TrainingConfig(Options):
         0.6, "The last share of the run, over which the linear schedule falls.", least=0.01
     )
     label_smoothing: float = option(0.1, "Probability spread over all pieces.", least=0, below=1)
+    token_dropout: float = option(
+        0.0, "Share of the input pieces that training blanks.", least=0, below=1
+    )
+    consistency: float = option(
+        0.0, "Run each pair twice, and add this times the two outputs' divergence.", least=0
+    )
     weight_decay: float = option(0.0, "Decoupled decay of the matrices, as in AdamW.", least=0)
     clip_norm: float | None = option(
         None, "Largest global norm of an update's gradient.", least=1e-6
@@ -221,7 +229,7 @@ class HardwareConfig(Options):
     )
     tpu: str = option("local", "Name or address of the TPU, for --strategy=tpu.")
     micro_batch_tokens: int = option(
-        4096, "Most target positions, with padding, that a replica takes at once.", least=1
+        2048, "Most target positions, with padding, that a replica takes at once.", least=1
     )
     precision: str = option(
         "float32",

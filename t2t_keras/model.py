@@ -6,9 +6,9 @@ from typing import Any
 import keras
 import tensorflow as tf
 from keras import ops
+from tensorflow import Tensor
 
 from t2t_keras.config import TransformerConfig
-from t2t_keras.layers.attention import Tensor
 from t2t_keras.layers.basic import register
 from t2t_keras.layers.dropout import derive_key
 from t2t_keras.layers.embeddings import Embedding

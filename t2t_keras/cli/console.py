@@ -4,10 +4,11 @@ import contextlib
 import logging
 import os
 import sys
-import tempfile
 from collections.abc import Iterator
 
 from tqdm import tqdm
+
+from t2t_keras.progress import without_stderr
 
 
 class _Handler(logging.Handler):
@@ -41,14 +42,8 @@ def import_tensorflow_quietly() -> None:
     if "TF_CPP_MIN_LOG_LEVEL" in os.environ or "tensorflow" in sys.modules:
         return
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    stderr = os.dup(2)
-    with tempfile.TemporaryFile() as held:
-        os.dup2(held.fileno(), 2)
-        try:
-            import tensorflow as tf
+    with without_stderr():
+        import tensorflow as tf
 
-            tf.config.list_physical_devices()
-            tf.get_logger().setLevel(logging.ERROR)
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
+        tf.config.list_physical_devices()
+    tf.get_logger().setLevel(logging.ERROR)

@@ -94,7 +94,7 @@ def _parse_run(
         raise UserError(f"{place}{stray[0]!r} belongs to no flag: write --name=value.")
     for name, field in fields.items():
         if parser[name].present:
-            value = parser[name].value
+            value: Any = parser[name].value
             yield name, _number(field, value, place) if field.default is None else value
 
 

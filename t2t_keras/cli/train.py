@@ -25,7 +25,7 @@ PARTS: dict[str, type[Options]] = {
     "hardware": HardwareConfig,
     "decoding": DecodingConfig,
 }
-FLAGS = {k: v for part in (RunConfig, *PARTS.values()) for k, v in group(part).items()}
+FLAGS = group(RunConfig) | {k: v for part in PARTS.values() for k, v in group(part).items()}
 
 
 def run(given: Given) -> int:

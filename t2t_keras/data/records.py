@@ -86,7 +86,7 @@ class Records:
         # Sorted, so that a disk reads forwards. Not mapped, which would count as our memory.
         order = np.argsort(indices)
         ends = np.memmap(self.folder / "ends.bin", "<i8", "r")
-        bounds = np.array(ends[2 * indices[order, None].astype(np.int64) + [0, 1, 2]])
+        bounds = np.array(ends[2 * indices[order, None].astype(np.int64) + np.arange(3)])
         width = np.dtype(self.counts.dtype).itemsize
         raw = bytearray()
         with (self.folder / "ids.bin").open("rb", buffering=0) as file:

@@ -42,11 +42,16 @@ class Updates:
             while True:
                 place, block = coming.result()
                 coming = reader.submit(next, blocks)
-                with tf.device("CPU"):
-                    dataset = self._batching.batch(block, self._random(place.epoch, place.block))
-                    updates = dataset.skip(place.update).prefetch(2).as_numpy_iterator()
-                for number, update in enumerate(updates, place.update + 1):
+                for number, update in enumerate(self._batch(block, place), place.update + 1):
                     yield update, place._replace(update=number)
+
+    def _batch(self, block: Block, place: Place) -> Iterator[Update]:
+        options = tf.data.Options()
+        # Closing an iterator can wait for the autotuner's thread, which sleeps for many seconds.
+        options.autotune.enabled = False
+        with tf.device("CPU"):
+            dataset = self._batching.batch(block, self._random(place.epoch, place.block))
+            return dataset.skip(place.update).prefetch(2).with_options(options).as_numpy_iterator()
 
     @cached_property
     def _batching(self) -> Packing | Bucketing:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from tensorflow import Tensor
 
-from t2t_keras.layers.attention import HIDDEN, Tensor, attention_weights
+from t2t_keras.layers.attention import HIDDEN
 from t2t_keras.layers.multi_head import MultiHeadAttention
 from t2t_keras.model import Transformer
 
@@ -101,12 +102,23 @@ class CachedStep:
         self, attention: MultiHeadAttention, seen: KeysValues, bias: Tensor, x: Tensor
     ) -> Tensor:
         keys, values = seen
-        heads = attention_weights(self._split(attention.query(x)), keys, bias) @ values
+        query = self._split(attention.query(x))
+        logits = tf.matmul(query, keys, transpose_b=True) * self.config.key_width**-0.5 + bias
+        # The softmax op itself would wake other threads, which takes longer than this work.
+        heads = tf.exp(tf.nn.log_softmax(logits)) @ values
+        heads = _swap(heads, self.config.num_heads, self.beam_size, self.config.value_width)
         width = self.config.num_heads * self.config.value_width
-        return attention.combine(tf.reshape(tf.transpose(heads, [0, 2, 1, 3]), [-1, width]))
+        return attention.combine(tf.reshape(heads, [-1, width]))
 
     def _split(self, x: Tensor) -> Tensor:
         """[batch * beam, heads * width] to [batch, heads, beam, width]"""
         heads = self.config.num_heads
-        x = tf.reshape(x, [-1, self.beam_size, heads, x.shape[1] // heads])
-        return tf.transpose(x, [0, 2, 1, 3])
+        return _swap(x, self.beam_size, heads, x.shape[1] // heads)
+
+
+def _swap(x: Tensor, first: int, second: int, width: int) -> Tensor:
+    """[batch, first, second, width] to [batch, second, first, width]: faster than a transpose."""
+    if 1 in (first, second):
+        return tf.reshape(x, [-1, second, first, width])
+    order = np.arange(first * second).reshape(first, second).T
+    return tf.gather(tf.reshape(x, [-1, first * second, width]), order, axis=1)

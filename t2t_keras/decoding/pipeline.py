@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import tensorflow as tf
+from tensorflow import Tensor
 
 from t2t_keras.decoding.cached_step import CachedStep
 from t2t_keras.decoding.search import BeamSearch, Hypotheses
@@ -10,8 +11,6 @@ from t2t_keras.decoding.splitting import Splitter, number_parts
 from t2t_keras.model import Transformer
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import assign_variables, named_variables
-
-Tensor = tf.Tensor
 
 
 class Translations(NamedTuple):

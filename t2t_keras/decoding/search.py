@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import tensorflow as tf
+from tensorflow import Tensor
 
-Tensor = tf.Tensor
+from t2t_keras.decoding.top_k import top_k
 
 # step(tokens [batch, beam], parents [batch, beam], position, state)
 #   -> logits [batch, beam, vocab], state
@@ -134,7 +135,7 @@ class BeamSearch:
         """The tokens, parents and total log probabilities of the next beams."""
         each = min(self.beam_size, logits.shape[-1])
         all_log_probs = tf.nn.log_softmax(logits)
-        log_probs, tokens = tf.math.top_k(all_log_probs, each)
+        log_probs, tokens = top_k(all_log_probs, each)
 
         at_limit = (position >= beams.limits)[:, None, None]
         ending = all_log_probs[:, :, self.end_id, None] + ([0.0] + [-math.inf] * (each - 1))

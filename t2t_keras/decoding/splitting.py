@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
+from tensorflow import Tensor
 
 from t2t_keras.data.vocabulary import WORD_START
 
-Tensor = tf.Tensor
-
 INSIDE_CHARACTER, INSIDE_WORD, BETWEEN_WORDS = range(3)
+ASCII_BYTE = re.compile(r"<0x[0-7].>")
 CONTINUATION_BYTE = re.compile(r"<0x[89AB].>")
 CLOSERS = "\"')]»«”“’」』"
 SPACED_STOPS = tuple(".!?…؟।")
@@ -25,7 +25,7 @@ class Splitter:
         """`limit` is the most pieces in a part."""
         self.limit = limit
         self.cut_before = np.array([_cut_before(piece) for piece in pieces], np.int32)
-        bare = [piece.rstrip(CLOSERS) for piece in pieces]
+        bare = [_spelled(piece).rstrip(CLOSERS) for piece in pieces]
         self.closes = np.array([not piece for piece in bare])
         self.stops = np.array([piece.endswith(SPACED_STOPS) for piece in bare])
         self.stops_unspaced = np.array([piece.endswith(UNSPACED_STOPS) for piece in bare])
@@ -72,6 +72,11 @@ class Splitter:
 
 def number_parts(starts: Tensor) -> Tensor:
     return tf.cumsum(tf.cast(starts, tf.int32)) - 1
+
+
+def _spelled(piece: str) -> str:
+    """Punctuation that the corpus lacked is a byte."""
+    return chr(int(piece[3:5], 16)) if ASCII_BYTE.fullmatch(piece) else piece
 
 
 def _cut_before(piece: str) -> int:

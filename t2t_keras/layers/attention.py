@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import tensorflow as tf
 from keras import ops
-
-Tensor = tf.Tensor
+from tensorflow import Tensor
 
 # Finite, so that a padding query that sees nothing gets an unused average and not NaN.
 HIDDEN = -1e9

@@ -5,8 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 from keras import ops
-
-from t2t_keras.layers.attention import Tensor
+from tensorflow import Tensor
 
 register = keras.saving.register_keras_serializable("t2t_keras")
 

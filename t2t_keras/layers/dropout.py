@@ -2,8 +2,7 @@
 
 import tensorflow as tf
 from keras import ops
-
-from t2t_keras.layers.attention import Tensor
+from tensorflow import Tensor
 
 
 def mix(bits: Tensor) -> Tensor:
@@ -30,9 +29,17 @@ class Dropout:
     def __call__(self, x: Tensor) -> Tensor:
         if self.key is None or not self.rate:
             return x
+        return x * ops.cast(self._kept(x), x.dtype) * (1 / (1 - self.rate))
+
+    def blank(self, ids: Tensor, blank_id: int) -> Tensor:
+        """Dropout of whole pieces."""
+        if self.key is None or not self.rate:
+            return ids
+        return tf.where(self._kept(ids), ids, blank_id)
+
+    def _kept(self, x: Tensor) -> Tensor:
         self.calls += 1
         # Hashing the index fuses with the residual sum, where a generator would fill an array.
         index = tf.cast(tf.reshape(tf.range(tf.size(x)), tf.shape(x)), tf.uint32)
         bits = mix(index * 0x9E3779B1 + derive_key(self.key, self.calls))
-        kept = bits >= tf.constant(int(self.rate * 2**32), tf.uint32)
-        return x * ops.cast(kept, x.dtype) * (1 / (1 - self.rate))
+        return bits >= tf.constant(int(self.rate * 2**32), tf.uint32)

@@ -6,8 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 from keras import ops
+from tensorflow import Tensor
 
-from t2t_keras.layers.attention import Tensor
 from t2t_keras.layers.basic import Layer, project, register
 
 

@@ -9,8 +9,9 @@ from typing import TypeVar
 
 import tensorflow as tf
 from keras import ops
+from tensorflow import Tensor
 
-from t2t_keras.layers.attention import Tensor, Visibility, plain_attention
+from t2t_keras.layers.attention import Visibility, plain_attention
 
 State = TypeVar("State")
 TILE = 256  # Most positions in a tile.

@@ -4,9 +4,10 @@ import dataclasses
 
 import tensorflow as tf
 from keras import ops
+from tensorflow import Tensor
 
 from t2t_keras.errors import UserError
-from t2t_keras.layers.attention import Tensor, Visibility, attention_weights, plain_attention
+from t2t_keras.layers.attention import Visibility, attention_weights, plain_attention
 
 NO_SEGMENT = -1  # Of the keys beyond either end of the row: no query sees them.
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import tensorflow as tf
 from keras import ops
+from tensorflow import Tensor
 
-from t2t_keras.layers.attention import Tensor, Visibility
+from t2t_keras.layers.attention import Visibility
 from t2t_keras.layers.basic import Layer, Linear, register
 from t2t_keras.layers.kernels import cross_attention_kernel, self_attention_kernel
 

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 import tensorflow as tf
+from tensorflow import Tensor
 
 from t2t_keras.config import StackConfig
-from t2t_keras.layers.attention import Tensor, Visibility
+from t2t_keras.layers.attention import Visibility
 from t2t_keras.layers.basic import FeedForward, Layer, LayerNorm, register
 from t2t_keras.layers.dropout import Dropout
 from t2t_keras.layers.embeddings import LearnedPositions, SinusoidalPositions
@@ -61,10 +62,12 @@ class TransformerLayer(ConfiguredLayer):
         memory_visibility: Visibility | None = None,
         dropout: Dropout = NO_DROPOUT,
     ) -> Tensor:
-        attend = partial(self.self_attention, visibility=visibility)
+        attend = partial(self.self_attention.__call__, visibility=visibility)
         x = self.residual(x, attend, self.self_attention_norm, dropout)
         if memory is not None:
-            attend = partial(self.cross_attention, memory=memory, visibility=memory_visibility)
+            attend = partial(
+                self.cross_attention.__call__, memory=memory, visibility=memory_visibility
+            )
             x = self.residual(x, attend, self.cross_attention_norm, dropout)
         return self.residual(x, self.feed_forward, self.feed_forward_norm, dropout)
 

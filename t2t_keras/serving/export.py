@@ -4,6 +4,7 @@ import importlib.util
 from pathlib import Path
 
 import tensorflow as tf
+from tensorflow import Tensor
 
 from t2t_keras.decoding.pipeline import Pipeline, build_model
 from t2t_keras.errors import UserError
@@ -11,8 +12,6 @@ from t2t_keras.serving.warmup import write_warmup
 from t2t_keras.storage.exports import new_version, write_description
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import named_variables
-
-Tensor = tf.Tensor
 
 # A text is cut here, so that one request cannot hold a server for long.
 MAX_TEXT_BYTES = 65_536

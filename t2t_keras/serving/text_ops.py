@@ -5,10 +5,10 @@ import sys
 
 import tensorflow as tf
 import tensorflow_text
+from tensorflow import Tensor
 
 from t2t_keras.data.vocabulary import SPACE_LIKE, Vocabulary
-
-Tensor = tf.Tensor
+from t2t_keras.progress import without_stderr
 
 # What Python's str.strip removes.
 _SPACES = "".join(
@@ -25,4 +25,5 @@ def clean(text: Tensor) -> Tensor:
 
 
 def tokenizer(vocabulary: Vocabulary) -> tensorflow_text.SentencepieceTokenizer:
-    return tensorflow_text.SentencepieceTokenizer(model=vocabulary.model, out_type=tf.int32)
+    with without_stderr():  # It notes that the vocabulary has no normaliser.
+        return tensorflow_text.SentencepieceTokenizer(model=vocabulary.model, out_type=tf.int32)

@@ -74,6 +74,6 @@ def assign_variables(variables: Mapping[str, Any], weights: Mapping[str, np.ndar
             or variables[name].shape != weights[name].shape
         ):
             raise UserError(
-                f"The stored weight {name} does not fit the model: restore the folder's config.json."
+                f"The stored weight {name} does not fit the model: restore config.json from a copy."
             )
         variables[name].assign(weights[name])

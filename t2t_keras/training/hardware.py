@@ -1,10 +1,13 @@
 """What the machine can do."""
 
+import os
 from pathlib import Path
 
 import tensorflow as tf
 
 from t2t_keras.config import HardwareConfig
+
+ONEDNN_FLAGS = "--xla_cpu_use_onednn=true --xla_cpu_experimental_onednn_custom_call=true"
 
 
 def resolve_precision(config: HardwareConfig) -> str:
@@ -22,3 +25,13 @@ def resolve_precision(config: HardwareConfig) -> str:
 def cpu_has_bfloat16() -> bool:
     info = Path("/proc/cpuinfo")
     return info.exists() and bool({"avx512_bf16", "amx_bf16"} & set(info.read_text().split()))
+
+
+def speed_up_bfloat16() -> None:
+    """Have XLA give matrix products to oneDNN, which uses the CPU's bfloat16 instructions.
+
+    XLA reads its flags once, at the first compile, and aborts at one that it does not know.
+    """
+    flags = os.environ.get("XLA_FLAGS", "")
+    if tf.__version__.startswith("2.22.") and cpu_has_bfloat16() and "onednn" not in flags:
+        os.environ["XLA_FLAGS"] = f"{ONEDNN_FLAGS} {flags}".strip()

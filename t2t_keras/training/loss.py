@@ -1,10 +1,9 @@
-"""Cross-entropy with label smoothing, section 5.4."""
+"""Cross-entropy with label smoothing, section 5.4, and an optional consistency term."""
 
 from collections.abc import Callable
 
 import tensorflow as tf
-
-Tensor = tf.Tensor
+from tensorflow import Tensor
 
 
 def smoothed_cross_entropy(logits: Tensor, labels: Tensor, smoothing: float) -> tuple[Tensor, ...]:
@@ -32,3 +31,12 @@ def smoothed_cross_entropy(logits: Tensor, labels: Tensor, smoothing: float) -> 
         return ((1 - smoothing) * plain + smoothing * uniform, plain), gradient
 
     return losses(logits)
+
+
+def divergence(first: Tensor, second: Tensor) -> Tensor:
+    """(KL(p, q) + KL(q, p)) / 2 between two passes with different dropout (R-Drop, Liang 2021).
+
+    Both are logits [tokens, vocab]. Their normalisers cancel, as p - q sums to 0.
+    """
+    first, second = tf.cast(first, tf.float32), tf.cast(second, tf.float32)
+    return tf.reduce_sum((tf.nn.softmax(first) - tf.nn.softmax(second)) * (first - second), -1) / 2

@@ -7,8 +7,8 @@ compiled into one kernel under a strategy. These take the summed gradient.
 from collections.abc import Mapping
 
 import tensorflow as tf
+from tensorflow import Tensor
 
-Tensor = tf.Tensor
 Variables = Mapping[str, tf.Variable]
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-9

@@ -35,7 +35,10 @@ class State:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
-        nested = {"place": Place(*values["place"]), "totals": Totals(**values["totals"])}
+        nested: dict[str, Any] = {
+            "place": Place(*values["place"]),
+            "totals": Totals(**values["totals"]),
+        }
         return cls(**values | nested)
 
     def note_validation(self, bleu: float) -> None:

@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 import tensorflow as tf
+from tensorflow import Tensor
 
 from t2t_keras.config import HardwareConfig, TrainingConfig, TransformerConfig
 from t2t_keras.data.updates import Update, count_tokens
-from t2t_keras.layers.dropout import derive_key
+from t2t_keras.layers.dropout import Dropout, derive_key
 from t2t_keras.model import Transformer
 from t2t_keras.storage.weights import named_variables
-from t2t_keras.training.hardware import resolve_precision
-from t2t_keras.training.loss import smoothed_cross_entropy
+from t2t_keras.training.hardware import resolve_precision, speed_up_bfloat16
+from t2t_keras.training.loss import divergence, smoothed_cross_entropy
 from t2t_keras.training.optimizer import Adam, LossScale
 from t2t_keras.training.schedule import make_schedule
 
-Tensor = tf.Tensor
 Batch = dict[str, Tensor]
 
 
@@ -43,6 +43,8 @@ class TrainStep:
         self.start_id, self.config, self.strategy = start_id, config, strategy
         self.micro_batch_tokens = hardware.micro_batch_tokens
         self.precision = resolve_precision(hardware)
+        if self.precision == "mixed_bfloat16":
+            speed_up_bfloat16()
         self.schedule = make_schedule(config, architecture.decoder.d_model)
         keras.utils.set_random_seed(config.seed)
         with strategy.scope():
@@ -94,9 +96,10 @@ class TrainStep:
 
     def _forward_and_backward(self, batch: Batch, key_parts: Tensor, tokens: Tensor) -> None:
         key = derive_key(*tf.unstack(key_parts))
-        labels = batch["target"]
-        shifted = tf.pad(labels[:, :-1], [[0, 0], [1, 0]])
-        inputs = batch | {"target": tf.where(batch["target_positions"] > 0, shifted, self.start_id)}
+        if self.config.consistency:
+            batch = {name: tf.tile(array, [2, 1]) for name, array in batch.items()}
+            tokens *= 2
+        inputs, labels = self._inputs(batch, derive_key(key, 2)), batch["target"]
         shares = tf.cast(tf.reshape(batch["target_segments"], [-1]) > 0, tf.float32) / tokens
         with tf.GradientTape() as tape:
             memory = self.model.encode(inputs, training=True, dropout_key=key)
@@ -106,17 +109,30 @@ class TrainStep:
                 logits, tf.reshape(labels, [-1]), self.config.label_smoothing
             )
             loss, cross_entropy = (tf.reduce_sum(each * shares) for each in losses)
+            if self.config.consistency:
+                apart = divergence(*tf.split(logits, 2)) * 2 * tf.split(shares, 2)[0]
+                loss += self.config.consistency * tf.reduce_sum(apart)
             scaled = loss * self.loss_scale.value()
         for name, gradient in tape.gradient(scaled, self.weights).items():
             self._gradients[name].assign_add(tf.convert_to_tensor(gradient))
         self._losses.assign_add(tf.stack([loss, cross_entropy]))
+
+    def _inputs(self, batch: Batch, key: Tensor) -> Batch:
+        """The decoder reads the target shifted right, behind the start piece."""
+        dropout, stacks = Dropout(self.config.token_dropout, key), self.model.config
+        source = dropout.blank(batch["source"], stacks.encoder.pad_id)
+        target = dropout.blank(batch["target"], stacks.decoder.pad_id)
+        shifted = tf.pad(target[:, :-1], [[0, 0], [1, 0]])
+        target = tf.where(batch["target_positions"] > 0, shifted, self.start_id)
+        return batch | {"source": source, "target": target}
 
     def _finish_on_replica(self, step: Tensor, decay: Tensor) -> Tensor:
         if self.strategy.num_replicas_in_sync > 1:
             # Outside the compiled functions, as XLA cannot reduce over CPU replicas.
             sums = [self._losses, *self._gradients.values()]
             context = tf.distribute.get_replica_context()
-            totals = context.all_reduce("sum", [tf.convert_to_tensor(each) for each in sums])
+            # Plus 0, as a bare read has no device for the total to go to.
+            totals = context.all_reduce("sum", [each + 0 for each in sums])
             for each, total in zip(sums, totals, strict=True):
                 each.assign(total)
         return self._apply_gradients(step, decay)
