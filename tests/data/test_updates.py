@@ -1,0 +1,89 @@
+import itertools
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from t2t_keras.config import TrainingConfig
+from t2t_keras.corpus.builtin import generate
+from t2t_keras.data import updates as updates_module
+from t2t_keras.data.records import Records, encode_pairs, write_records
+from t2t_keras.data.updates import Place, Updates, count_tokens
+from tests import tiny
+
+PAIRS = sorted(generate()[:1500], key=lambda pair: len(pair.source))
+both_ways = pytest.mark.parametrize("batching", ["bucket", "pack"])
+
+
+@pytest.fixture(scope="module")
+def records(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("records")
+    write_records(folder, PAIRS, tiny.vocabularies(), max_length=256)
+    return Records(folder)
+
+
+def stream(records, batching, start=None, seed=1):
+    config = TrainingConfig(batching=batching, batch_tokens=500, seed=seed)
+    return Updates(records, config).starting_at(start or Place())
+
+
+def first_epoch(records, batching, **settings):
+    items = stream(records, batching, **settings)
+    return [update for update, _ in itertools.takewhile(lambda item: item[1].epoch == 0, items)]
+
+
+def sentences(update):
+    for row, segments in enumerate(update["target_segments"]):
+        for segment in range(1, segments.max() + 1):
+            pair = []
+            for side in ("source", "target"):
+                cells = update[f"{side}_segments"][row] == segment
+                assert update[f"{side}_positions"][row, cells].tolist() == list(range(cells.sum()))
+                pair.append(tuple(update[side][row, cells].tolist()))
+            yield tuple(pair)
+
+
+@both_ways
+def test_an_epoch_holds_each_pair_once(records, batching, monkeypatch):
+    monkeypatch.setattr(updates_module, "BLOCK_PAIRS", 400)
+    seen = Counter(pair for update in first_epoch(records, batching) for pair in sentences(update))
+    encoded = encode_pairs(PAIRS, tiny.vocabularies())
+    assert seen == Counter((tuple(source), tuple(target)) for source, target in encoded)
+
+
+@pytest.mark.parametrize("batching, most_shapes", [("bucket", 8), ("pack", 1)])
+def test_updates_have_few_shapes_and_about_the_tokens_asked_for(records, batching, most_shapes):
+    updates = first_epoch(records, batching)
+    assert len({array.shape for update in updates for array in update.values()}) <= most_shapes
+    assert np.median([count_tokens(update) for update in updates]) == pytest.approx(500, rel=0.1)
+
+
+@both_ways
+def test_a_place_resumes_the_stream_across_blocks_and_epochs(records, batching, monkeypatch):
+    monkeypatch.setattr(updates_module, "BLOCK_PAIRS", 800)
+    whole = list(itertools.islice(stream(records, batching), 130))
+    assert whole[-1][1].epoch > 0
+    ends = [n for n in range(120) if whole[n][1].block != whole[n + 1][1].block]
+    for stop in (5, *ends[:2]):
+        resumed = stream(records, batching, whole[stop][1])
+        for expected, got in zip(whole[stop + 1 : stop + 5], resumed, strict=False):
+            np.testing.assert_equal(got, expected)
+
+
+def test_the_seed_sets_the_order(records):
+    first, again, other = (next(stream(records, "pack", seed=seed))[0] for seed in (1, 1, 2))
+    np.testing.assert_equal(first, again)
+    assert not np.array_equal(first["source"], other["source"])
+
+
+def test_a_corpus_sorted_by_length_is_mixed_across_blocks(records, monkeypatch):
+    monkeypatch.setattr(updates_module, "BLOCK_PAIRS", 300)
+    updates = first_epoch(records, "pack")
+    lengths = [len(source) for update in updates for source, _ in sentences(update)]
+    assert np.mean(lengths[:300]) == pytest.approx(np.mean(lengths[-300:]), rel=0.1)
+
+
+def test_a_pair_with_one_long_side_is_dropped_whole_and_counted(tmp_path):
+    pairs = [("a", "b"), ("a " * 9, "b"), ("a", "b " * 9)]
+    write_records(tmp_path, pairs, tiny.vocabularies(), max_length=8)
+    assert (len(Records(tmp_path)), Records(tmp_path).counts.too_long) == (1, 2)

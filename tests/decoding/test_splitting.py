@@ -1,0 +1,39 @@
+import numpy as np
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from t2t_keras.decoding.splitting import Splitter
+from tests import tiny
+
+
+def split(text, limit):
+    vocabulary = tiny.vocabularies().source
+    (ids,) = vocabulary.encode([text])
+    starts = Splitter(vocabulary.pieces, limit)(tf.constant(ids), tf.zeros(len(ids), tf.int32))
+    parts = np.split(ids, np.flatnonzero(starts)[1:])
+    assert max(map(len, parts)) <= limit
+    return [vocabulary.decode(part) for part in parts]
+
+
+def test_a_text_that_fits_stays_whole():
+    assert split("The dog sees. The man buys.", 50) == ["The dog sees. The man buys."]
+
+
+def test_a_long_text_is_cut_at_sentence_ends():
+    sentences = ['He says "the dog sees."', "Must the man buy e.g. the apple?", "The king helps!"]
+    assert split(" ".join(sentences), 26) == sentences
+
+
+def test_a_long_sentence_is_cut_at_spaces():
+    text = " ".join(["the beautiful teachers visit"] * 9)
+    assert " ".join(split(text, 12)) == text
+
+
+def test_a_long_word_is_cut_between_characters():
+    assert "".join(split("中文字" * 9, 8)) == "中文字" * 9
+
+
+@given(st.text("ab. A?ü中🦜", min_size=1).filter(str.strip), st.integers(5, 12))
+def test_no_character_is_lost(text, limit):
+    assert "".join(split(text, limit)).replace(" ", "") == text.replace(" ", "")

@@ -1,0 +1,110 @@
+"""Models, corpora and runs that are small enough for tests."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from t2t_keras.config import DecodingConfig, StackConfig, TransformerConfig
+from t2t_keras.corpus.builtin import generate
+from t2t_keras.data.vocabulary import Vocabularies, learn_vocabulary
+from t2t_keras.storage.trained import ModelInfo, TrainedModel
+from t2t_keras.storage.weights import assign_variables, named_variables, read_variables
+
+ROOT = Path(__file__).resolve().parents[1]
+SHAPE = {"num_layers": 2, "d_model": 16, "d_ff": 24, "num_heads": 2}
+RUN_FLAGS = """
+    --vocab_size=400 --num_layers=1 --d_model=16 --d_ff=16 --num_heads=2 --batching=pack
+    --batch_tokens=300 --warmup_steps=5 --learning_rate=0.01 --log_steps=1 --holdout_pairs=4
+    --beam_size=2 --extra_length=3 --average_checkpoints=1
+""".split()  # noqa: SIM905
+
+
+def architecture(vocab_size=30, tied=True, **shape):
+    stack = StackConfig(vocab_size=vocab_size, **SHAPE | shape)
+    return TransformerConfig(encoder=stack, decoder=stack, share_embeddings=tied, tie_output=tied)
+
+
+def random_model(config):
+    """Gains and biases are random too, so that a mix-up of two of them shows."""
+    from t2t_keras.model import Transformer
+
+    model, random = Transformer(config), np.random.default_rng(0)
+    variables = named_variables(model)
+    weights = {
+        name: random.normal(name.endswith("gain"), 0.3, variable.shape).astype(np.float32)
+        for name, variable in variables.items()
+    }
+    assign_variables(variables, weights)
+    return model
+
+
+@functools.cache
+def vocabularies():
+    vocabulary = learn_vocabulary((side for pair in generate()[:500] for side in pair), 400)
+    return Vocabularies(vocabulary, vocabulary)
+
+
+def untrained(max_length=24, **decoding):
+    config = architecture(vocabularies().source.size)
+    decoding = DecodingConfig(**{"extra_length": 4} | decoding)
+    info = ModelInfo(architecture=config, decoding=decoding, max_length=max_length)
+    return TrainedModel(info, vocabularies(), read_variables(named_variables(random_model(config))))
+
+
+def write_corpus(folder, pairs=None, name="train"):
+    """Two aligned files, as the value of a data flag."""
+    files = [folder / f"{name}.{language}" for language in ("en", "de")]
+    for side, file in enumerate(files):
+        lines = (pair[side] + "\n" for pair in pairs or generate()[:200])
+        file.write_text("".join(lines), encoding="utf-8")
+    return ",".join(map(str, files))
+
+
+def train_command(folder, name="run", *flags):
+    if not (folder / "train.en").exists():
+        write_corpus(folder)
+    return [
+        "train",
+        *RUN_FLAGS,
+        f"--train_data={folder}/train.en,{folder}/train.de",
+        f"--model_dir={folder / name}",
+        f"--export_dir={folder / 'exports' / name}",
+        *flags,
+    ]
+
+
+def start(arguments, hidden=("tensorflow_text",), **environment):
+    """A command in a process of its own, in which the `hidden` packages seem not installed."""
+    program = (
+        f"import sys; sys.modules.update(dict.fromkeys({list(hidden)}));"
+        "from t2t_keras.cli.main import main; main()"
+    )
+    inherited = {key: value for key, value in os.environ.items() if key != "TF_CPP_MIN_LOG_LEVEL"}
+    return subprocess.Popen(
+        [sys.executable, "-c", program, *map(str, arguments)],
+        env=inherited | {"PYTHONPATH": str(ROOT), "CUDA_VISIBLE_DEVICES": "-1"} | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(process, status=0):
+    """Its stdout and stderr."""
+    try:
+        out, err = process.communicate(timeout=240)
+    finally:
+        process.kill()
+    assert process.returncode == status, err
+    return out, err
+
+
+def metrics(run, key):
+    """By step."""
+    rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
+    return [(row["step"], row[key]) for row in rows if key in row]
