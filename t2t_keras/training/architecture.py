@@ -1,7 +1,6 @@
 """From the model's flags to the config of a `Transformer`."""
 
 import dataclasses
-from typing import Any
 
 from t2t_keras.config import ModelConfig, StackConfig, StackShape, TransformerConfig
 from t2t_keras.data.vocabulary import Vocabularies
@@ -13,12 +12,12 @@ FREE_SETTINGS = ("dropout", "attention")
 def make_architecture(
     model: ModelConfig, vocabularies: Vocabularies, max_length: int
 ) -> TransformerConfig:
-    shape: dict[str, Any] = {
-        field.name: getattr(model, field.name) for field in dataclasses.fields(StackShape)
-    }
+    shape = {field.name: getattr(model, field.name) for field in dataclasses.fields(StackShape)}
+    del shape["num_layers"]
     encoder, decoder = (
         StackConfig(
-            **dict(shape, num_layers=layers or model.num_layers),
+            **shape,
+            num_layers=layers or model.num_layers,
             vocab_size=vocabulary.size,
             pad_id=vocabulary.pad_id,
             max_positions=max(max_length, StackConfig.max_positions),
