@@ -78,10 +78,10 @@ def train_command(folder, name="run", *flags):
     ]
 
 
-def start(arguments, hidden=("tensorflow_text",), **environment):
+def start(arguments, hidden=("tensorflow_text",), setup="", **environment):
     """A command in a process of its own, in which the `hidden` packages seem not installed."""
     program = (
-        f"import sys; sys.modules.update(dict.fromkeys({list(hidden)}));"
+        f"import sys; sys.modules.update(dict.fromkeys({list(hidden)}))\n{setup}\n"
         "from t2t_keras.cli.main import main; main()"
     )
     inherited = {key: value for key, value in os.environ.items() if key != "TF_CPP_MIN_LOG_LEVEL"}
@@ -94,10 +94,10 @@ def start(arguments, hidden=("tensorflow_text",), **environment):
     )
 
 
-def finish(process, status=0):
+def finish(process, status=0, seconds=240):
     """Its stdout and stderr."""
     try:
-        out, err = process.communicate(timeout=240)
+        out, err = process.communicate(timeout=seconds)
     finally:
         process.kill()
     assert process.returncode == status, err

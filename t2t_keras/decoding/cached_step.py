@@ -2,6 +2,9 @@
 
 A sentence's beams are the queries of one attention, so its memory is held once. The cache is
 never reordered: each step appends one slot a beam, and `ancestry` says which slots a beam sees.
+
+On a CPU, TensorFlow gives softmax, transpose and the usual batched product to oneDNN, which takes
+longer to start them than they take at this size. So they are spelled with other ops here.
 """
 
 from collections.abc import Sequence
@@ -103,9 +106,8 @@ class CachedStep:
     ) -> Tensor:
         keys, values = seen
         query = self._split(attention.query(x))
-        logits = tf.matmul(query, keys, transpose_b=True) * self.config.key_width**-0.5 + bias
-        # The softmax op itself would wake other threads, which takes longer than this work.
-        heads = tf.exp(tf.nn.log_softmax(logits)) @ values
+        logits = _matmul(query, keys, transpose_b=True) * self.config.key_width**-0.5 + bias
+        heads = _matmul(tf.exp(tf.nn.log_softmax(logits)), values)
         heads = _swap(heads, self.config.num_heads, self.beam_size, self.config.value_width)
         width = self.config.num_heads * self.config.value_width
         return attention.combine(tf.reshape(heads, [-1, width]))
@@ -116,8 +118,12 @@ class CachedStep:
         return _swap(x, self.beam_size, heads, x.shape[1] // heads)
 
 
+def _matmul(a: Tensor, b: Tensor, transpose_b: bool = False) -> Tensor:
+    return tf.raw_ops.BatchMatMulV3(x=a, y=b, Tout=a.dtype, adj_y=transpose_b)
+
+
 def _swap(x: Tensor, first: int, second: int, width: int) -> Tensor:
-    """[batch, first, second, width] to [batch, second, first, width]: faster than a transpose."""
+    """[batch, first, second, width] to [batch, second, first, width]"""
     if 1 in (first, second):
         return tf.reshape(x, [-1, second, first, width])
     order = np.arange(first * second).reshape(first, second).T

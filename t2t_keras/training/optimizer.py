@@ -18,10 +18,15 @@ def new_variable(value: Tensor | float) -> tf.Variable:
     return tf.Variable(value, trainable=False)
 
 
+def new_counter() -> tf.Variable:
+    # An int32 variable would stay on the host, out of reach of XLA on a GPU.
+    return new_variable(tf.constant(0, tf.int64))
+
+
 class Adam:
     def __init__(self, weights: Variables, weight_decay: float = 0.0) -> None:
         self.weights, self.weight_decay = weights, weight_decay
-        self.variables = {"adam/updates": new_variable(0)}
+        self.variables = {"adam/updates": new_counter()}
         for name, weight in weights.items():
             for moment in "mv":
                 self.variables[f"adam/{moment}/{name}"] = new_variable(tf.zeros(weight.shape))
@@ -29,7 +34,7 @@ class Adam:
     def apply(self, gradients: Mapping[str, Tensor], rate: Tensor, finite: Tensor) -> None:
         """One update, or none at all unless `finite`."""
         taken = tf.cast(finite, tf.float32)
-        updates = self.variables["adam/updates"].assign_add(tf.cast(finite, tf.int32))
+        updates = self.variables["adam/updates"].assign_add(tf.cast(finite, tf.int64))
         t = tf.cast(tf.maximum(updates, 1), tf.float32)
         step_size = taken * rate * tf.sqrt(1 - BETA_2**t) / (1 - BETA_1**t)
         for name, weight in self.weights.items():
@@ -54,7 +59,7 @@ class LossScale:
 
     def __init__(self, enabled: bool) -> None:
         self.enabled = enabled
-        self._scale, self._good_steps = new_variable(self.INITIAL), new_variable(0)
+        self._scale, self._good_steps = new_variable(self.INITIAL), new_counter()
         self.variables = {"loss_scale/scale": self._scale, "loss_scale/good": self._good_steps}
 
     def value(self) -> Tensor:
@@ -62,7 +67,7 @@ class LossScale:
 
     def update(self, finite: Tensor) -> None:
         if self.enabled:
-            good_steps = tf.where(finite, self._good_steps + 1, 0)
+            good_steps = (self._good_steps + 1) * tf.cast(finite, tf.int64)
             grow = good_steps >= self.GROWTH_STEPS
             self._scale.assign(self._scale * tf.where(finite, tf.where(grow, 2.0, 1.0), 0.5))
-            self._good_steps.assign(tf.where(grow, 0, good_steps))
+            self._good_steps.assign(good_steps % self.GROWTH_STEPS)

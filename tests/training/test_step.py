@@ -108,5 +108,6 @@ def test_the_whole_update_compiles_under_xla_with_static_shapes():
         return step._finish_on_replica(tf.constant(0), tf.constant(1.0))
 
     program = whole.experimental_get_compiler_ir(batch)("hlo")
+    assert tf.int32 not in {variable.dtype for variable in step.optimizer_variables.values()}
     assert "<=" not in program and "set-dimension-size" not in program
     assert float(whole(batch)[0]) == pytest.approx(make_step(dropout=0.1)(update, 0).loss, rel=1e-5)

@@ -20,13 +20,11 @@ def losses(run):
     return [loss for _, loss in tiny.metrics(run, "loss")]
 
 
-def start_workers(command, count=2):
+def start_workers(command, setup=""):
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (a, b)]}
-    tasks = ({"type": "worker", "index": index} for index in range(count))
-    return [
-        tiny.start(command, TF_CONFIG=json.dumps({"cluster": cluster, "task": t})) for t in tasks
-    ]
+    configs = ({"cluster": cluster, "task": {"type": "worker", "index": n}} for n in (0, 1))
+    return [tiny.start(command, setup=setup, TF_CONFIG=json.dumps(config)) for config in configs]
 
 
 def wait_for(condition, processes):
@@ -103,6 +101,24 @@ def test_a_dead_worker_stops_the_other_and_a_restart_resumes(folder):
             worker.kill()
     steps = [step for step, _ in tiny.metrics(folder / "dying", "loss")]
     assert steps == list(range(1, checkpoints.steps()[-1] + 1))
+
+
+SLOW_SCORING = """
+import time
+from t2t_keras.decoding.translator import Translator
+stream = Translator.stream
+Translator.stream = lambda *args, **kwargs: time.sleep(330) or stream(*args, **kwargs)
+"""
+
+
+@pytest.mark.slow
+def test_a_long_validation_and_a_long_final_test_time_nobody_out(folder):
+    chief, other = start_workers(tiny.train_command(folder, "slow", *FLAGS), SLOW_SCORING)
+    try:
+        tiny.finish(other, seconds=900)
+        assert "Test BLEU" in tiny.finish(chief, seconds=900)[0]
+    finally:
+        chief.kill()
 
 
 REPLICA_CHECKS = """
