@@ -4,7 +4,7 @@ A sentence's beams are the queries of one attention, so its memory is held once.
 never reordered: each step appends one slot a beam, and `ancestry` says which slots a beam sees.
 
 On a CPU, TensorFlow gives softmax, transpose and the usual batched product to oneDNN, which takes
-longer to start them than they take at this size. So they are spelled with other ops here.
+longer to start them than they take in a small model. So they are spelled with other ops here.
 """
 
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ from tensorflow import Tensor
 from t2t_keras.layers.attention import HIDDEN
 from t2t_keras.layers.multi_head import MultiHeadAttention
 from t2t_keras.model import Transformer
+
+WIDE_HEAD = 64  # From this width, oneDNN's product is worth its start.
 
 KeysValues = tuple[Tensor, Tensor]  # [batch, heads, slots, d_k] and [batch, heads, slots, d_v]
 
@@ -119,6 +121,8 @@ class CachedStep:
 
 
 def _matmul(a: Tensor, b: Tensor, transpose_b: bool = False) -> Tensor:
+    if b.shape[-1] >= WIDE_HEAD:
+        return tf.matmul(a, b, transpose_b=transpose_b)
     return tf.raw_ops.BatchMatMulV3(x=a, y=b, Tout=a.dtype, adj_y=transpose_b)
 
 

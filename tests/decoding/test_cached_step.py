@@ -14,7 +14,7 @@ SOURCES = np.array([[5, 9, 7, 8, 3], [6, 3, 0, 0, 0]], np.int32)
     [
         {},
         {"norm": "pre", "activation": "gelu"},
-        {"d_k": 3, "d_v": 5, "tied": False, "positions": "learned"},
+        {"d_k": 3, "d_v": 64, "tied": False, "positions": "learned"},
         {"window": 2, "attention": "local"},
     ],
     ids=str,
