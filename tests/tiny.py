@@ -84,10 +84,9 @@ def start(arguments, hidden=("tensorflow_text",), setup="", **environment):
         f"import sys; sys.modules.update(dict.fromkeys({list(hidden)}))\n{setup}\n"
         "from t2t_keras.cli.main import main; main()"
     )
-    inherited = {key: value for key, value in os.environ.items() if key != "TF_CPP_MIN_LOG_LEVEL"}
     return subprocess.Popen(
         [sys.executable, "-c", program, *map(str, arguments)],
-        env=inherited | {"PYTHONPATH": str(ROOT), "CUDA_VISIBLE_DEVICES": "-1"} | environment,
+        env=os.environ | {"PYTHONPATH": str(ROOT), "CUDA_VISIBLE_DEVICES": "-1"} | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -37,11 +37,10 @@ def log_to_stderr() -> Iterator[None]:
 def import_tensorflow_quietly() -> None:
     """Hold back the notices that TensorFlow prints at import whatever its log level.
 
-    Setting TF_CPP_MIN_LOG_LEVEL brings them back.
+    TF_CPP_MIN_LOG_LEVEL=0 brings them back.
     """
-    if "TF_CPP_MIN_LOG_LEVEL" in os.environ or "tensorflow" in sys.modules:
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0" or "tensorflow" in sys.modules:
         return
-    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     with without_stderr():
         import tensorflow as tf
 
