@@ -245,7 +245,24 @@ class DecodingConfig(Options):
     beam_size: int = option(4, "Hypotheses kept at each step. 1 is greedy.", least=1, below=129)
     alpha: float = option(0.6, "Length penalty: more gives longer output.", least=0, below=10)
     extra_length: int = option(50, "Output may exceed input by this many pieces.", least=1)
+    split_sentences: bool = option(
+        False, "Translate each sentence of a text by itself, for a model trained on single ones."
+    )
     batch_size: int = option(32, "Sentences translated at once.", least=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerConfig(Options):
+    """Serving"""
+
+    model_dir: str = option("", "An export, whose new versions are picked up, or a run.")
+    model_name: str = option("", "NAME in /v1/models/NAME: that of the folder.")
+    host: str = option("127.0.0.1", "The address to listen on. 0.0.0.0 opens it to the network.")
+    port: int = option(8501, "0 takes any free one.", least=0, below=2**16)
+    max_body_bytes: int = option(4 * 2**20, "A larger request gets a 413.", least=1)
+    max_batch_size: int = option(1024, "A request with more texts gets a 400.", least=1)
+    max_queue_size: int = option(4096, "With this many texts waiting, more get a 503.", least=1)
+    timeout_seconds: float = option(30.0, "A request that takes longer gets a 504.", least=1e-3)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -255,6 +272,10 @@ class RunConfig(Options):
     model_dir: str = option("", "The run's folder, resumed if it exists: runs/FLAGFILE_NAME.")
     export_dir: str = option("", "The next free version goes under it: saved_models/RUN_NAME.")
     init_from: str = option("", "A run or export to fine-tune: gives shape, vocabulary, weights.")
+    card_note: tuple[str, ...] = option(
+        (), "A paragraph for the model card, such as a credit or a limit. Repeatable."
+    )
+    export: bool = option(True, "End with a SavedModel.")
     data: DataConfig = field(default_factory=DataConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
     training: TrainingConfig = field(default_factory=TrainingConfig)

@@ -35,6 +35,20 @@ class Options:
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
 
+    def to_flags(self) -> list[str]:
+        """The flags that give this config, without those that are unset or off by default."""
+        flags = []
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, Options):
+                flags += value.to_flags()
+            elif isinstance(value, bool):
+                flags += [f"--{'' if value else 'no'}{field.name}"] * (value != field.default)
+            elif value not in (None, ""):
+                values = value if isinstance(value, tuple) else [value]
+                flags += [f"--{field.name}={each}" for each in values]
+        return flags
+
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`. A field that `values` lacks takes its default."""

@@ -9,7 +9,7 @@ from tests.tiny import ROOT
 
 # Each may import only those before it.
 ORDER = """
-    errors options config files progress layers model corpus data storage decoding evaluation
+    errors options config files progress markup layers model corpus data storage decoding evaluation
     serving training cli
 """.split()  # noqa: SIM905
 FORBIDDEN = {"layers": {"files", "progress"}, "corpus": {"layers", "model"}}

@@ -16,6 +16,7 @@ from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.weights import assign_variables, named_variables, read_variables
 
 ROOT = Path(__file__).resolve().parents[1]
+SHIPPED = ROOT / "saved_models" / "tatoeba_en_de"
 SHAPE = {"num_layers": 2, "d_model": 16, "d_ff": 24, "num_heads": 2}
 RUN_FLAGS = """
     --vocab_size=400 --num_layers=1 --d_model=16 --d_ff=16 --num_heads=2 --batching=pack
@@ -54,6 +55,10 @@ def untrained(max_length=24, **decoding):
     decoding = DecodingConfig(**{"extra_length": 4} | decoding)
     info = ModelInfo(architecture=config, decoding=decoding, max_length=max_length)
     return TrainedModel(info, vocabularies(), read_variables(named_variables(random_model(config))))
+
+
+def pairs(count):
+    return list(generate()[:count])
 
 
 def write_corpus(folder, pairs=None, name="train"):

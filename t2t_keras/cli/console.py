@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
+from t2t_keras.markup import printable
 from t2t_keras.progress import without_stderr
 
 
@@ -16,8 +17,7 @@ class _Handler(logging.Handler):
         text = record.getMessage()
         if record.levelno >= logging.WARNING:
             # A file's name or text must neither add lines nor steer the terminal.
-            plain = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-            text = f"{record.levelname.lower()}: {plain}"
+            text = f"{record.levelname.lower()}: {printable(text)}"
         tqdm.write(text, file=sys.stderr)  # Above a progress bar, if there is one.
 
 

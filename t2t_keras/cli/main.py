@@ -18,6 +18,7 @@ COMMANDS = {
     "translate": "Translate text, one line for each line.",
     "evaluate": "Score translations, or a model, with BLEU and chrF.",
     "export": "Write a run as a SavedModel for TF Serving, or for CTranslate2.",
+    "serve": "Serve a model on this machine: TF Serving's REST API, and a page to try it.",
     "corpus": "Print the pairs of a corpus as they are read, and check them.",
 }
 HELP = {"--help", "-h", "-help", "--helpfull"}

@@ -44,7 +44,7 @@ def run(given: Given) -> int:
         if result.export:
             print(f"Exported to {result.export}. To translate what you type:")
             print(f"  t2t-keras translate --model_dir={shlex.quote(result.export)}")
-        else:
+        elif config.export:
             print("Not exported, as TF Text is missing. Where it is installed, run:")
             print(f"  t2t-keras export --model_dir={shlex.quote(result.model_dir)}")
     return 0

@@ -24,6 +24,7 @@ def open_builtin(source_lang: str, target_lang: str) -> Corpus:
         train=_reader(pairs[TEST_PAIRS + DEV_PAIRS :]),
         dev=_reader(pairs[TEST_PAIRS : TEST_PAIRS + DEV_PAIRS]),
         test=_reader(pairs[:TEST_PAIRS]),
+        languages=(source_lang, target_lang),
     )
 
 

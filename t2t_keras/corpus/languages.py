@@ -58,6 +58,12 @@ def language_of(label: str) -> Language | None:
     return Language(code, frozenset(variant or filter(None, [remark])) - {code})
 
 
+def language_name(label: str) -> str:
+    """In English, or the label itself if it names no language."""
+    language = language_of(label)
+    return Locale("en").languages.get(language.code, label) if language else label
+
+
 def closeness(wanted: str, label: str) -> int:
     """2 for the very language, 1 if only one of the two names a variant, 0 for another."""
     if plain(wanted).replace("_", "-") == plain(label).replace("_", "-"):

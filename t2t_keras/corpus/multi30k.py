@@ -49,7 +49,8 @@ def open_multi30k(source_lang: str, target_lang: str, cache_dir: str) -> Corpus:
 
     checksums = [SHA256[split][side] for split in SPLITS for side in (source_lang, target_lang)]
     fingerprint = hashlib.sha256(" ".join(checksums).encode()).hexdigest()
-    return Corpus(f"Multi30k ({source_lang}-{target_lang})", fingerprint, *map(reader, SPLITS))
+    name, (train, dev, test) = f"Multi30k ({source_lang}-{target_lang})", map(reader, SPLITS)
+    return Corpus(name, fingerprint, train, dev, test, (source_lang, target_lang))
 
 
 def _fetch(split: str, language: str, cache_dir: str) -> Path:

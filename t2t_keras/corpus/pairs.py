@@ -24,3 +24,4 @@ class Corpus:
     train: Reader
     dev: Reader | None = None
     test: Reader | None = None
+    languages: tuple[str, str] = ("", "")  # Source and target, where they are known.

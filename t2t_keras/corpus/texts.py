@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, eq=False)
 class Texts:
     name: str  # For model cards: no folders.
+    languages: tuple[str, str]
     count: int  # Of training pairs.
     digest: str  # Of the training pairs in their order, and of nothing else.
     dev: list[Pair] = field(repr=False)
@@ -65,7 +66,8 @@ def prepare_texts(config: DataConfig, seed: int) -> Texts:
         dropped["by --max_examples"] = int(kept.sum() - chosen.sum())
         kept = chosen
     digest = hashlib.sha256(spool.pair_hashes()[kept].astype("<u8", copy=False).data).hexdigest()
-    texts = Texts(corpus.name, int(kept.sum()), digest, splits["dev"], splits["test"], spool, kept)
+    dev, test = splits["dev"], splits["test"]
+    texts = Texts(corpus.name, corpus.languages, int(kept.sum()), digest, dev, test, spool, kept)
     _report(texts, missing, dropped)
     return texts
 
@@ -89,7 +91,8 @@ def _open_corpus(config: DataConfig, sides: Sides) -> Corpus:
     names = [path.name for path in digests]
     name = ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
     reader = functools.partial(read_pairs, config.train_data, config, sides=sides)
-    return Corpus(name, repr((contents, settings)), reader)
+    source_lang, target_lang = sides.languages
+    return Corpus(name, repr((contents, settings)), reader, languages=(source_lang, target_lang))
 
 
 def _read_split(split: str, data: Sequence[str], own: Reader | None, sides: Sides) -> list[Pair]:

@@ -53,6 +53,7 @@ def open_tfds(config: DataConfig) -> Corpus:
         train=reader("train") or (lambda dropped: iter(())),
         dev=reader("validation"),
         test=reader("test"),
+        languages=(source_lang, target_lang),
     )
 
 

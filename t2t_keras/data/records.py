@@ -63,7 +63,7 @@ def write_records(
 def encode_pairs(pairs: list[Pair], vocabularies: Vocabularies) -> list[tuple[list[int], ...]]:
     """The ids of both sides, each with its end piece."""
     sides = [
-        [[*ids, vocabulary.end_id] for ids in vocabulary.encode(pair[side] for pair in pairs)]
+        [vocabulary.framed(ids) for ids in vocabulary.encode(pair[side] for pair in pairs)]
         for side, vocabulary in enumerate(vocabularies)
     ]
     return list(zip(*sides, strict=True))

@@ -20,6 +20,7 @@ LEAST_COVERAGE = 0.98  # SentencePiece takes no less.
 LEARNED_CHARACTERS = 1000  # Of each sentence: SentencePiece skips much longer ones.
 
 _space_like = re.compile(SPACE_LIKE)
+_byte = re.compile(rb"<0x([0-9A-F]{2})>")
 
 
 def clean(text: str) -> str:
@@ -27,7 +28,15 @@ def clean(text: str) -> str:
     return _space_like.sub(" ", unicodedata.normalize("NFC", text)).strip()
 
 
+def spell(piece: str) -> bytes:
+    """What a piece stands for, which may be a part of a character."""
+    written = piece.replace(WORD_START, " ").encode()
+    return _byte.sub(lambda byte: bytes.fromhex(byte[1].decode()), written)
+
+
 class Vocabulary:
+    prefix_ids: tuple[int, ...] = ()  # What an encoder reads before a text.
+
     def __init__(self, model: bytes) -> None:
         self.model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
@@ -39,6 +48,10 @@ class Vocabulary:
     def encode(self, texts: Iterable[str]) -> list[list[int]]:
         """The pieces of each text, without start or end, on all cores."""
         return self._processor.encode([clean(text) for text in texts], num_threads=os.cpu_count())
+
+    def framed(self, ids: Sequence[int]) -> list[int]:
+        """A sentence's pieces as the model reads or writes them."""
+        return [*self.prefix_ids, *ids, self.end_id]
 
     def decode(self, ids: Sequence[int]) -> str:
         return clean(self._processor.decode([int(piece) for piece in ids]))

@@ -79,17 +79,17 @@ class CachedStep:
             return self._attend(attention, (keys, values), bias, x)
 
         # x stays [batch * beam, d_model], which spares every matrix product two reshapes.
-        x = self.model.target_embedding(tf.reshape(tokens, [-1])) + decoder.positions(position)
+        x = self.model.target_embedding(tf.reshape(tokens, [-1]))
+        x = decoder.begin(x, decoder.positions(position))
         for block, old, memory in zip(decoder.blocks, cache.past, cache.memory, strict=True):
             attend = partial(attend_to_past, block.self_attention, old)
             x = block.residual(x, attend, block.self_attention_norm)
             attend = partial(self._attend, block.cross_attention, memory, cache.memory_bias)
             x = block.residual(x, attend, block.cross_attention_norm)
             x = block.residual(x, block.feed_forward, block.feed_forward_norm)
-        x = x if decoder.final_norm is None else decoder.final_norm(x)
 
         bans = tf.gather(self.bans, tf.minimum(position, 1))
-        logits = tf.nn.bias_add(self.model.output_embedding.logits(x), bans)
+        logits = tf.nn.bias_add(self.model.output_embedding.logits(decoder.end(x)), bans)
         logits = tf.reshape(logits, [-1, self.beam_size, self.config.vocab_size])
         return logits, cache._replace(past=past, ancestry=ancestry)
 

@@ -16,7 +16,7 @@ from t2t_keras.storage.weights import assign_variables, named_variables
 class Translations(NamedTuple):
     """The n best for each text. Of a text in parts, the i-th joins the i-th of every part."""
 
-    ids: list[tf.RaggedTensor]  # n of [texts, pieces]
+    ids: tf.RaggedTensor  # [n * texts, pieces]: all the best, then the second. Parts end in </s>.
     scores: Tensor  # [texts, n]
 
 
@@ -28,55 +28,58 @@ def build_model(trained: TrainedModel) -> Transformer:
 
 
 class Pipeline:
-    def __init__(self, model: Transformer, trained: TrainedModel, n_best: int = 1) -> None:
+    """ids [pieces] are those of all texts in a row, and lengths [texts] may be 0."""
+
+    def __init__(self, model: Transformer, trained: TrainedModel) -> None:
         self.config = trained.info.decoding
         self.stack = model.config.decoder
         self.source, self.target = trained.vocabularies
-        # One position is for the end piece.
-        self.splitter = Splitter(self.source.pieces, trained.info.max_length - 1)
+        room = trained.info.max_length - len(self.source.framed([]))
+        self.splitter = Splitter(self.source.pieces, room, self.config.split_sentences)
         self.step = CachedStep(
             model, self.config.beam_size, self.target.end_id, self.target.banned_ids
         )
-        self.search = BeamSearch(
-            self.step,
-            self.target.start_id,
-            self.target.end_id,
-            self.config.beam_size,
-            self.config.alpha,
-            n_best,
-        )
+        signature = [tf.TensorSpec(shape, tf.int32) for shape in ([None], [None], [])]
+        self.translate = tf.function(self._translate, signature, autograph=False)
 
-    def __call__(self, ids: Tensor, lengths: Tensor) -> Translations:
-        """ids [pieces] are those of all texts in a row, and lengths [texts] may be 0."""
-        count = tf.size(lengths)
-        texts = tf.ragged.row_splits_to_segment_ids(tf.pad(tf.cumsum(lengths), [[1, 0]]))
+    def first_parts(self, ids: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """The ids and lengths of the first part of each text."""
+        texts = _text_of_piece(lengths)
+        parts = number_parts(self.splitter(ids, texts))
+        is_first = tf.equal(parts, tf.gather(tf.math.segment_min(parts, texts), texts))
+        kept = tf.math.unsorted_segment_sum(tf.cast(is_first, tf.int32), texts, tf.size(lengths))
+        return tf.boolean_mask(ids, is_first), kept
+
+    def _translate(self, ids: Tensor, lengths: Tensor, n_best: Tensor) -> Translations:
+        count, texts = tf.size(lengths), _text_of_piece(lengths)
         starts = self.splitter(ids, texts)
         parts = tf.RaggedTensor.from_value_rowids(ids, number_parts(starts), validate=False)
-        best = self._search_sorted(parts.to_tensor(self.source.end_id), parts.row_lengths())
+        best = self._search_sorted(parts, n_best)
 
         text_of_part = tf.boolean_mask(texts, starts)
-        joined = []
-        for rank in tf.unstack(best.ids, self.search.n_best, axis=1):
-            cells = tf.where(tf.not_equal(rank, self.target.end_id))
-            pieces, owners = tf.gather_nd(rank, cells), tf.gather(text_of_part, cells[:, 0])
-            joined.append(tf.RaggedTensor.from_value_rowids(pieces, owners, count, validate=False))
+        ranks = tf.transpose(best.ids, [1, 0, 2])
+        ends = tf.cast(tf.equal(ranks, self.target.end_id), tf.int32)
+        cells = tf.cast(tf.where(tf.equal(tf.cumsum(ends, 2, exclusive=True), 0)), tf.int32)
+        rows = cells[:, 0] * count + tf.gather(text_of_part, cells[:, 1])
+        joined = tf.RaggedTensor.from_value_rowids(
+            tf.gather_nd(ranks, cells), rows, n_best * count, validate=False
+        )
         return Translations(joined, tf.math.unsorted_segment_sum(best.scores, text_of_part, count))
 
-    def _search_sorted(self, source: Tensor, lengths: Tensor) -> Hypotheses:
+    def _search_sorted(self, parts: tf.RaggedTensor, n_best: Tensor) -> Hypotheses:
         """Sentences of about one length share a batch, so little is padding."""
-        source = tf.pad(source, [[0, 0], [0, 1]], constant_values=self.source.end_id)
-        limits = lengths + self.config.extra_length
-        if self.stack.positions == "learned":
-            limits = tf.minimum(limits, self.stack.max_positions - 1)
-        count, size, n_best = tf.size(lengths), self.config.batch_size, self.search.n_best
+        source, lengths = self.frame(parts.to_tensor(self.source.end_id), parts.row_lengths())
+        limits = self._limits(parts)
+        count, size = tf.size(lengths), self.config.batch_size
         width = tf.maximum(tf.reduce_max(limits), 0) + 1
         _, order = tf.math.top_k(lengths, count)
 
         def search_batch(start: Tensor, best: Hypotheses) -> tuple[Tensor, Hypotheses]:
             rows = order[start : start + size]
-            with_end = tf.gather(lengths, rows) + 1
-            cache = self.step.start(tf.gather(source, rows)[:, : with_end[0]], with_end)
-            ids, scores = self.search(cache, tf.gather(limits, rows), self.step.shapes(cache))
+            batch = tf.gather(source, rows)[:, : lengths[rows[0]]]
+            ids, scores = self._search(
+                batch, tf.gather(lengths, rows), tf.gather(limits, rows), n_best
+            )
             padding = [[0, 0], [0, 0], [0, width - tf.shape(ids)[2]]]
             ids = tf.pad(ids, padding, constant_values=self.target.end_id)
             return start + size, Hypotheses(
@@ -89,3 +92,30 @@ class Pipeline:
         return tf.while_loop(
             lambda start, best: start < count, search_batch, (0, empty), parallel_iterations=1
         )[1]
+
+    def frame(self, ids: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """`Vocabulary.framed`, for sources [batch, length] that are padded with the end piece."""
+        for piece in reversed(self.source.prefix_ids):
+            ids = tf.pad(ids, [[0, 0], [1, 0]], constant_values=piece)
+        ids = tf.pad(ids, [[0, 0], [0, 1]], constant_values=self.source.end_id)
+        return ids, lengths + len(self.source.framed([]))
+
+    def _limits(self, parts: tf.RaggedTensor) -> Tensor:
+        """The most pieces in the output for each part."""
+        limits = parts.row_lengths() + self.config.extra_length
+        is_learned = self.stack.positions == "learned"
+        return tf.minimum(limits, self.stack.max_positions - 1) if is_learned else limits
+
+    def _search(
+        self, source: Tensor, lengths: Tensor, limits: Tensor, n_best: Tensor
+    ) -> Hypotheses:
+        config, target = self.config, self.target
+        search = BeamSearch(
+            self.step, target.start_id, target.end_id, config.beam_size, config.alpha, n_best
+        )
+        cache = self.step.start(source, lengths)
+        return search(cache, limits, self.step.shapes(cache))
+
+
+def _text_of_piece(lengths: Tensor) -> Tensor:
+    return tf.ragged.row_splits_to_segment_ids(tf.pad(tf.cumsum(lengths), [[1, 0]]))

@@ -53,7 +53,7 @@ class BeamSearch:
     end_id: int
     beam_size: int
     alpha: float
-    n_best: int = 1
+    n_best: Tensor | int = 1
 
     def __call__(self, state: Any, limits: Tensor, state_shapes: Any = None) -> Hypotheses:
         """The best hypotheses, each of at most limits [batch] pieces before the end piece.

@@ -1,4 +1,4 @@
-"""Cutting texts that are too long for the model into parts, in the graph and on ids.
+"""Cutting texts into parts that the model can take, in the graph and on ids.
 
 No piece spans a space, so cutting the ids at a word gives the ids of the two parts.
 """
@@ -10,33 +10,39 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
-from t2t_keras.data.vocabulary import WORD_START
+from t2t_keras.data.vocabulary import WORD_START, spell
 
 INSIDE_CHARACTER, INSIDE_WORD, BETWEEN_WORDS = range(3)
-ASCII_BYTE = re.compile(r"<0x[0-7].>")
 CONTINUATION_BYTE = re.compile(r"<0x[89AB].>")
 CLOSERS = "\"')]»«”“’」』"
-SPACED_STOPS = tuple(".!?…؟।")
 UNSPACED_STOPS = tuple("。！？")
+
+# Patterns of whole words. A missed end costs less than a cut sentence, so they err that way.
+_CLOSER = "[" + CLOSERS.replace("]", r"\]") + "]"
+_TITLES = "Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Sra|Gen|Sen|vs|Nr|Hr|Fr|Mme|Mlle|bzw|ca|vgl"
+STOPPED = f".*[.!?…؟।]{_CLOSER}*"
+# An initial (but for the English "I"), "U.S.", an ordinal such as the German "3.", or a title.
+ABBREVIATED = rf"[^\pL\pN]*([^\PLI]|(\pL\.)+\pL|\pN{{1,2}}|{_TITLES})\."
+LOWER_CASE = r"[^\pL\pN]*\p{Ll}.*"
 
 
 class Splitter:
-    def __init__(self, pieces: Sequence[str], limit: int) -> None:
-        """`limit` is the most pieces in a part."""
-        self.limit = limit
+    def __init__(self, pieces: Sequence[str], limit: int, every_sentence: bool = False) -> None:
+        """`limit` is the most pieces in a part. A text within it stays whole by default."""
+        self.limit, self.every_sentence = limit, every_sentence
         self.cut_before = np.array([_cut_before(piece) for piece in pieces], np.int32)
-        bare = [_spelled(piece).rstrip(CLOSERS) for piece in pieces]
+        self.spelled = np.array([spell(piece).strip(b" ") for piece in pieces], object)
+        bare = [spelled.decode(errors="replace").rstrip(CLOSERS) for spelled in self.spelled]
         self.closes = np.array([not piece for piece in bare])
-        self.stops = np.array([piece.endswith(SPACED_STOPS) for piece in bare])
         self.stops_unspaced = np.array([piece.endswith(UNSPACED_STOPS) for piece in bare])
-        # "e.g. this" goes on, so a sentence does not open in lower case.
-        self.opens = np.array([p.startswith(WORD_START) and not p[1:2].islower() for p in pieces])
 
     def __call__(self, ids: Tensor, texts: Tensor) -> Tensor:
         """Whether each piece starts a part. ids [pieces] belong to the rising texts [pieces]."""
         starts = tf.not_equal(texts, _previous(texts, -1))
-        starts |= self._in_long_part(starts) & self._starts_sentence(ids)
         quality = tf.gather(self.cut_before, ids)
+        sentences = self._follows_stop(ids, starts | tf.equal(quality, BETWEEN_WORDS), starts)
+        sentences |= self._follows_unspaced_stop(ids, starts)
+        starts |= sentences if self.every_sentence else sentences & self._in_long_part(starts)
         return tf.while_loop(
             lambda starts: tf.reduce_any(self._in_long_part(starts)),
             lambda starts: [self._halve(starts, quality)],
@@ -44,15 +50,20 @@ class Splitter:
             [tf.TensorShape([None])],
         )[0]
 
-    def _starts_sentence(self, ids: Tensor) -> Tensor:
-        closes = tf.gather(self.closes, ids)
+    def _follows_stop(self, ids: Tensor, word_starts: Tensor, text_starts: Tensor) -> Tensor:
+        word_of_piece = number_parts(word_starts)
+        first_pieces = tf.where(word_starts)[:, 0]
+        words = tf.strings.unsorted_segment_join(
+            tf.gather(self.spelled, ids), word_of_piece, tf.size(first_pieces)
+        )
+        matches = lambda pattern: tf.strings.regex_full_match(words, pattern)  # noqa: E731
+        closes = matches(f"{_CLOSER}*")  # A second space, or a French closing quote.
+        stops = matches(STOPPED) & ~matches(ABBREVIATED)
+        follows = _after(stops, closes, tf.gather(text_starts, first_pieces))
+        return word_starts & tf.gather(follows & ~matches(LOWER_CASE), word_of_piece)
 
-        def follows(table: np.ndarray) -> Tensor:
-            stops = tf.gather(table, ids)
-            return _previous(stops | closes & _previous(stops, False), False)
-
-        spaced = follows(self.stops) & tf.gather(self.opens, ids)
-        return spaced | follows(self.stops_unspaced) & ~closes
+    def _follows_unspaced_stop(self, ids: Tensor, text_starts: Tensor) -> Tensor:
+        return _after(tf.gather(self.stops_unspaced, ids), tf.gather(self.closes, ids), text_starts)
 
     def _in_long_part(self, starts: Tensor) -> Tensor:
         parts = number_parts(starts)
@@ -60,12 +71,12 @@ class Splitter:
 
     def _halve(self, starts: Tensor, quality: Tensor) -> Tensor:
         """Cut each long part once: at the best kind of place, nearest to its middle."""
-        parts, index = number_parts(starts), tf.range(tf.size(starts))
+        parts, index = number_parts(starts), tf.range(tf.size(starts), dtype=tf.int64)
         ends = tf.math.segment_min(index, parts) + tf.math.segment_max(index, parts)
         # Times two and plus one where past the middle, so that no two places tie.
         offset = 2 * index - tf.gather(ends, parts)
-        distance = 2 * tf.abs(offset) + tf.cast(offset > 0, tf.int32)
-        merit = tf.where(starts, -1, quality) * 4 * tf.size(starts) - distance
+        distance = 2 * tf.abs(offset) + tf.cast(offset > 0, tf.int64)
+        merit = tf.cast(tf.where(starts, -1, quality), tf.int64) * 2**40 - distance
         best = tf.equal(merit, tf.gather(tf.math.segment_max(merit, parts), parts))
         return starts | best & self._in_long_part(starts)
 
@@ -74,9 +85,11 @@ def number_parts(starts: Tensor) -> Tensor:
     return tf.cumsum(tf.cast(starts, tf.int32)) - 1
 
 
-def _spelled(piece: str) -> str:
-    """Punctuation that the corpus lacked is a byte."""
-    return chr(int(piece[3:5], 16)) if ASCII_BYTE.fullmatch(piece) else piece
+def _after(stops: Tensor, closes: Tensor, text_starts: Tensor) -> Tensor:
+    """The first unit past a stop and any closers behind it."""
+    groups = number_parts(~closes | text_starts)
+    stopped = tf.gather(tf.math.segment_max(tf.cast(stops, tf.int32), groups), groups) > 0
+    return _previous(stopped, False) & ~closes
 
 
 def _cut_before(piece: str) -> int:

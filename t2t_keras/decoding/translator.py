@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import tensorflow as tf
+import numpy as np
 
 from t2t_keras.data.vocabulary import clean
 from t2t_keras.decoding.pipeline import Pipeline, build_model
@@ -29,7 +29,7 @@ class Translator:
     def __init__(self, trained: TrainedModel) -> None:
         self.trained = trained
         self.model = build_model(trained)
-        self._graphs: dict[int, Any] = {}
+        self.pipeline = Pipeline(self.model, trained)
 
     @classmethod
     def load(cls, path: str | Path, **decoding: Any) -> Self:
@@ -58,7 +58,7 @@ class Translator:
         while chunk := dict(itertools.islice(lines, size)):
             sources = self.trained.vocabularies.source.encode(chunk.values())
             for number, ids in zip(chunk, sources, strict=True):
-                if warn and len(ids) >= max_length:
+                if warn and len(ids) > self.pipeline.splitter.limit:
                     log.warning(
                         f"Line {number} is longer than --max_length={max_length} pieces, "
                         "so it is split, translated in parts and joined."
@@ -69,20 +69,19 @@ class Translator:
         self, texts: list[str], sources: list[list[int]], n_best: int
     ) -> Iterator[list[Translation]]:
         flat = list(itertools.chain.from_iterable(sources))
-        ranks, scores = self._graph(n_best)(flat, [len(ids) for ids in sources])
+        lengths = np.array([len(ids) for ids in sources], np.int32)
+        joined, scores = self.pipeline.translate(
+            np.array(flat, np.int32), lengths, np.int32(n_best)
+        )
         decode = self.trained.vocabularies.target.decode
-        rows = zip(texts, scores.numpy().tolist(), *(rank.to_list() for rank in ranks), strict=True)
-        for text, text_scores, *candidates in rows:
+        rows = joined.to_list()
+        for index, (text, text_scores) in enumerate(
+            zip(texts, scores.numpy().tolist(), strict=True)
+        ):
+            candidates = rows[index :: len(texts)]
             found: dict[str, float] = {}
             for rank, (ids, score) in enumerate(zip(candidates, text_scores, strict=True)):
                 if rank == 0 or math.isfinite(score):
                     # A model that says only spaces has no translation: keep the text.
                     found.setdefault(decode(ids) or clean(text), score)
             yield list(itertools.starmap(Translation, found.items()))
-
-    def _graph(self, n_best: int) -> Any:
-        if n_best not in self._graphs:
-            pipeline = Pipeline(self.model, self.trained, n_best)
-            signature = [tf.TensorSpec([None], tf.int32)] * 2
-            self._graphs[n_best] = tf.function(pipeline.__call__, signature, autograph=False)
-        return self._graphs[n_best]

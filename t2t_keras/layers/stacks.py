@@ -122,7 +122,9 @@ class Stack(ConfiguredLayer):
         dropout = Dropout(self.config.dropout, dropout_key)
 
         encodings = self.positions(tf.range(tf.shape(x)[1]))
-        x = dropout(x + (encodings if positions is None else tf.gather(encodings, positions)))
+        x = dropout(
+            self.begin(x, encodings if positions is None else tf.gather(encodings, positions))
+        )
         for block in self.blocks:
             x = block(
                 x,
@@ -131,6 +133,12 @@ class Stack(ConfiguredLayer):
                 memory_visibility=memory_visibility,
                 dropout=dropout,
             )
+        return self.end(x)
+
+    def begin(self, embeddings: Tensor, position_encodings: Tensor) -> Tensor:
+        return embeddings + position_encodings
+
+    def end(self, x: Tensor) -> Tensor:
         return x if self.final_norm is None else self.final_norm(x)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from t2t_keras.config import TransformerConfig
 from t2t_keras.errors import UserError
+from t2t_keras.serving.card import write_card
 from t2t_keras.storage.exports import find_export, new_version
 from t2t_keras.storage.formats import write_vocabularies
 from t2t_keras.storage.trained import TrainedModel
@@ -38,6 +39,7 @@ def export_ctranslate2(model: TrainedModel, export_dir: Path, quantization: str)
         spec.optimize(quantization)
         spec.save(str(folder))
         write_vocabularies(folder, model.vocabularies)
+        write_card(folder, model)
     if find_export(export_dir):
         log.warning(
             f"{export_dir} also holds a SavedModel, and TF Serving cannot load {version}: "

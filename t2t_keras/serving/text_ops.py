@@ -7,7 +7,7 @@ import tensorflow as tf
 import tensorflow_text
 from tensorflow import Tensor
 
-from t2t_keras.data.vocabulary import SPACE_LIKE, Vocabulary
+from t2t_keras.data.vocabulary import SPACE_LIKE, Vocabularies, Vocabulary
 from t2t_keras.progress import without_stderr
 
 # What Python's str.strip removes.
@@ -22,6 +22,11 @@ def clean(text: Tensor) -> Tensor:
     text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="replace")
     text = tf.strings.regex_replace(tensorflow_text.normalize_utf8(text, "NFC"), SPACE_LIKE, " ")
     return tf.strings.regex_replace(text, f"^[{_SPACES}]+|[{_SPACES}]+$", "")
+
+
+def tokenizers(vocabularies: Vocabularies) -> tuple[tf.Module, tf.Module]:
+    source = tokenizer(vocabularies.source)
+    return source, source if vocabularies.shared else tokenizer(vocabularies.target)
 
 
 def tokenizer(vocabulary: Vocabulary) -> tensorflow_text.SentencepieceTokenizer:

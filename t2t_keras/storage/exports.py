@@ -15,6 +15,7 @@ from t2t_keras.storage.weights import Weights
 
 GRAPH = "saved_model.pb"
 EXTRA = "assets.extra"
+CARD = "MODEL_CARD.md"
 # How TensorFlow stores the entries of the export's `weights` dict. It writes "/" as ".S".
 STORED_NAME = re.compile(r"weights/(.+)/\.ATTRIBUTES/VARIABLE_VALUE")
 
@@ -58,8 +59,12 @@ def find_export(path: Path) -> Path | None:
     return next((folder for folder in reversed(folders) if (folder / GRAPH).exists()), None)
 
 
+def read_info(folder: Path) -> ModelInfo:
+    return ModelInfo.from_dict(formats.read_config(folder / EXTRA))
+
+
 def read_export(folder: Path) -> TrainedModel:
-    info = ModelInfo.from_dict(formats.read_config(folder / EXTRA))
+    info = read_info(folder)
     return TrainedModel(info, formats.read_vocabularies(folder / EXTRA), _read_weights(folder))
 
 

@@ -16,7 +16,7 @@ from t2t_keras.files import atomic, remove, write_json
 from t2t_keras.options import Options
 from t2t_keras.storage import formats
 from t2t_keras.storage.checkpoints import WEIGHTS, Checkpoints
-from t2t_keras.storage.trained import ModelInfo, TrainedModel
+from t2t_keras.storage.trained import History, ModelInfo, TrainedModel
 
 RESULT = "result.json"
 
@@ -29,6 +29,7 @@ class CorpusInfo(Options):
     pairs: int
     train_digest: str
     dev_digest: str
+    languages: tuple[str, ...] = ("", "")  # As the data names them.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -38,17 +39,28 @@ class RunInfo(Options):
     settings: RunConfig
     architecture: TransformerConfig
     corpus: CorpusInfo
+    started_from: str = ""
+    inherited_notes: tuple[str, ...] = ()  # A credit outlives fine-tuning.
 
-    def model_info(self, step: int) -> ModelInfo:
+    def model_info(self, step: int, seconds: float = 0.0) -> ModelInfo:
         data = self.settings.data
+        inherited = (f"Of the model that it started from: {note}" for note in self.inherited_notes)
+        history = History(
+            pairs=self.corpus.pairs,
+            minutes=seconds / 60,
+            training=self.settings.training,
+            started_from=self.started_from,
+            notes=(*self.settings.card_note, *inherited),
+        )
         return ModelInfo(
             architecture=self.architecture,
             decoding=self.settings.decoding,
             max_length=data.max_length,
-            source_lang=data.source_lang,
-            target_lang=data.target_lang,
+            source_lang=data.source_lang or self.corpus.languages[0],
+            target_lang=data.target_lang or self.corpus.languages[1],
             corpus=self.corpus.name,
             step=step,
+            history=history,
         )
 
 
@@ -132,6 +144,9 @@ class RunFolder:
             formats.write_arrays(partial / WEIGHTS, model.weights)
         for folder in earlier:
             remove(folder)
+
+    def describe_final(self, info: ModelInfo) -> None:
+        formats.write_config(self._final_folders()[-1], info.to_dict())
 
     def write_result(self, result: dict[str, Any]) -> None:
         write_json(self._final_folders()[-1] / RESULT, result)

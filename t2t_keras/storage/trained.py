@@ -3,10 +3,23 @@
 import dataclasses
 from typing import Any, Self
 
-from t2t_keras.config import DecodingConfig, TransformerConfig
+from t2t_keras.config import DecodingConfig, TrainingConfig, TransformerConfig
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.options import Options
 from t2t_keras.storage.weights import Weights
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class History(Options):
+    """How a model came to be, for its card."""
+
+    pairs: int = 0
+    minutes: float = 0.0
+    training: TrainingConfig = dataclasses.field(default_factory=TrainingConfig)
+    started_from: str = ""
+    notes: tuple[str, ...] = ()
+    scores: dict[str, float] = dataclasses.field(default_factory=dict)
+    scored_on: str = ""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -20,6 +33,7 @@ class ModelInfo(Options):
     target_lang: str = ""
     corpus: str = ""
     step: int = 0
+    history: History = dataclasses.field(default_factory=History)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -53,6 +53,11 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
         architecture = make_architecture(config.model, vocabularies, config.data.max_length)
     records = prepare_records(texts, vocabularies, config.data)
     info = RunInfo(settings=config, architecture=architecture, corpus=_describe(texts))
+    if start:
+        origin = f"A model trained on {start.info.corpus or 'other data'}"
+        info = dataclasses.replace(
+            info, started_from=origin, inherited_notes=start.info.history.notes
+        )
     folder.describe(info, vocabularies)
     return Prepared(folder, info, texts, vocabularies, records, start.weights if start else None)
 
@@ -81,7 +86,9 @@ def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
     _refuse(_corpus_changes(earlier, config, texts), folder)
     records = prepare_records(texts, vocabularies, config.data)
     architecture = with_free_settings(earlier.architecture, config.model)
-    info = RunInfo(settings=config, architecture=architecture, corpus=_describe(texts))
+    info = dataclasses.replace(
+        earlier, settings=config, architecture=architecture, corpus=_describe(texts)
+    )
     folder.describe(info)
     return Prepared(folder, info, texts, vocabularies, records)
 
@@ -140,6 +147,7 @@ def _describe(texts: Texts) -> CorpusInfo:
     return CorpusInfo(
         name=texts.name,
         pairs=texts.count,
+        languages=texts.languages,
         train_digest=texts.digest,
         dev_digest=digest_pairs(texts.dev),
     )

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,10 +8,12 @@ from t2t_keras.decoding.splitting import Splitter
 from tests import tiny
 
 
-def split(text, limit):
+def split(text, limit, every_sentence=False):
     vocabulary = tiny.vocabularies().source
     (ids,) = vocabulary.encode([text])
-    starts = Splitter(vocabulary.pieces, limit)(tf.constant(ids), tf.zeros(len(ids), tf.int32))
+    starts = Splitter(vocabulary.pieces, limit, every_sentence)(
+        tf.constant(ids), tf.zeros(len(ids), tf.int32)
+    )
     parts = np.split(ids, np.flatnonzero(starts)[1:])
     assert max(map(len, parts)) <= limit
     return [vocabulary.decode(part) for part in parts]
@@ -23,6 +26,20 @@ def test_a_text_that_fits_stays_whole():
 def test_a_long_text_is_cut_at_sentence_ends():
     sentences = ['He says "the dog sees."', "Must the man buy e.g. the apple?", "The king helps!"]
     assert split(" ".join(sentences), 26) == sentences
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Mr. Smith met Dr. J. Doe in the U.S. Army.", "So did I.", "Really?!", "No.", "Yes"],
+        ["Am 3. Oktober, z.B. Montag.", "Es kostet 3.50.", "„Wer?“ fragte er."],
+        ["« Oui. »", "Été… et puis.", "(It was 1990.)", "Then."],
+        ["他来了。", "她说：「好。」", "走吧！"],
+    ],
+)
+def test_every_sentence_is_a_part_on_request(sentences):
+    space = "" if sentences[0].endswith("。") else "  "
+    assert split(space.join(sentences), 99, every_sentence=True) == sentences
 
 
 def test_a_long_sentence_is_cut_at_spaces():

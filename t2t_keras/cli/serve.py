@@ -1,0 +1,16 @@
+"""`serve`"""
+
+from t2t_keras.cli.console import import_tensorflow_quietly
+from t2t_keras.cli.flags import Given, group
+from t2t_keras.config import ServerConfig
+
+FLAGS = group(ServerConfig)
+
+
+def run(given: Given) -> None:
+    given.require("model_dir")
+    config = given.build(ServerConfig)
+    import_tensorflow_quietly()
+    from t2t_keras.serving.server.running import serve
+
+    serve(config)

@@ -1,0 +1,81 @@
+"""The model card of an export: its languages, data, settings and scores."""
+
+from pathlib import Path
+
+from t2t_keras.config import StackConfig
+from t2t_keras.corpus.languages import language_name
+from t2t_keras.markup import markdown_table, markdown_text
+from t2t_keras.options import Options
+from t2t_keras.storage.exports import CARD
+from t2t_keras.storage.trained import ModelInfo, TrainedModel
+
+SCORE_NAMES = {"bleu": "BLEU", "chrf": "chrF", "perplexity": "Perplexity a piece"}
+
+
+def write_card(folder: Path, model: TrainedModel) -> None:
+    info, history = model.info, model.info.history
+    sections = [
+        f"# {markdown_text(title(info))}",
+        "A Transformer, trained and exported with t2t-keras.",
+        *map(markdown_text, history.notes),
+        "## Data",
+        markdown_table(["", ""], _data(info)),
+        "## Scores",
+        _scores(info),
+        "## Settings",
+        markdown_table(["", ""], _settings(model)),
+    ]
+    (folder / CARD).write_text("\n\n".join(sections) + "\n", encoding="utf-8")
+
+
+def title(info: ModelInfo) -> str:
+    if not (info.source_lang and info.target_lang):
+        return "Translator"
+    return f"{language_name(info.source_lang)} to {language_name(info.target_lang)}"
+
+
+def _data(info: ModelInfo) -> list[tuple[str, str]]:
+    history = info.history
+    rows = {
+        "Source language": info.source_lang or "Not stated",
+        "Target language": info.target_lang or "Not stated",
+        "Corpus": info.corpus,
+        "Training pairs": f"{history.pairs:,}" if history.pairs else "",
+        "Started from": history.started_from,
+    }
+    return [(name, value) for name, value in rows.items() if value]
+
+
+def _scores(info: ModelInfo) -> str:
+    history = info.history
+    if not history.scores:
+        return "None are stored with these weights: `t2t-keras evaluate` gives them."
+    rows = [(SCORE_NAMES[name], f"{value:.2f}") for name, value in history.scores.items()]
+    return f"{markdown_text(history.scored_on)}\n\n{markdown_table(['', ''], rows)}"
+
+
+def _settings(model: TrainedModel) -> list[tuple[str, str]]:
+    info, history = model.info, model.info.history
+    trained = f"{info.step:,} updates" + f" in {history.minutes:.0f} minutes" * (
+        history.minutes >= 2
+    )
+    return [
+        ("Parameters", f"{sum(weight.size for weight in model.weights.values()):,}"),
+        ("Encoder", _stack(info.architecture.encoder)),
+        ("Decoder", _stack(info.architecture.decoder)),
+        ("Longest part", f"{info.max_length} pieces. Longer text is split"),
+        ("Training", f"{trained}: {_flags(history.training)}" if history.pairs else trained),
+        ("Decoding", _flags(info.decoding)),
+    ]
+
+
+def _stack(stack: StackConfig) -> str:
+    return (
+        f"{stack.num_layers} layers, d_model {stack.d_model}, d_ff {stack.d_ff}, "
+        f"{stack.num_heads} heads, {stack.norm}-norm, {stack.activation}, {stack.positions} "
+        f"positions, dropout {stack.dropout:g}, {stack.vocab_size:,} pieces"
+    )
+
+
+def _flags(options: Options) -> str:
+    return " ".join(options.to_flags())

@@ -1,0 +1,90 @@
+"""One version of an export, loaded as TF Serving loads it: in a v1 Session."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+import tensorflow_text  # noqa: F401  It registers the tokeniser's ops.
+from google.protobuf.json_format import MessageToDict
+
+from t2t_keras.errors import UserError
+from t2t_keras.progress import without_stderr
+from t2t_keras.serving.server.errors import ApiError
+from t2t_keras.serving.warmup import BATCHES
+from t2t_keras.storage.exports import read_info
+from t2t_keras.storage.trained import ModelInfo
+
+Outputs = dict[str, np.ndarray]
+
+HTTP_STATUS = {
+    tf.errors.INVALID_ARGUMENT: 400,
+    tf.errors.FAILED_PRECONDITION: 400,
+    tf.errors.OUT_OF_RANGE: 400,
+    tf.errors.NOT_FOUND: 404,
+    tf.errors.RESOURCE_EXHAUSTED: 429,
+    tf.errors.UNIMPLEMENTED: 501,
+    tf.errors.UNAVAILABLE: 503,
+    tf.errors.DEADLINE_EXCEEDED: 504,
+}
+
+
+class Servable:
+    info: ModelInfo | None = None  # Only the page needs it.
+
+    def __init__(self, folder: Path) -> None:
+        """Load it and run each signature once, as the first run of a graph takes seconds."""
+        self.session = tf.compat.v1.Session(graph=tf.Graph())
+        try:
+            with self.session.graph.as_default(), without_stderr():
+                loaded = tf.compat.v1.saved_model.load(self.session, ["serve"], str(folder))
+            self.metadata = {name: _as_json(each) for name, each in loaded.signature_def.items()}
+            self.signatures = {
+                name: self.metadata[name]
+                for name, each in loaded.signature_def.items()
+                if [tensor.dtype for tensor in each.inputs.values()] == [tf.string]
+            }
+            for name in self.signatures:
+                self.run(name, [text.encode() for text in BATCHES[0]])
+        except Exception as error:  # Which one depends on the file that is missing or cut.
+            self.close()
+            cause = " ".join(str(getattr(error, "message", error)).split())[:200]
+            raise UserError(f"{folder} does not load ({cause}): export it again.") from None
+        if not self.signatures:
+            self.close()
+            raise UserError(f"{folder} has no signature with one text input: give an export.")
+        with contextlib.suppress(UserError):
+            self.info = read_info(folder)
+
+    def input_name(self, signature: str) -> str:
+        if signature not in self.signatures:
+            raise ApiError(f'Serving signature name: "{signature}" not found in signature def')
+        return next(iter(self.signatures[signature]["inputs"]))
+
+    def run(self, signature: str, texts: list[bytes], seconds: float = 0.0) -> Outputs:
+        """With `seconds`, it gives up after that long."""
+        tensors = self.signatures[signature]
+        feed = {each["name"]: np.array(texts, object) for each in tensors["inputs"].values()}
+        fetches = {name: each["name"] for name, each in sorted(tensors["outputs"].items())}
+        options = tf.compat.v1.RunOptions(timeout_in_ms=int(np.ceil(seconds * 1000)))
+        try:
+            outputs = self.session.run(fetches, feed, options=options)
+        except tf.errors.OpError as error:
+            # Python wraps the graph's own message in a trace of where the op was made.
+            root = error.__context__ if isinstance(error.__context__, tf.errors.OpError) else error
+            raise ApiError(root.message, HTTP_STATUS.get(error.error_code, 500)) from None
+        return {
+            name: np.asarray(value, object if isinstance(value, bytes) else None)
+            for name, value in outputs.items()
+        }
+
+    def close(self) -> None:
+        self.session.close()
+        del self.session
+
+
+def _as_json(signature: Any) -> dict[str, Any]:
+    return MessageToDict(
+        signature, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
+    )
