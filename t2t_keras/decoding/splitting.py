@@ -5,6 +5,7 @@ No piece spans a space, so cutting the ids at a word gives the ids of the two pa
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -15,7 +16,6 @@ from t2t_keras.data.vocabulary import WORD_START, spell
 INSIDE_CHARACTER, INSIDE_WORD, BETWEEN_WORDS = range(3)
 CONTINUATION_BYTE = re.compile(r"<0x[89AB].>")
 CLOSERS = "\"')]»«”“’」』"
-UNSPACED_STOPS = tuple("。！？")
 
 # Patterns of whole words. A missed end costs less than a cut sentence, so they err that way.
 _CLOSER = "[" + CLOSERS.replace("]", r"\]") + "]"
@@ -24,6 +24,28 @@ STOPPED = f".*[.!?…؟।]{_CLOSER}*"
 # An initial (but for the English "I"), "U.S.", an ordinal such as the German "3.", or a title.
 ABBREVIATED = rf"[^\pL\pN]*([^\PLI]|(\pL\.)+\pL|\pN{{1,2}}|{_TITLES})\."
 LOWER_CASE = r"[^\pL\pN]*\p{Ll}.*"
+UNSPACED_STOP = f".*[。！？]{_CLOSER}*"  # Of a piece, as Chinese and Japanese have no spaces.
+
+
+class _Units(NamedTuple):
+    """Pieces that are joined into words, or into whole characters."""
+
+    spelled: Tensor  # [units]
+    text_starts: Tensor  # [units]
+    starts: Tensor  # [pieces]
+
+    def match(self, pattern: str) -> Tensor:
+        return tf.strings.regex_full_match(self.spelled, pattern)
+
+    def after(self, stops: Tensor) -> Tensor:
+        """The first unit past a stop, and past any second space or closing quote behind it."""
+        closes = self.match(f"{_CLOSER}*")
+        groups = number_parts(~closes | self.text_starts)
+        stopped = tf.gather(tf.math.segment_max(tf.cast(stops, tf.int32), groups), groups) > 0
+        return _previous(stopped, False) & ~closes
+
+    def first_pieces(self, chosen: Tensor) -> Tensor:
+        return self.starts & tf.gather(chosen, number_parts(self.starts))
 
 
 class Splitter:
@@ -32,16 +54,13 @@ class Splitter:
         self.limit, self.every_sentence = limit, every_sentence
         self.cut_before = np.array([_cut_before(piece) for piece in pieces], np.int32)
         self.spelled = np.array([spell(piece).strip(b" ") for piece in pieces], object)
-        bare = [spelled.decode(errors="replace").rstrip(CLOSERS) for spelled in self.spelled]
-        self.closes = np.array([not piece for piece in bare])
-        self.stops_unspaced = np.array([piece.endswith(UNSPACED_STOPS) for piece in bare])
 
     def __call__(self, ids: Tensor, texts: Tensor) -> Tensor:
         """Whether each piece starts a part. ids [pieces] belong to the rising texts [pieces]."""
         starts = tf.not_equal(texts, _previous(texts, -1))
         quality = tf.gather(self.cut_before, ids)
-        sentences = self._follows_stop(ids, starts | tf.equal(quality, BETWEEN_WORDS), starts)
-        sentences |= self._follows_unspaced_stop(ids, starts)
+        sentences = self._follows_stop(ids, starts, quality)
+        sentences |= self._follows_unspaced_stop(ids, starts, quality)
         starts |= sentences if self.every_sentence else sentences & self._in_long_part(starts)
         return tf.while_loop(
             lambda starts: tf.reduce_any(self._in_long_part(starts)),
@@ -50,20 +69,22 @@ class Splitter:
             [tf.TensorShape([None])],
         )[0]
 
-    def _follows_stop(self, ids: Tensor, word_starts: Tensor, text_starts: Tensor) -> Tensor:
-        word_of_piece = number_parts(word_starts)
-        first_pieces = tf.where(word_starts)[:, 0]
-        words = tf.strings.unsorted_segment_join(
-            tf.gather(self.spelled, ids), word_of_piece, tf.size(first_pieces)
-        )
-        matches = lambda pattern: tf.strings.regex_full_match(words, pattern)  # noqa: E731
-        closes = matches(f"{_CLOSER}*")  # A second space, or a French closing quote.
-        stops = matches(STOPPED) & ~matches(ABBREVIATED)
-        follows = _after(stops, closes, tf.gather(text_starts, first_pieces))
-        return word_starts & tf.gather(follows & ~matches(LOWER_CASE), word_of_piece)
+    def _follows_stop(self, ids: Tensor, text_starts: Tensor, quality: Tensor) -> Tensor:
+        words = self._join(ids, text_starts, quality >= BETWEEN_WORDS)
+        stops = words.match(STOPPED) & ~words.match(ABBREVIATED)
+        return words.first_pieces(words.after(stops) & ~words.match(LOWER_CASE))
 
-    def _follows_unspaced_stop(self, ids: Tensor, text_starts: Tensor) -> Tensor:
-        return _after(tf.gather(self.stops_unspaced, ids), tf.gather(self.closes, ids), text_starts)
+    def _follows_unspaced_stop(self, ids: Tensor, text_starts: Tensor, quality: Tensor) -> Tensor:
+        units = self._join(ids, text_starts, quality >= INSIDE_WORD)
+        return units.first_pieces(units.after(units.match(UNSPACED_STOP)))
+
+    def _join(self, ids: Tensor, text_starts: Tensor, starts: Tensor) -> _Units:
+        starts |= text_starts
+        firsts = tf.where(starts)[:, 0]
+        spelled = tf.strings.unsorted_segment_join(
+            tf.gather(self.spelled, ids), number_parts(starts), tf.size(firsts)
+        )
+        return _Units(spelled, tf.gather(text_starts, firsts), starts)
 
     def _in_long_part(self, starts: Tensor) -> Tensor:
         parts = number_parts(starts)
@@ -83,13 +104,6 @@ class Splitter:
 
 def number_parts(starts: Tensor) -> Tensor:
     return tf.cumsum(tf.cast(starts, tf.int32)) - 1
-
-
-def _after(stops: Tensor, closes: Tensor, text_starts: Tensor) -> Tensor:
-    """The first unit past a stop and any closers behind it."""
-    groups = number_parts(~closes | text_starts)
-    stopped = tf.gather(tf.math.segment_max(tf.cast(stops, tf.int32), groups), groups) > 0
-    return _previous(stopped, False) & ~closes
 
 
 def _cut_before(piece: str) -> int:

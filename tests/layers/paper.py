@@ -8,11 +8,15 @@ def softmax(x):
     return exp / exp.sum(-1, keepdims=True)
 
 
-def attention(q, k, v, causal=False):
+def weights(q, k, causal=False):
     logits = q @ k.T / np.sqrt(k.shape[-1])
     if causal:
         logits[np.triu_indices_from(logits, 1)] = -np.inf
-    return softmax(logits) @ v
+    return softmax(logits)
+
+
+def attention(q, k, v, causal=False):
+    return weights(q, k, causal) @ v
 
 
 def positional_encoding(length, d_model):
@@ -27,17 +31,17 @@ def positional_encoding(length, d_model):
 class Paper:
     def __init__(self, weights, config):
         self.w = {name: array.astype(np.float64) for name, array in weights.items()}
-        self.config = config
+        self.config, self.maps = config, {}
 
     def multi_head(self, name, x, memory, causal=False):
         projections = (
             np.split(self.w[f"{name}/{part}/kernel"], self.config.num_heads, 1)
             for part in ("query", "key", "value")
         )
-        heads = [
-            attention(x @ w_q, memory @ w_k, memory @ w_v, causal)
-            for w_q, w_k, w_v in zip(*projections, strict=True)
-        ]
+        heads, self.maps[name] = [], []
+        for w_q, w_k, w_v in zip(*projections, strict=True):
+            heads.append(attention(x @ w_q, memory @ w_k, memory @ w_v, causal))
+            self.maps[name].append(weights(x @ w_q, memory @ w_k, causal))
         return np.concatenate(heads, 1) @ self.w[f"{name}/output/kernel"]
 
     def feed_forward(self, name, x):

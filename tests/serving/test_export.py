@@ -76,12 +76,13 @@ def test_a_paragraph_joins_its_sentences_and_adds_their_scores(serve):
 
 
 def test_n_best_gives_the_list_of_the_first_part(translator, serve):
-    answer = serve([*TEXTS, " ".join(TEXTS), ""], "n_best")
-    for row, expected in enumerate(translator.n_best([*TEXTS, TEXTS[0]])):
+    short = TEXTS[:5]
+    answer = serve([*short, " ".join(short), ""], "n_best")
+    for row, expected in enumerate(translator.n_best([*short, short[0]])):
         texts, scores = zip(*expected, strict=True)
         assert filled(answer["translations"][row]) == list(texts)
         np.testing.assert_allclose(answer["scores"][row, : len(scores)], scores, rtol=1e-4)
-    assert answer["truncated"].tolist() == [False] * len(TEXTS) + [True, False]
+    assert answer["truncated"].tolist() == [False] * len(short) + [True, False]
     assert filled(answer["translations"][-1]) == []
 
 

@@ -123,7 +123,7 @@ def _is_named(value: Any) -> bool:
 
 
 def _shape(value: Any) -> list[int]:
-    shape = []
+    shape: list[int] = []
     while isinstance(value, list) and len(shape) < MAX_NESTING:
         shape.append(len(value))
         value = value[0] if value else None
