@@ -1,7 +1,6 @@
 """Time and peak memory of one layer's forward and backward pass against length.
 
 It is the paper's table 1, measured: self-attention beside a recurrent layer and a convolution.
-Needs `pip install -e '.[plot]'`.
 
     python benchmarks/long_sequences.py
 """

@@ -90,7 +90,9 @@ def main() -> None:
 
             async def load(clients: int, seconds: float, landing: bool = False) -> list[str]:
                 tally, start = Tally(), time.monotonic()
-                runs = (Client(port, expected, n).run(start + seconds, tally) for n in range(clients))
+                runs = (
+                    Client(port, expected, n).run(start + seconds, tally) for n in range(clients)
+                )
                 work = asyncio.gather(*runs)
                 while landing and not work.done():
                     memory.append(psutil.Process(server.pid).memory_info().rss / 1e6)

@@ -112,7 +112,7 @@ def prepare_workload(shape: Shape, data: str | None) -> Workload:
     texts = prepare_texts(config.data, config.training.seed)
     vocabularies = prepare_vocabularies(texts, config.data, config.training.seed)
     records = prepare_records(texts, vocabularies, config.data)
-    architecture = make_architecture(config.model, vocabularies, config.data.max_length)
+    architecture = make_architecture(config, vocabularies)
     # The table keeps all its rows, even if so small a corpus cannot fill them.
     stack = dataclasses.replace(architecture.encoder, vocab_size=shape.vocab_size)
     architecture = dataclasses.replace(architecture, encoder=stack, decoder=stack)

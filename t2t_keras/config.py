@@ -11,6 +11,11 @@ from t2t_keras.options import Options, option
 class ReadConfig(Options):
     """Reading files"""
 
+    task: str = option(
+        "translation",
+        "What the data is for. parsing reads trees in Penn Treebank brackets.",
+        choices=("translation", "parsing"),
+    )
     source_lang: str = option("", "Language to translate from, such as en.")
     target_lang: str = option("", "Language to translate into, such as de.")
     source_column: str = option("", "Source column of a table: its header, or a number from 1.")
@@ -44,6 +49,9 @@ class DataConfig(ReadConfig):
     )
     dev_data: tuple[str, ...] = option((), "Pairs to validate on. Held out when missing.")
     test_data: tuple[str, ...] = option((), "Pairs for the final score. Held out when missing.")
+    test_on_dev: bool = option(
+        False, "End with the score of the dev set, to compare settings and leave the test unseen."
+    )
     holdout_pairs: int = option(
         2000, "Size of a held-out dev or test set, up to a twentieth of the corpus.", least=1
     )
@@ -66,6 +74,14 @@ class DataConfig(ReadConfig):
     cache_dir: str = option(
         "", "Folder for downloads and prepared data: $T2T_KERAS_CACHE or ~/.cache/t2t-keras."
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.task == "parsing":
+            if self.dataset and not self.train_data:
+                raise UserError(f"--dataset={self.dataset} has no trees: give --train_data.")
+            if self.vocabulary == "separate":
+                raise UserError("A parser copies words, so remove --vocabulary=separate.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,6 +184,9 @@ class TrainingConfig(Options):
         None, "Stop after this many validations with no better BLEU, and use the best.", least=1
     )
     batch_tokens: int = option(25000, "Target tokens in an update, without padding.", least=1)
+    batch_sentences: int | None = option(
+        None, "Sentences in an update, in place of --batch_tokens.", least=1
+    )
     batching: str = option(
         "bucket", "Group by length, or pack several sentences in a row.", choices=("bucket", "pack")
     )
@@ -245,10 +264,17 @@ class DecodingConfig(Options):
     beam_size: int = option(4, "Hypotheses kept at each step. 1 is greedy.", least=1, below=129)
     alpha: float = option(0.6, "Length penalty: more gives longer output.", least=0, below=10)
     extra_length: int = option(50, "Output may exceed input by this many pieces.", least=1)
+    no_repeat_ngram: int = option(
+        0, "No run of this many pieces comes twice in an output. 0 is off.", least=0, below=33
+    )
     split_sentences: bool = option(
         False, "Translate each sentence of a text by itself, for a model trained on single ones."
     )
     batch_size: int = option(32, "Sentences translated at once.", least=1)
+
+    def check_task(self, task: str) -> None:
+        if task == "parsing" and self.no_repeat_ngram:
+            raise UserError("A tree has to repeat its brackets, so remove --no_repeat_ngram.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -281,6 +307,10 @@ class RunConfig(Options):
     training: TrainingConfig = field(default_factory=TrainingConfig)
     hardware: HardwareConfig = field(default_factory=HardwareConfig)
     decoding: DecodingConfig = field(default_factory=DecodingConfig)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.decoding.check_task(self.data.task)
 
 
 def default_model_dir(name: str = "default") -> Path:

@@ -9,8 +9,8 @@ from tests.tiny import ROOT
 
 # Each may import only those before it.
 ORDER = """
-    errors options config files progress markup layers model corpus data storage decoding evaluation
-    serving training cli
+    errors options config costs files progress markup figures layers model corpus data storage
+    decoding evaluation serving training experiments cli
 """.split()  # noqa: SIM905
 FORBIDDEN = {"layers": {"files", "progress"}, "corpus": {"layers", "model"}}
 

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,13 @@ import numpy as np
 
 from t2t_keras.config import DecodingConfig, StackConfig, TransformerConfig
 from t2t_keras.corpus.builtin import generate
+from t2t_keras.corpus.trees import parse_tree
+from t2t_keras.data.tree_vocabulary import (
+    TreeVocabulary,
+    WordVocabulary,
+    bracket_ids,
+    learn_tree_vocabulary,
+)
 from t2t_keras.data.vocabulary import Vocabularies, learn_vocabulary
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.weights import assign_variables, named_variables, read_variables
@@ -55,6 +63,30 @@ def untrained(max_length=24, **decoding):
     decoding = DecodingConfig(**{"extra_length": 4} | decoding)
     info = ModelInfo(architecture=config, decoding=decoding, max_length=max_length)
     return TrainedModel(info, vocabularies(), read_variables(named_variables(random_model(config))))
+
+
+def trees(count):
+    """The built-in sentences under brackets that follow a simple rule."""
+    for source, _ in generate()[:count]:
+        *words, stop = re.findall(r"[\w-]+|[^\w\s]", source)
+        leaves = [f"(NN {word})" for word in words]
+        subject, verb, rest = " ".join(leaves[:2]), leaves[2], " ".join(leaves[3:])
+        yield f"(ROOT (S (NP-SBJ {subject}) (VP {verb} {rest and f'(NP {rest})'}) (. {stop})))"
+
+
+@functools.cache
+def untrained_parser(max_length=24, **decoding):
+    read = map(parse_tree, trees(200))
+    learned = learn_tree_vocabulary([(" ".join(tree.words), str(tree)) for tree in read], 400)
+    both = Vocabularies(WordVocabulary(learned.model), TreeVocabulary(learned.model))
+    config = architecture(learned.size)
+    weights = read_variables(named_variables(random_model(config)))
+    # Brackets are 6 pieces in 400, so they need a push to be chosen by chance.
+    for ids in bracket_ids(learned):
+        weights["target_embedding"][ids] *= 6
+    decoding = DecodingConfig(**{"extra_length": 9} | decoding)
+    info = ModelInfo(architecture=config, decoding=decoding, max_length=max_length, task="parsing")
+    return TrainedModel(info, both, weights)
 
 
 def pairs(count):

@@ -2,8 +2,6 @@
 
 import dataclasses
 import json
-import logging
-from collections import Counter
 from typing import Any
 
 from t2t_keras.cli.flags import Given, group
@@ -11,23 +9,36 @@ from t2t_keras.cli.models import DECODING_FLAGS, load_model
 from t2t_keras.config import ReadConfig
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
-from t2t_keras.progress import with_progress
-
-log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class EvaluateFlags(Options):
     """Scoring"""
 
-    hypotheses: str = option("", "A file of translations, one a line. - is stdin.")
+    hypotheses: str = option("", "A file of translations, one a line, or of trees. - is stdin.")
     references: tuple[str, ...] = option((), "A file of references. Repeat it for several.")
     model_dir: str = option("", "In place of those two: a run or export that translates...")
     test_data: tuple[str, ...] = option((), "...SOURCE_FILE,TARGET_FILE or one bilingual file.")
+    evalb_params: str = option("", "An EVALB parameter file to score trees by: COLLINS.prm.")
     json: bool = option(False, "Print one JSON object.")
 
 
 FLAGS = group(EvaluateFlags) | group(ReadConfig) | DECODING_FLAGS
+
+# Each line is printed if its first score is there.
+LINES = {
+    "bleu": "BLEU {bleu:.2f}  {signature}",
+    "chrf": "chrF {chrf:.2f}  {chrf_signature}",
+    "f1": "F1 {f1:.2f}  recall {recall:.2f}, precision {precision:.2f}, unlabelled F1 "
+    "{unlabeled_f1:.2f}, exact match {exact_match:.2f}",
+    "baseline_f1": "Right-branching F1 {baseline_f1:.2f}  unlabelled {baseline_unlabeled_f1:.2f}",
+    "scored": "Sentences {scored}  without {skipped} blank and {mismatched} whose words differ",
+    "perplexity": "Perplexity {perplexity:.2f}  a piece",
+    "tokenized_bleu": "Paper-style BLEU {tokenized_bleu:.2f}  tokenised, with compounds split",
+    "sentence_bleu_pieces": "Mean sentence BLEU {sentence_bleu_pieces:.2f}  on pieces",
+    "sentence_bleu_words": "Mean sentence BLEU {sentence_bleu_words:.2f}  on words",
+    "length_ratio": "Length ratio {length_ratio:.3f}  {looping_percent:.2f}% of outputs loop",
+}
 
 
 def run(given: Given) -> None:
@@ -38,54 +49,33 @@ def run(given: Given) -> None:
             "Give either --hypotheses and --references, or --model_dir and --test_data."
         )
     scores = _score_files(given, flags) if has_files else _score_model(given, flags)
-    if flags.json:
-        print(json.dumps(scores))
-        return
-    print(f"BLEU {scores['bleu']:.2f}  {scores['signature']}")
-    print(f"chrF {scores['chrf']:.2f}  {scores['chrf_signature']}")
-    if "perplexity" in scores:
-        print(f"Perplexity {scores['perplexity']:.2f}  a piece")
-    print(f"Paper-style BLEU {scores['tokenized_bleu']:.2f}  tokenised, with compounds split")
+    lines = (line.format(**scores) for name, line in LINES.items() if name in scores)
+    print(json.dumps(scores) if flags.json else "\n".join(lines))
 
 
 def _score_files(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
-    from t2t_keras.corpus.lines import read_sentences
-    from t2t_keras.evaluation.scores import score
+    from t2t_keras.evaluation.reports import score_text_files, score_tree_files
 
     given.require("hypotheses", "references")
     reading = given.build(ReadConfig)
-    hypotheses = list(read_sentences(flags.hypotheses, reading.encoding))
-    references = []
-    for name in flags.references:
-        references.append(list(read_sentences(name, reading.encoding)))
-        if len(references[-1]) != len(hypotheses):
-            raise UserError(
-                f"{flags.hypotheses} has {len(hypotheses):,} lines but {name} has "
-                f"{len(references[-1]):,}: give one reference line for each hypothesis."
-            )
-    return dataclasses.asdict(score(hypotheses, references, reading.target_lang))
+    if reading.task == "parsing":
+        return score_tree_files(flags.hypotheses, flags.references, reading, flags.evalb_params)
+    _refuse_evalb_params(flags)
+    return score_text_files(flags.hypotheses, flags.references, reading)
 
 
 def _score_model(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
-    from t2t_keras.corpus import checks
-    from t2t_keras.corpus.reading import read_pairs
-    from t2t_keras.evaluation.scores import score
+    from t2t_keras.evaluation.outputs import reading_for
+    from t2t_keras.evaluation.reports import score_model
 
     given.require("model_dir", "test_data")
     trained = load_model(given)
-    from t2t_keras.decoding.translator import Translator
-    from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
+    reading = reading_for(trained.info, **given.of(ReadConfig))
+    if reading.task != "parsing":
+        _refuse_evalb_params(flags)
+    return score_model(trained, flags.test_data, reading, flags.evalb_params)
 
-    known = {"source_lang": trained.info.source_lang, "target_lang": trained.info.target_lang}
-    reading = ReadConfig(**known | given.of(ReadConfig))
-    dropped: Counter[str] = Counter()
-    pairs = list(read_pairs(flags.test_data, reading, dropped))
-    if not pairs:
-        raise checks.no_pairs(f"--test_data={flags.test_data[0]}", dropped)
-    if dropped:
-        log.info(f"Dropped from the test set: {checks.describe_dropped(dropped)}.")
-    translator = Translator(trained)
-    sources, references = map(list, zip(*pairs, strict=True))
-    results = with_progress(translator.stream(sources), "Translating", len(pairs), "lines")
-    scores = score([best.text for best, *_ in results], [references], reading.target_lang)
-    return dataclasses.asdict(scores) | {"perplexity": perplexity(CrossEntropy(translator)(pairs))}
+
+def _refuse_evalb_params(flags: EvaluateFlags) -> None:
+    if flags.evalb_params:
+        raise UserError("--evalb_params is for trees: add --task=parsing, or remove it.")

@@ -1,6 +1,7 @@
-"""Finding and reading flagfiles. absl's own reader works from one folder and one encoding only."""
+"""Flagfiles and sweep files. absl's own reader works from one folder and one encoding only."""
 
 import codecs
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,20 +25,42 @@ def expand(arguments: Sequence[str]) -> tuple[list[Run], list[Path]]:
     for word in words:
         flag, equals, name = word.partition("=")
         if flag in ("--flagfile", "-flagfile"):
-            flagfiles.append(_find(name if equals else next(words, ""), Path()))
+            flagfiles.append(find(name if equals else next(words, ""), Path()))
             runs += [*_read(flagfiles[-1], ()), (None, [])]
         else:
             runs[-1][1].append(word)
     return runs, flagfiles
 
 
-def _find(name: str, folder: Path) -> Path:
+def read_sweep(path: Path) -> tuple[list[Run], dict[str, list[Run]]]:
+    """The flags above the first [variant], and those of each variant."""
+    shared: list[Run] = []
+    variants: dict[str, list[Run]] = {}
+    section = shared
+    for origin, (line,) in _read(path, ()):
+        if not line.startswith("["):
+            section.append((origin, [line]))
+        elif not re.fullmatch(r"\[\w[\w.+-]*\]", line) or line[1:-1] in variants:
+            raise UserError(
+                f"{origin}: name each variant once, as a folder is named: [heads_4], [rate-0.1]."
+            )
+        else:
+            section = variants[line[1:-1]] = []
+    if not variants:
+        raise UserError(
+            f"{path} has no variant: add a line such as [wide], and its flags below it."
+        )
+    return shared, variants
+
+
+def find(name: str, folder: Path, suffix: str = ".flags") -> Path:
     shipped = shipped_folder() / name.removeprefix("configs/")
-    for path in (folder / Path(name).expanduser(), shipped, Path(f"{shipped}.flags")):
+    for path in (folder / Path(name).expanduser(), shipped, Path(f"{shipped}{suffix}")):
         if path.is_file():
             return path
-    known = ", ".join(sorted(path.stem for path in shipped_folder().glob("*.flags")))
-    raise UserError(f"--flagfile={name} was not found: give a file, or one of {known}.")
+    known = ", ".join(sorted(path.stem for path in shipped_folder().glob(f"*{suffix}")))
+    given = f"--flagfile={name}" if suffix == ".flags" else name
+    raise UserError(f"{given} was not found: give a file, or one of {known}.")
 
 
 def _read(path: Path, including: tuple[Path, ...]) -> list[Run]:
@@ -55,7 +78,7 @@ def _read(path: Path, including: tuple[Path, ...]) -> list[Run]:
         if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
             value = value[1:-1]
         if flag == "--flagfile":
-            runs += _read(_find(value, path.parent), (*including, path.resolve()))
+            runs += _read(find(value, path.parent), (*including, path.resolve()))
         else:
             runs.append((f"{path}, line {number}", [flag + equals + value]))
     return runs

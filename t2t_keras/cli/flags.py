@@ -4,13 +4,13 @@ import dataclasses
 import difflib
 import textwrap
 import typing
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from absl import flags
 
-from t2t_keras.cli.flagfiles import expand
+from t2t_keras.cli.flagfiles import Run, expand
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options
 
@@ -34,6 +34,7 @@ class Given:
     values: dict[str, Any]
     flagfiles: list[Path]
     on_command_line: set[str]
+    arguments: tuple[str, ...] = ()  # The words that belong to no flag.
 
     def of(self, config: type[Options]) -> dict[str, Any]:
         names = {field.name for field in dataclasses.fields(config)}
@@ -55,33 +56,42 @@ def group(config: type[Options], only: Collection[str] = ()) -> Groups:
     return {heading: [field for field in fields if not only or field.name in only]}
 
 
-def parse(arguments: Sequence[str], groups: Groups) -> Given:
+def parse(arguments: Sequence[str], groups: Groups, takes_arguments: bool = False) -> Given:
+    runs, flagfiles = expand(arguments)
+    return dataclasses.replace(parse_runs(runs, groups, takes_arguments), flagfiles=flagfiles)
+
+
+def parse_runs(runs: Sequence[Run], groups: Groups, takes_arguments: bool = False) -> Given:
     """A later flag beats an earlier one. Lists add up, but the command line's replace a file's."""
     fields = {field.name: field for members in groups.values() for field in members}
     values: dict[str, Any] = {}
     lists: dict[bool, dict[str, list[str]]] = {True: {}, False: {}}
     typed: set[str] = set()
-    runs, flagfiles = expand(arguments)
+    arguments: list[str] = []
     for origin, words in runs:
-        for name, value in _parse_run(words, fields, origin):
+        place = f"{origin}: " if origin else ""
+        parsed, stray = _parse_words(words, fields, place)
+        if stray and (origin or not takes_arguments):
+            raise UserError(f"{place}{stray[0]!r} belongs to no flag: write --name=value.")
+        arguments += stray
+        for name, value in parsed.items():
             if isinstance(value, list):
                 lists[origin is None].setdefault(name, []).extend(filter(None, value))
             else:
                 values[name] = value
             if origin is None:
                 typed.add(name)
-    return Given(values | lists[False] | lists[True], flagfiles, typed)
+    return Given(values | lists[False] | lists[True], [], typed, tuple(arguments))
 
 
-def _parse_run(
-    words: list[str], fields: dict[str, Field], origin: str | None
-) -> Iterator[tuple[str, Any]]:
+def _parse_words(
+    words: list[str], fields: dict[str, Field], place: str
+) -> tuple[dict[str, Any], list[str]]:
     parser = flags.FlagValues()
     for name, field in fields.items():
         # An empty value takes back a number that a flagfile set, so absl sees it as text.
         kind = str if field.default is None else _kind(field)
         _DEFINE[kind](name, None, field.metadata["help"], flag_values=parser)
-    place = f"{origin}: " if origin else ""
     try:
         stray = parser(["t2t-keras", *words])[1:]
     except flags.UnrecognizedFlagError as error:
@@ -90,12 +100,11 @@ def _parse_run(
         raise UserError(f"{place}This command has no flag --{error.flagname}: {mend}") from None
     except flags.Error as error:
         raise UserError(f"{place}{str(error).splitlines()[0]}: see --help.") from None
-    if stray:
-        raise UserError(f"{place}{stray[0]!r} belongs to no flag: write --name=value.")
-    for name, field in fields.items():
-        if parser[name].present:
-            value: Any = parser[name].value
-            yield name, _number(field, value, place) if field.default is None else value
+    values: dict[str, Any] = {name: parser[name].value for name in fields if parser[name].present}
+    for name, value in values.items():
+        if fields[name].default is None:
+            values[name] = _number(fields[name], value, place)
+    return values, stray
 
 
 def _number(field: Field, text: str, place: str) -> Any:

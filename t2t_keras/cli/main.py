@@ -16,10 +16,13 @@ from t2t_keras.errors import UserError
 COMMANDS = {
     "train": "Train a translator on parallel text, score it and export it.",
     "translate": "Translate text, one line for each line.",
-    "evaluate": "Score translations, or a model, with BLEU and chrF.",
+    "evaluate": "Score translations, or a model, with BLEU and chrF, and trees with F1.",
     "export": "Write a run as a SavedModel for TF Serving, or for CTranslate2.",
     "serve": "Serve a model on this machine: TF Serving's REST API, and a page to try it.",
     "corpus": "Print the pairs of a corpus as they are read, and check them.",
+    "sweep": "Train each variant of a sweep file, and compare them.",
+    "compare": "Write a page and a table that compare runs.",
+    "attention": "Draw every layer and head of attention for a sentence.",
 }
 HELP = {"--help", "-h", "-help", "--helpfull"}
 
@@ -64,8 +67,10 @@ def _dispatch(arguments: Sequence[str]) -> int:
     if name not in COMMANDS:
         raise UserError(f"There is no command {name!r}: give one of {', '.join(COMMANDS)}.")
     command = importlib.import_module(f"t2t_keras.cli.{name}")
+    takes = getattr(command, "ARGUMENTS", "")
     if HELP & set(rest):
-        print(f"usage: t2t-keras {name} [--flagfile=FILE] [FLAG...]\n\n{COMMANDS[name]}")
+        usage = f"usage: t2t-keras {name} [--flagfile=FILE] [FLAG...] {takes}"
+        print(f"{usage.strip()}\n\n{COMMANDS[name]}")
         print(flags.help_text(command.FLAGS))
         return 0
-    return command.run(flags.parse(rest, command.FLAGS)) or 0
+    return command.run(flags.parse(rest, command.FLAGS, bool(takes))) or 0

@@ -31,6 +31,7 @@ FLAGS = group(RunConfig) | {k: v for part in PARTS.values() for k, v in group(pa
 def run(given: Given) -> int:
     config = make_config(given)
     import_tensorflow_quietly()
+    from t2t_keras.evaluation.tasks import LABELS
     from t2t_keras.training.run import train
     from t2t_keras.training.signals import Interrupted
 
@@ -39,7 +40,8 @@ def run(given: Given) -> int:
     except Interrupted as stop:
         return 128 + stop.signal_number
     if result:
-        print(f"Test BLEU {result.test_bleu:.2f}, chrF {result.test_chrf:.2f}: {result.corpus}")
+        scores = ", ".join(f"{LABELS[name]} {value:.2f}" for name, value in result.scores.items())
+        print(f"{'Dev' if config.data.test_on_dev else 'Test'} {scores}: {result.corpus}")
         print(f"Signature: {result.signature}")
         if result.export:
             print(f"Exported to {result.export}. To translate what you type:")
@@ -56,6 +58,8 @@ def make_config(given: Given) -> RunConfig:
         names = [path.stem for path in given.flagfiles[-1:]]
         settings["model_dir"] = str(default_model_dir(*names))
     parts = {name: given.of(part) for name, part in PARTS.items()}
+    if given.on_command_line & {"batch_tokens", "batch_sentences"} == {"batch_tokens"}:
+        parts["training"]["batch_sentences"] = None
     data = parts["data"]
     if "dataset" in given.on_command_line and "train_data" not in given.on_command_line:
         data.pop("train_data", None)

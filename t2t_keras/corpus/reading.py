@@ -14,6 +14,7 @@ from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.sides import Sides
 from t2t_keras.corpus.slips import Slip, find_slip
+from t2t_keras.corpus.trees import read_treebank
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,11 @@ def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair
     for file in part:
         file.refuse_bomb()
     lengths = source_lengths, target_lengths = array("I"), array("I")
-    if len(part) == 2:
+    is_treebank = sides.config.task == "parsing"
+    stored: Iterator[tuple[str, str]]
+    if is_treebank:
+        stored = (pair for file in part for pair in read_treebank(file, sides.config.encoding))
+    elif len(part) == 2:
         stored = aligned.read(*part, sides.config.encoding, lengths)
     else:
         stored = reader_for(part[0])(part[0], sides, dropped)
@@ -57,7 +62,7 @@ def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair
             yield Pair(source, target)
         else:
             dropped["with a blank side"] += 1
-    if slip := find_slip(*lengths):
+    if not is_treebank and (slip := find_slip(*lengths)):
         log.warning(_describe_slip(part, slip))
 
 

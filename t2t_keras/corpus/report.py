@@ -41,7 +41,7 @@ def check_corpus(
         spool = Spool.load(Path(folder))
         if not spool.count:
             raise checks.no_pairs(data[0], spool.dropped)
-        _log_counts(spool)
+        _log_counts(spool, config.task)
         for split, pairs in held.items():
             if seen := checks.leaked(spool, np.ones(spool.count, bool), pairs):
                 log.warning(checks.describe_leak(split, seen, pairs))
@@ -49,7 +49,7 @@ def check_corpus(
                 log.info(f"None of {len(pairs):,} {split} sentences is in the training data.")
 
 
-def _log_counts(spool: Spool) -> None:
+def _log_counts(spool: Spool, task: str) -> None:
     why = f": {checks.describe_dropped(spool.dropped)}" if spool.dropped else ""
     log.info(f"{spool.count:,} pairs read, {spool.dropped.total():,} dropped{why}.")
     headings = [f"{share}%" if share < 100 else "max" for share in checks.PERCENTILES]
@@ -58,7 +58,7 @@ def _log_counts(spool: Spool) -> None:
         lengths = checks.length_percentiles(spool, side)
         log.info(f"  {side}  " + "".join(f"{length:>8,}" for length in lengths))
     ratio = checks.EXTREME_RATIO
-    for kind, flag, mask in (
+    doubts = (
         ("Duplicates", "--drop_duplicates", checks.duplicates(spool)),
         ("Equal sides", "--drop_copies", checks.copies(spool)),
         (
@@ -66,6 +66,8 @@ def _log_counts(spool: Spool) -> None:
             f"--max_length_ratio={ratio}",
             checks.lopsided(spool, ratio),
         ),
-    ):
+    )
+    # A tree is always far longer than its words.
+    for kind, flag, mask in doubts if task == "translation" else doubts[:1]:
         advice = f", the first at pair {mask.argmax() + 1}; train drops them with {flag}"
         log.info(f"{kind}: {mask.sum():,}{advice if mask.any() else ''}.")

@@ -5,7 +5,7 @@ import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -68,8 +68,8 @@ def prepare_texts(config: DataConfig, seed: int) -> Texts:
     digest = hashlib.sha256(spool.pair_hashes()[kept].astype("<u8", copy=False).data).hexdigest()
     dev, test = splits["dev"], splits["test"]
     texts = Texts(corpus.name, corpus.languages, int(kept.sum()), digest, dev, test, spool, kept)
-    _report(texts, missing, dropped)
-    return texts
+    _report(texts, missing, dropped, config.task)
+    return replace(texts, test=dev) if config.test_on_dev else texts
 
 
 def _open_corpus(config: DataConfig, sides: Sides) -> Corpus:
@@ -175,7 +175,7 @@ def _subset(kept: np.ndarray, size: int, seed: int) -> np.ndarray:
     return subset
 
 
-def _report(texts: Texts, held_out: list[str], dropped: Counter[str]) -> None:
+def _report(texts: Texts, held_out: list[str], dropped: Counter[str], task: str) -> None:
     splits = {"dev": texts.dev, "test": texts.test}
     sizes = [
         f"{len(pairs):,} {split}{' (held out)' * (split in held_out)}"
@@ -188,8 +188,9 @@ def _report(texts: Texts, held_out: list[str], dropped: Counter[str]) -> None:
     doubtful = {
         "duplicates (--drop_duplicates)": checks.duplicates(texts.spool),
         "with equal sides (--drop_copies)": checks.copies(texts.spool),
-        f"lopsided (--max_length_ratio={ratio})": checks.lopsided(texts.spool, ratio),
     }
+    if task == "translation":
+        doubtful[f"lopsided (--max_length_ratio={ratio})"] = checks.lopsided(texts.spool, ratio)
     counts = Counter({kind: int((mask & texts.kept).sum()) for kind, mask in doubtful.items()})
     if counts.total():
         log.info(f"Kept, unless you add the flag: {checks.describe_dropped(counts)}.")

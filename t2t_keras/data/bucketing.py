@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import tensorflow as tf
 
+from t2t_keras.config import TrainingConfig
 from t2t_keras.data.records import Block, Counts
 
 BUCKETS = 8
@@ -15,13 +16,14 @@ Arrays = dict[str, tf.Tensor]
 
 
 class Bucketing:
-    def __init__(self, counts: Counts, batch_tokens: int) -> None:
+    def __init__(self, counts: Counts, config: TrainingConfig) -> None:
         self.lengths = bucket_lengths(counts.pairs)
         self.rows = []
         for low, high in itertools.pairwise([0, *self.lengths]):
             pairs = sum(counts.pairs[low + 1 : high + 1])
             mean_length = sum(counts.target_tokens[low + 1 : high + 1]) / pairs
-            self.rows.append(int(np.clip(round(batch_tokens / mean_length), 1, pairs)))
+            rows = config.batch_sentences or round(config.batch_tokens / mean_length)
+            self.rows.append(int(np.clip(rows, 1, pairs)))
 
     def batch(self, block: Block, random: np.random.RandomState) -> tf.data.Dataset:
         ids = tf.constant(block.ids)

@@ -6,18 +6,22 @@ from collections import defaultdict
 import numpy as np
 import tensorflow as tf
 
+from t2t_keras.config import TrainingConfig
 from t2t_keras.data.records import Block, Counts
 
 LEAST_ROW_LENGTH = 32
 
 
 class Packing:
-    def __init__(self, counts: Counts, batch_tokens: int, sample: Block) -> None:
+    def __init__(self, counts: Counts, config: TrainingConfig, sample: Block) -> None:
         longest = int(np.flatnonzero(counts.pairs)[-1])
         self.length = max(LEAST_ROW_LENGTH, -(-longest // 8) * 8)
         rows = len(pack(sample.lengths, self.length))
-        tokens_per_row = sample.lengths[:, 1].sum() / rows
-        self.rows = int(np.clip(round(batch_tokens / tokens_per_row), 1, rows))
+        if config.batch_sentences:
+            wanted = config.batch_sentences / (len(sample.lengths) / rows)
+        else:
+            wanted = config.batch_tokens / (sample.lengths[:, 1].sum() / rows)
+        self.rows = int(np.clip(round(wanted), 1, rows))
 
     def batch(self, block: Block, random: np.random.RandomState) -> tf.data.Dataset:
         rows = pack(block.lengths, self.length)

@@ -7,6 +7,7 @@ from pathlib import Path
 from t2t_keras.config import DataConfig
 from t2t_keras.corpus.texts import Texts
 from t2t_keras.data.records import Records, write_records
+from t2t_keras.data.tree_vocabulary import TreeVocabulary, WordVocabulary, learn_tree_vocabulary
 from t2t_keras.data.vocabulary import Vocabularies, Vocabulary, learn_vocabulary
 from t2t_keras.errors import UserError
 from t2t_keras.files import cached
@@ -19,6 +20,9 @@ log = logging.getLogger(__name__)
 
 
 def prepare_vocabularies(texts: Texts, config: DataConfig, seed: int) -> Vocabularies:
+    if config.task == "parsing":
+        model = _vocabulary(texts, (0,), config, seed).model
+        return Vocabularies(WordVocabulary(model), TreeVocabulary(model))
     if config.vocabulary == "shared":
         shared = _vocabulary(texts, (0, 1), config, seed)
         return Vocabularies(shared, shared)
@@ -28,11 +32,15 @@ def prepare_vocabularies(texts: Texts, config: DataConfig, seed: int) -> Vocabul
 def _vocabulary(texts: Texts, sides: tuple[int, ...], config: DataConfig, seed: int) -> Vocabulary:
     def learn(folder: Path) -> None:
         log.info(f"Learning a vocabulary from {min(texts.count, SAMPLE_PAIRS):,} pairs.")
-        sentences = (pair[side] for pair in texts.sample(SAMPLE_PAIRS, seed) for side in sides)
-        (folder / "model").write_bytes(learn_vocabulary(sentences, config.vocab_size).model)
+        pairs, size = texts.sample(SAMPLE_PAIRS, seed), config.vocab_size
+        if config.task == "parsing":
+            learned = learn_tree_vocabulary(pairs, size)
+        else:
+            learned = learn_vocabulary((pair[side] for pair in pairs for side in sides), size)
+        (folder / "model").write_bytes(learned.model)
 
     sample = seed if texts.count > SAMPLE_PAIRS else None
-    key = [CACHE_VERSION, texts.digest, sides, config.vocab_size, sample]
+    key = [CACHE_VERSION, texts.digest, config.task, sides, config.vocab_size, sample]
     folder = cached(config.cache_dir, "vocabularies", key, learn)
     vocabulary = Vocabulary((folder / "model").read_bytes())
     if vocabulary.size < config.vocab_size:

@@ -56,9 +56,9 @@ class Updates:
     @cached_property
     def _batching(self) -> Packing | Bucketing:
         if self.config.batching == "bucket":
-            return Bucketing(self.records.counts, self.config.batch_tokens)
+            return Bucketing(self.records.counts, self.config)
         _, sample = next(self._blocks(Place()))
-        return Packing(self.records.counts, self.config.batch_tokens, sample)
+        return Packing(self.records.counts, self.config, sample)
 
     def _blocks(self, place: Place) -> Iterator[tuple[Place, Block]]:
         while True:
@@ -80,3 +80,11 @@ def count_tokens(update: Update) -> int:
 
 def count_pairs(update: Update) -> int:
     return int(update["target_segments"].max(1).sum())
+
+
+def sentence_lengths(update: Update, side: str) -> np.ndarray:
+    """[pairs], in the same order for "source" and "target"."""
+    segments = update[f"{side}_segments"]
+    rows, columns = np.nonzero(segments)
+    sentences = rows * (segments.shape[1] + 1) + segments[rows, columns]
+    return np.unique(sentences, return_counts=True)[1]

@@ -34,8 +34,21 @@ def spell(piece: str) -> bytes:
     return _byte.sub(lambda byte: bytes.fromhex(byte[1].decode()), written)
 
 
+# Patterns and their replacements, in the syntax that Python and the export's RE2 share.
+Rewrites = tuple[tuple[str, str], ...]
+
+
+def rewrite(text: str, rewrites: Rewrites) -> str:
+    for pattern, replacement in rewrites:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
 class Vocabulary:
+    file_name = "sentencepiece.model"
     prefix_ids: tuple[int, ...] = ()  # What an encoder reads before a text.
+    before_encoding: Rewrites = ()
+    after_decoding: Rewrites = ()
 
     def __init__(self, model: bytes) -> None:
         self.model = model
@@ -47,14 +60,16 @@ class Vocabulary:
 
     def encode(self, texts: Iterable[str]) -> list[list[int]]:
         """The pieces of each text, without start or end, on all cores."""
-        return self._processor.encode([clean(text) for text in texts], num_threads=os.cpu_count())
+        cleaned = [rewrite(clean(text), self.before_encoding) for text in texts]
+        return self._processor.encode(cleaned, num_threads=os.cpu_count())
 
     def framed(self, ids: Sequence[int]) -> list[int]:
         """A sentence's pieces as the model reads or writes them."""
         return [*self.prefix_ids, *ids, self.end_id]
 
     def decode(self, ids: Sequence[int]) -> str:
-        return clean(self._processor.decode([int(piece) for piece in ids]))
+        text = clean(self._processor.decode([int(piece) for piece in ids]))
+        return rewrite(text, self.after_decoding)
 
     @property
     def pieces(self) -> list[str]:
@@ -75,9 +90,16 @@ class Vocabularies(NamedTuple):
     def shared(self) -> bool:
         return self.source is self.target
 
+    @property
+    def have_same_pieces(self) -> bool:
+        return self.source.model == self.target.model
 
-def learn_vocabulary(sentences: Iterable[str], size: int) -> Vocabulary:
-    """At most `size` pieces. A character without a piece is spelled in bytes, so none is lost."""
+
+def learn_vocabulary(sentences: Iterable[str], size: int, whole: Sequence[str] = ()) -> Vocabulary:
+    """At most `size` pieces, with one for each of `whole`.
+
+    A character without a piece is spelled in bytes, so none is lost.
+    """
     sample = [clean(sentence)[:LEARNED_CHARACTERS] for sentence in sentences]
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
@@ -87,7 +109,8 @@ def learn_vocabulary(sentences: Iterable[str], size: int) -> Vocabulary:
         vocab_size=size,
         hard_vocab_limit=False,
         byte_fallback=True,
-        character_coverage=_coverage(sample, size),
+        character_coverage=_coverage(sample, size, RESERVED_PIECES + len(whole)),
+        user_defined_symbols=list(whole),
         normalization_rule_name="identity",
         remove_extra_whitespaces=False,
         pad_id=0,
@@ -99,12 +122,12 @@ def learn_vocabulary(sentences: Iterable[str], size: int) -> Vocabulary:
     return Vocabulary(model.getvalue())
 
 
-def _coverage(sample: list[str], size: int) -> float:
+def _coverage(sample: list[str], size: int, reserved: int) -> float:
     """The share of the text whose characters get a piece: all, if that leaves room for merges."""
     counts: Counter[str] = Counter()
     for sentence in sample:
         counts.update(sentence)
-    room = size - RESERVED_PIECES
+    room = max(size - reserved, 2)
     for characters in (room // 2, room - 2):
         coverage = sum(count for _, count in counts.most_common(characters)) / max(
             counts.total(), 1
@@ -113,5 +136,5 @@ def _coverage(sample: list[str], size: int) -> float:
             return coverage
     raise UserError(
         f"--vocab_size={size} has no room for the corpus's {len(counts):,} characters: "
-        f"give {RESERVED_PIECES + 2 * len(counts)} or more."
+        f"give {reserved + 2 * len(counts)} or more."
     )

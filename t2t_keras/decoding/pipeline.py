@@ -1,6 +1,6 @@
 """The one decoding path, from ids to ids: split, sort, search in batches, and join."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 from tensorflow import Tensor
@@ -8,6 +8,7 @@ from tensorflow import Tensor
 from t2t_keras.decoding.cached_step import CachedStep
 from t2t_keras.decoding.search import BeamSearch, Hypotheses
 from t2t_keras.decoding.splitting import Splitter, number_parts
+from t2t_keras.decoding.tree_step import TreeStep
 from t2t_keras.model import Transformer
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import assign_variables, named_variables
@@ -36,9 +37,9 @@ class Pipeline:
         self.source, self.target = trained.vocabularies
         room = trained.info.max_length - len(self.source.framed([]))
         self.splitter = Splitter(self.source.pieces, room, self.config.split_sentences)
-        self.step = CachedStep(
-            model, self.config.beam_size, self.target.end_id, self.target.banned_ids
-        )
+        step = CachedStep(model, self.config.beam_size, self.target.end_id, self.target.banned_ids)
+        self.trees = TreeStep(step, self.target) if trained.info.task == "parsing" else None
+        self.step = step
         signature = [tf.TensorSpec(shape, tf.int32) for shape in ([None], [None], [])]
         self.translate = tf.function(self._translate, signature, autograph=False)
 
@@ -103,18 +104,27 @@ class Pipeline:
     def _limits(self, parts: tf.RaggedTensor) -> Tensor:
         """The most pieces in the output for each part."""
         limits = parts.row_lengths() + self.config.extra_length
+        if self.trees:
+            limits = tf.where(self.trees.hold_whole_words(parts), limits, parts.row_lengths())
         is_learned = self.stack.positions == "learned"
         return tf.minimum(limits, self.stack.max_positions - 1) if is_learned else limits
 
     def _search(
         self, source: Tensor, lengths: Tensor, limits: Tensor, n_best: Tensor
     ) -> Hypotheses:
-        config, target = self.config, self.target
+        step: Any = self.trees or self.step
         search = BeamSearch(
-            self.step, target.start_id, target.end_id, config.beam_size, config.alpha, n_best
+            step,
+            self.target.start_id,
+            self.target.end_id,
+            self.config.beam_size,
+            self.config.alpha,
+            n_best,
+            self.config.no_repeat_ngram,
         )
         cache = self.step.start(source, lengths)
-        return search(cache, limits, self.step.shapes(cache))
+        state = self.trees.start(cache, source, lengths, limits) if self.trees else cache
+        return search(state, limits, step.shapes(state))
 
 
 def _text_of_piece(lengths: Tensor) -> Tensor:

@@ -54,6 +54,7 @@ class BeamSearch:
     beam_size: int
     alpha: float
     n_best: Tensor | int = 1
+    no_repeat_ngram: int = 0
 
     def __call__(self, state: Any, limits: Tensor, state_shapes: Any = None) -> Hypotheses:
         """The best hypotheses, each of at most limits [batch] pieces before the end piece.
@@ -135,6 +136,8 @@ class BeamSearch:
         """The tokens, parents and total log probabilities of the next beams."""
         each = min(self.beam_size, logits.shape[-1])
         all_log_probs = tf.nn.log_softmax(logits)
+        if self.no_repeat_ngram:
+            all_log_probs = self._without_repeats(all_log_probs, beams.ids[:, :, :position])
         log_probs, tokens = top_k(all_log_probs, each)
 
         at_limit = (position >= beams.limits)[:, None, None]
@@ -145,3 +148,17 @@ class BeamSearch:
         flat = [-1, self.beam_size * each]
         log_probs, best = tf.math.top_k(tf.reshape(log_probs, flat), self.beam_size)
         return tf.gather(tf.reshape(tokens, flat), best, batch_dims=1), best // each, log_probs
+
+    def _without_repeats(self, log_probs: Tensor, ids: Tensor) -> Tensor:
+        """Ban each token that has followed a beam's last n - 1 before. ids [batch, beam, length]"""
+        length, context = tf.shape(ids)[2], self.no_repeat_ngram - 1
+        padded = tf.pad(ids, [[0, 0], [0, 0], [context, 0]], constant_values=-1)
+        repeats = tf.not_equal(ids, self.end_id)
+        for back in range(context):
+            repeats &= tf.equal(
+                padded[:, :, back : back + length], padded[:, :, length + back, None]
+            )
+        places = tf.cast(tf.where(repeats), tf.int32)
+        banned = tf.concat([places[:, :2], tf.gather_nd(ids, places)[:, None]], 1)
+        bans = tf.fill([tf.shape(banned)[0]], -math.inf)
+        return tf.tensor_scatter_nd_update(log_probs, banned, bans)

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import tensorflow as tf
 
 from t2t_keras.data.vocabulary import clean
+from t2t_keras.decoding.attention_maps import attention_maps
 from t2t_keras.decoding.pipeline import Pipeline, build_model
 from t2t_keras.errors import UserError
 from t2t_keras.storage.loading import load_trained_model
@@ -23,6 +25,16 @@ log = logging.getLogger(__name__)
 class Translation(NamedTuple):
     text: str
     score: float  # The log probability over the length penalty.
+
+
+class Attention(NamedTuple):
+    """The weights are [layers, heads, queries, keys]."""
+
+    source: list[str]
+    target: list[str]  # From start piece to end piece: the decoder reads i and gives i + 1.
+    encoder: np.ndarray
+    decoder: np.ndarray
+    cross: np.ndarray
 
 
 class Translator:
@@ -43,6 +55,34 @@ class Translator:
     def n_best(self, texts: Iterable[str], n: int | None = None) -> list[list[Translation]]:
         """For each text up to `n` translations, best first: the whole beam by default."""
         return list(self.stream(texts, n or self.trained.info.decoding.beam_size))
+
+    def attention(self, text: str, translation: str | None = None) -> Attention:
+        """The weights of every head, for the model's own translation or for a given one."""
+        source, target = self.trained.vocabularies
+        (source_ids,) = source.encode([text])
+        self._require_one_part(source_ids)
+        if translation is None:
+            found, _ = self.pipeline.translate(source_ids, [len(source_ids)], np.int32(1))
+            target_ids = found.values.numpy().tolist()
+        else:
+            self._require_one_part(*target.encode([translation]))
+            target_ids = target.framed(*target.encode([translation]))
+        source_ids = source.framed(source_ids)
+        pair = tf.constant(source_ids), tf.constant(target_ids)
+        maps = attention_maps(self.model, *pair, target.start_id)
+        sources, targets = source.pieces, target.pieces
+        return Attention(
+            [sources[each] for each in source_ids],
+            [targets[each] for each in (target.start_id, *target_ids)],
+            *(weights.numpy() for weights in maps),
+        )
+
+    def _require_one_part(self, ids: list[int]) -> None:
+        if not 0 < len(ids) <= self.pipeline.splitter.limit:
+            raise UserError(
+                f"The text has {len(ids):,} pieces: give a sentence of 1 to "
+                f"{self.pipeline.splitter.limit}."
+            )
 
     def stream(
         self, texts: Iterable[str], n_best: int = 1, interactive: bool = False, warn: bool = True

@@ -1,1 +1,1 @@
-"""Scores of translations."""
+"""Scores of translations and trees, and pictures of attention."""

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.significance import PairedTest
 
 from t2t_keras.errors import UserError
+from t2t_keras.evaluation.sentences import looping_percent, mean_sentence_bleu
 
 CHINESE = ("zh", "zho", "chi", "cmn", "yue")
 ASCII_PUNCTUATION = str.maketrans(dict.fromkeys("„“”", '"') | {"’": "'", "…": "..."})
@@ -21,6 +24,14 @@ class Scores:
     signature: str
     chrf_signature: str
     tokenized_bleu: float  # Only to set beside the paper's figures: see `tokenized_bleu`.
+    sentence_bleu_words: float
+    looping_percent: float
+    length_ratio: float  # Output words over reference words.
+
+
+class Bootstrap(NamedTuple):
+    margin: float  # Half the width of BLEU's 95% confidence interval.
+    p_value: float | None  # None for the first system.
 
 
 def score(
@@ -29,12 +40,16 @@ def score(
     """Score plain text. `references` holds one whole translation of the test set or several."""
     _check(hypotheses, references)
     bleu_metric, chrf_metric = _bleu_metric(target_lang), CHRF()
+    corpus_bleu = bleu_metric.corpus_score(hypotheses, references)
     return Scores(
-        bleu=bleu_metric.corpus_score(hypotheses, references).score,
+        bleu=corpus_bleu.score,
         chrf=chrf_metric.corpus_score(hypotheses, references).score,
         signature=str(bleu_metric.get_signature()),
         chrf_signature=str(chrf_metric.get_signature()),
         tokenized_bleu=tokenized_bleu(hypotheses, references, target_lang),
+        sentence_bleu_words=mean_sentence_bleu(hypotheses, references, _tokenizer(target_lang)),
+        looping_percent=looping_percent(hypotheses),
+        length_ratio=corpus_bleu.ratio,
     )
 
 
@@ -44,6 +59,23 @@ def bleu(
     """The `bleu` of `score`, without the cost of the rest."""
     _check(hypotheses, references)
     return _bleu_metric(target_lang).corpus_score(hypotheses, references).score
+
+
+def paired_bootstrap(
+    systems: Sequence[Sequence[str]], references: Sequence[str], target_lang: str = ""
+) -> list[Bootstrap]:
+    """sacreBLEU's test, with 1,000 seeded resamples, of each system's output against the first."""
+    for hypotheses in systems:
+        _check(hypotheses, [references])
+    named = [(str(number), hypotheses) for number, hypotheses in enumerate(systems)]
+    _, table = PairedTest(named, {"BLEU": _bleu_metric(target_lang)}, [references], "bs")()
+    results: list[Any] = table["BLEU"]
+    found = [Bootstrap(float(result.ci), result.p_value) for result in results]
+    # sacreBLEU calls no difference at all a highly significant one.
+    return found[:1] + [
+        each._replace(p_value=1.0) if result.score == results[0].score else each
+        for each, result in zip(found[1:], results[1:], strict=True)
+    ]
 
 
 def tokenized_bleu(
@@ -69,9 +101,12 @@ def tokenized_bleu(
 
 
 def _bleu_metric(target_lang: str) -> BLEU:
-    language = re.split("[-_]", target_lang.lower())[0]
     # `force` only silences the warning about lines that look tokenised.
-    return BLEU(tokenize="zh" if language in CHINESE else "13a", force=True)
+    return BLEU(tokenize=_tokenizer(target_lang), force=True)
+
+
+def _tokenizer(target_lang: str) -> str:
+    return "zh" if re.split("[-_]", target_lang.lower())[0] in CHINESE else "13a"
 
 
 def _check(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> None:

@@ -4,12 +4,11 @@ from pathlib import Path
 
 from t2t_keras.config import StackConfig
 from t2t_keras.corpus.languages import language_name
+from t2t_keras.evaluation.tasks import LABELS
 from t2t_keras.markup import markdown_table, markdown_text
 from t2t_keras.options import Options
 from t2t_keras.storage.exports import CARD
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
-
-SCORE_NAMES = {"bleu": "BLEU", "chrf": "chrF", "perplexity": "Perplexity a piece"}
 
 
 def write_card(folder: Path, model: TrainedModel) -> None:
@@ -29,6 +28,8 @@ def write_card(folder: Path, model: TrainedModel) -> None:
 
 
 def title(info: ModelInfo) -> str:
+    if info.task == "parsing":
+        return "Constituency parser"
     if not (info.source_lang and info.target_lang):
         return "Translator"
     return f"{language_name(info.source_lang)} to {language_name(info.target_lang)}"
@@ -38,7 +39,7 @@ def _data(info: ModelInfo) -> list[tuple[str, str]]:
     history = info.history
     rows = {
         "Source language": info.source_lang or "Not stated",
-        "Target language": info.target_lang or "Not stated",
+        "Target language": "" if info.task == "parsing" else info.target_lang or "Not stated",
         "Corpus": info.corpus,
         "Training pairs": f"{history.pairs:,}" if history.pairs else "",
         "Started from": history.started_from,
@@ -50,7 +51,7 @@ def _scores(info: ModelInfo) -> str:
     history = info.history
     if not history.scores:
         return "None are stored with these weights: `t2t-keras evaluate` gives them."
-    rows = [(SCORE_NAMES[name], f"{value:.2f}") for name, value in history.scores.items()]
+    rows = [(LABELS[name], f"{value:.2f}") for name, value in history.scores.items()]
     return f"{markdown_text(history.scored_on)}\n\n{markdown_table(['', ''], rows)}"
 
 

@@ -4,12 +4,11 @@ import importlib.util
 import logging
 from pathlib import Path
 
-from t2t_keras.config import TransformerConfig
 from t2t_keras.errors import UserError
 from t2t_keras.serving.card import write_card
 from t2t_keras.storage.exports import find_export, new_version
-from t2t_keras.storage.formats import write_vocabularies
-from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.storage.trained import ModelInfo, TrainedModel
+from t2t_keras.storage.vocabularies import write_vocabularies
 
 QUANTIZATIONS = ("float32", "int8")
 
@@ -22,7 +21,7 @@ def export_ctranslate2(model: TrainedModel, export_dir: Path, quantization: str)
         raise UserError(
             f"--quantization={quantization} is not allowed: give {' or '.join(QUANTIZATIONS)}."
         )
-    if feature := _unsupported_feature(model.info.architecture):
+    if feature := _unsupported_feature(model.info):
         raise UserError(
             f"CTranslate2 cannot express {feature}: export this model without --format, "
             "as a SavedModel."
@@ -48,8 +47,10 @@ def export_ctranslate2(model: TrainedModel, export_dir: Path, quantization: str)
     return version
 
 
-def _unsupported_feature(architecture: TransformerConfig) -> str | None:
-    encoder, decoder = architecture.encoder, architecture.decoder
+def _unsupported_feature(info: ModelInfo) -> str | None:
+    if info.task == "parsing":
+        return "a parser's search for trees"
+    encoder, decoder = info.architecture.encoder, info.architecture.decoder
     for stack in (encoder, decoder):
         if stack.window:
             return f"a self-attention window (--window={stack.window})"

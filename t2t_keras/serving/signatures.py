@@ -120,7 +120,8 @@ class Signatures:
     def _read(self, text: Tensor) -> Sources:
         text = tf.reshape(text, [-1])  # REST hands over whatever shape the JSON had.
         cleaned = text_ops.clean(tf.strings.substr(text, 0, MAX_TEXT_BYTES))
-        pieces = self.module.source.tokenize(cleaned)
+        rewritten = text_ops.rewrite(cleaned, self.vocabularies.source.before_encoding)
+        pieces = self.module.source.tokenize(rewritten)
         lengths = tf.cast(pieces.row_lengths(), tf.int32)
         ids = tf.boolean_mask(pieces.values, tf.ragged.range(lengths).values < MAX_TEXT_PIECES)
         truncated = (tf.strings.length(text) > MAX_TEXT_BYTES) | (lengths > MAX_TEXT_PIECES)
@@ -133,6 +134,7 @@ class Signatures:
 
     def _write(self, ids: tf.RaggedTensor, source_text: Tensor) -> Tensor:
         text = text_ops.clean(self.module.target.detokenize(ids.with_row_splits_dtype(tf.int64)))
+        text = text_ops.rewrite(text, self.vocabularies.target.after_decoding)
         # A model that says only spaces has no translation: keep the text.
         return tf.where(tf.equal(text, ""), source_text, text)
 

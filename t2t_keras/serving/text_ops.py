@@ -7,7 +7,7 @@ import tensorflow as tf
 import tensorflow_text
 from tensorflow import Tensor
 
-from t2t_keras.data.vocabulary import SPACE_LIKE, Vocabularies, Vocabulary
+from t2t_keras.data.vocabulary import SPACE_LIKE, Rewrites, Vocabularies, Vocabulary
 from t2t_keras.progress import without_stderr
 
 # What Python's str.strip removes.
@@ -24,9 +24,15 @@ def clean(text: Tensor) -> Tensor:
     return tf.strings.regex_replace(text, f"^[{_SPACES}]+|[{_SPACES}]+$", "")
 
 
+def rewrite(text: Tensor, rewrites: Rewrites) -> Tensor:
+    for pattern, replacement in rewrites:
+        text = tf.strings.regex_replace(text, pattern, replacement)
+    return text
+
+
 def tokenizers(vocabularies: Vocabularies) -> tuple[tf.Module, tf.Module]:
     source = tokenizer(vocabularies.source)
-    return source, source if vocabularies.shared else tokenizer(vocabularies.target)
+    return source, source if vocabularies.have_same_pieces else tokenizer(vocabularies.target)
 
 
 def tokenizer(vocabulary: Vocabulary) -> tensorflow_text.SentencepieceTokenizer:

@@ -11,6 +11,7 @@ from t2t_keras.errors import UserError
 from t2t_keras.files import atomic
 from t2t_keras.storage import formats
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
+from t2t_keras.storage.vocabularies import read_vocabularies, write_vocabularies
 from t2t_keras.storage.weights import Weights
 
 GRAPH = "saved_model.pb"
@@ -50,7 +51,7 @@ def new_version(base: Path) -> Iterator[tuple[Path, Path]]:
 
 def write_description(folder: Path, model: TrainedModel) -> None:
     formats.write_config(folder / EXTRA, model.info.to_dict())
-    formats.write_vocabularies(folder / EXTRA, model.vocabularies)
+    write_vocabularies(folder / EXTRA, model.vocabularies)
 
 
 def find_export(path: Path) -> Path | None:
@@ -65,7 +66,7 @@ def read_info(folder: Path) -> ModelInfo:
 
 def read_export(folder: Path) -> TrainedModel:
     info = read_info(folder)
-    return TrainedModel(info, formats.read_vocabularies(folder / EXTRA), _read_weights(folder))
+    return TrainedModel(info, read_vocabularies(folder / EXTRA), _read_weights(folder))
 
 
 def _read_weights(folder: Path) -> Weights:

@@ -1,4 +1,4 @@
-"""The kinds of file that runs and exports share: versioned JSON, arrays and vocabularies."""
+"""The kinds of file that runs and exports share: versioned JSON and arrays."""
 
 import json
 import zipfile
@@ -8,15 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from t2t_keras.data.vocabulary import Vocabularies, Vocabulary
 from t2t_keras.errors import UserError
-from t2t_keras.files import atomic, write_json
+from t2t_keras.files import write_json
 from t2t_keras.storage.weights import Weights
 
 FORMAT_VERSION = 1
 CONFIG = "config.json"
-SHARED_VOCABULARY = "sentencepiece.model"
-SEPARATE_VOCABULARIES = ("source.sentencepiece.model", "target.sentencepiece.model")
 
 
 class DamagedError(UserError):
@@ -66,28 +63,3 @@ def read_arrays(path: Path) -> Weights:
         raise
     except Exception:  # Which one depends on the byte that is wrong.
         raise DamagedError(path) from None
-
-
-def write_vocabularies(folder: Path, vocabularies: Vocabularies) -> None:
-    (folder / SHARED_VOCABULARY).unlink(missing_ok=True)
-    names = [SHARED_VOCABULARY] if vocabularies.shared else SEPARATE_VOCABULARIES
-    for name, vocabulary in zip(names, vocabularies, strict=False):
-        with atomic(folder / name) as partial:
-            partial.write_bytes(vocabulary.model)
-
-
-def read_vocabularies(folder: Path) -> Vocabularies:
-    source, target = (folder / name for name in SEPARATE_VOCABULARIES)
-    if source.exists() and not (folder / SHARED_VOCABULARY).exists():
-        return Vocabularies(_read_vocabulary(source), _read_vocabulary(target))
-    shared = _read_vocabulary(folder / SHARED_VOCABULARY)
-    return Vocabularies(shared, shared)
-
-
-def _read_vocabulary(path: Path) -> Vocabulary:
-    try:
-        if model := path.read_bytes():
-            return Vocabulary(model)
-    except (FileNotFoundError, RuntimeError):
-        pass
-    raise DamagedError(path)

@@ -2,10 +2,11 @@
 
 import contextlib
 import dataclasses
+import json
 import logging
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 
@@ -17,8 +18,9 @@ from t2t_keras.options import Options
 from t2t_keras.storage import formats
 from t2t_keras.storage.checkpoints import WEIGHTS, Checkpoints
 from t2t_keras.storage.trained import History, ModelInfo, TrainedModel
+from t2t_keras.storage.vocabularies import read_vocabularies, vocabulary_files, write_vocabularies
 
-RESULT = "result.json"
+RESULT, OUTPUTS = "result.json", "test_outputs.json"
 
 log = logging.getLogger(__name__)
 
@@ -56,12 +58,21 @@ class RunInfo(Options):
             architecture=self.architecture,
             decoding=self.settings.decoding,
             max_length=data.max_length,
+            task=data.task,
             source_lang=data.source_lang or self.corpus.languages[0],
             target_lang=data.target_lang or self.corpus.languages[1],
             corpus=self.corpus.name,
             step=step,
             history=history,
         )
+
+
+class Outputs(NamedTuple):
+    """A test set, and what a model made of it."""
+
+    sources: list[str]
+    references: list[str]
+    outputs: list[str]
 
 
 class RunFolder:
@@ -97,7 +108,8 @@ class RunFolder:
             self.info()
             return
         ours = [self.checkpoints.folder, self.metrics, self.events, self.finals]
-        patterns = ("*sentencepiece.model", "saved_model.pb", "*/saved_model.pb")
+        ours += vocabulary_files(self.path)
+        patterns = ("saved_model.pb", "*/saved_model.pb")
         others = (path for pattern in patterns for path in self.path.glob(pattern))
         if found := next((path for path in (*ours, *others) if path.exists()), None):
             raise UserError(
@@ -112,12 +124,12 @@ class RunFolder:
             raise formats.DamagedError(self.path / formats.CONFIG) from None
 
     def vocabularies(self) -> Vocabularies:
-        return formats.read_vocabularies(self.path)
+        return read_vocabularies(self.path)
 
     def describe(self, info: RunInfo, vocabularies: Vocabularies | None = None) -> None:
         formats.write_config(self.path, info.to_dict())
         if vocabularies:
-            formats.write_vocabularies(self.path, vocabularies)
+            write_vocabularies(self.path, vocabularies)
 
     def log_sizes(self) -> dict[str, int]:
         """How long the metrics and event files are now, for `rewind_logs`."""
@@ -155,6 +167,21 @@ class RunFolder:
         """What `write_result` said of the final model, if the run got that far."""
         paths = [folder / RESULT for folder in self._final_folders()[-1:]]
         return formats.read_json(paths[0]) if paths and paths[0].exists() else None
+
+    def write_outputs(self, outputs: Outputs) -> None:
+        write_json(self._final_folders()[-1] / OUTPUTS, outputs._asdict())
+
+    def outputs(self) -> Outputs | None:
+        paths = [folder / OUTPUTS for folder in self._final_folders()[-1:]]
+        return Outputs(**formats.read_json(paths[0])) if paths and paths[0].exists() else None
+
+    def metric_rows(self) -> list[dict[str, float]]:
+        """Without a last row that is still being written."""
+        text = self.metrics.read_bytes() if self.metrics.exists() else b""
+        try:
+            return [json.loads(line) for line in text.split(b"\n")[:-1]]
+        except ValueError:
+            raise formats.DamagedError(self.metrics) from None
 
     def _final_folders(self) -> list[Path]:
         folders = (path for path in self.finals.glob("*") if path.name.isdecimal())

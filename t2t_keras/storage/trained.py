@@ -29,11 +29,15 @@ class ModelInfo(Options):
     architecture: TransformerConfig
     decoding: DecodingConfig
     max_length: int
+    task: str = "translation"
     source_lang: str = ""
     target_lang: str = ""
     corpus: str = ""
     step: int = 0
     history: History = dataclasses.field(default_factory=History)
+
+    def __post_init__(self) -> None:
+        self.decoding.check_task(self.task)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -2,36 +2,42 @@
 
 import dataclasses
 
-from t2t_keras.config import ModelConfig, StackConfig, StackShape, TransformerConfig
+from t2t_keras.config import ModelConfig, RunConfig, StackConfig, StackShape, TransformerConfig
 from t2t_keras.data.vocabulary import Vocabularies
 
 # The same weights work under any value of these.
 FREE_SETTINGS = ("dropout", "attention")
 
 
-def make_architecture(
-    model: ModelConfig, vocabularies: Vocabularies, max_length: int
-) -> TransformerConfig:
+def planned_architecture(config: RunConfig) -> TransformerConfig:
+    """Before there is a vocabulary, whose size is then that of the flags."""
+    model, data = config.model, config.data
     shape = {field.name: getattr(model, field.name) for field in dataclasses.fields(StackShape)}
     del shape["num_layers"]
     encoder, decoder = (
         StackConfig(
             **shape,
             num_layers=layers or model.num_layers,
-            vocab_size=vocabulary.size,
-            pad_id=vocabulary.pad_id,
-            max_positions=max(max_length, StackConfig.max_positions),
+            vocab_size=data.vocab_size,
+            max_positions=max(data.max_length, StackConfig.max_positions),
         )
-        for layers, vocabulary in zip(
-            (model.encoder_layers, model.decoder_layers), vocabularies, strict=True
-        )
+        for layers in (model.encoder_layers, model.decoder_layers)
     )
     return TransformerConfig(
         encoder=encoder,
         decoder=decoder,
-        share_embeddings=model.tie_embeddings and vocabularies.shared,
+        share_embeddings=model.tie_embeddings and data.vocabulary == "shared",
         tie_output=model.tie_embeddings,
     )
+
+
+def make_architecture(config: RunConfig, vocabularies: Vocabularies) -> TransformerConfig:
+    plan = planned_architecture(config)
+    encoder, decoder = (
+        dataclasses.replace(stack, vocab_size=vocabulary.size, pad_id=vocabulary.pad_id)
+        for stack, vocabulary in zip((plan.encoder, plan.decoder), vocabularies, strict=True)
+    )
+    return dataclasses.replace(plan, encoder=encoder, decoder=decoder)
 
 
 def with_free_settings(architecture: TransformerConfig, model: ModelConfig) -> TransformerConfig:

@@ -6,8 +6,9 @@ import logging
 from pathlib import Path
 
 from t2t_keras.decoding.translator import Translator
+from t2t_keras.evaluation.outputs import run_test_set
 from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
-from t2t_keras.evaluation.scores import score
+from t2t_keras.evaluation.tasks import final_scores
 from t2t_keras.serving.export import can_export, export_saved_model
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.training.preparation import Prepared, digest_pairs
@@ -22,11 +23,17 @@ class Result:
     model_dir: str
     corpus: str
     step: int
-    test_bleu: float
-    test_chrf: float
+    test_bleu: float | None
+    test_chrf: float | None
     test_loss: float
     signature: str
     export: str | None  # The version's folder. None with --noexport, or without TF Text.
+    test_f1: float | None = None  # A parser has this in place of BLEU and chrF.
+
+    @property
+    def scores(self) -> dict[str, float]:
+        scores = {"bleu": self.test_bleu, "chrf": self.test_chrf, "f1": self.test_f1}
+        return {name: value for name, value in scores.items() if value is not None}
 
 
 def finish(run: Prepared, state: State) -> Result:
@@ -56,8 +63,8 @@ def finish(run: Prepared, state: State) -> Result:
     result = _test(run, trained)
     folder.rewind_logs(state.log_sizes)
     with contextlib.closing(Summaries(folder)) as summaries:
-        names = ("test_bleu", "test_chrf", "test_loss")
-        summaries.row(state.step, {name: getattr(result, name) for name in names})
+        scores = result.scores | {"loss": result.test_loss}
+        summaries.row(state.step, {f"test_{name}": value for name, value in scores.items()})
     trained = dataclasses.replace(trained, info=_with_scores(trained.info, result, run))
     folder.describe_final(trained.info)
     if exporting:
@@ -75,31 +82,29 @@ def _final_steps(run: Prepared, state: State) -> list[int]:
 
 
 def _with_scores(info: ModelInfo, result: Result, run: Prepared) -> ModelInfo:
-    scores = {
-        "bleu": result.test_bleu,
-        "chrf": result.test_chrf,
-        "perplexity": perplexity(result.test_loss),
-    }
+    split = "dev" if run.info.settings.data.test_on_dev else "test"
     scored_on = (
-        f"On the run's {len(run.texts.test):,} test pairs, with beam {info.decoding.beam_size} and "
-        f"alpha {info.decoding.alpha:g}. Signature: {result.signature}"
+        f"On the run's {len(run.texts.test):,} {split} pairs, with beam {info.decoding.beam_size} "
+        f"and alpha {info.decoding.alpha:g}. Signature: {result.signature}"
     )
+    scores = result.scores | {"perplexity": perplexity(result.test_loss)}
     history = dataclasses.replace(info.history, scores=scores, scored_on=scored_on)
     return dataclasses.replace(info, history=history)
 
 
 def _test(run: Prepared, trained: TrainedModel) -> Result:
     translator = Translator(trained)
-    sources, references = map(list, zip(*run.texts.test, strict=True))
-    translations = [best.text for best, *_ in translator.stream(sources, warn=False)]
-    scores = score(translations, [references], trained.info.target_lang)
+    tested = run_test_set(translator, run.texts.test)
+    run.folder.write_outputs(tested)
+    scores, signature = final_scores(trained.info, tested.outputs, tested.references)
     return Result(
         model_dir=run.info.settings.model_dir,
         corpus=run.texts.name,
         step=trained.info.step,
-        test_bleu=scores.bleu,
-        test_chrf=scores.chrf,
+        test_bleu=scores.get("bleu"),
+        test_chrf=scores.get("chrf"),
+        test_f1=scores.get("f1"),
         test_loss=CrossEntropy(translator)(run.texts.test),
-        signature=scores.signature,
+        signature=signature,
         export=None,
     )

@@ -8,9 +8,11 @@ import signal
 import time
 from functools import cached_property
 
-from t2t_keras.data.updates import Update, Updates, count_pairs, count_tokens
+from t2t_keras.costs import training_flops
+from t2t_keras.data.updates import Update, Updates, count_pairs, count_tokens, sentence_lengths
 from t2t_keras.errors import UserError
 from t2t_keras.evaluation.perplexity import perplexity
+from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import read_variables
 from t2t_keras.training.cluster import Cluster
@@ -21,7 +23,7 @@ from t2t_keras.training.signals import Interrupted, caught_signals
 from t2t_keras.training.state import Budget, State, Totals
 from t2t_keras.training.step import StepResult, TrainStep
 from t2t_keras.training.summaries import Summaries
-from t2t_keras.training.validation import Validator
+from t2t_keras.training.validation import Validation, Validator
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +68,9 @@ class Loop:
         tokens, totals = count_tokens(update), self.state.totals
         self.state.step += 1
         self.state.pairs_seen += count_pairs(update)
+        lengths = (sentence_lengths(update, side) for side in ("source", "target"))
+        passes = 2 if self.config.consistency else 1
+        self.state.flops += passes * training_flops(self.run.info.architecture, *lengths)
         totals.tokens += tokens
         totals.seconds += seconds
         totals.loss += result.loss * tokens
@@ -77,7 +82,7 @@ class Loop:
         validating = state.step % config.eval_steps == 0 or bool(self.budget.reached())
         if validating:
             validation = self._validator(self.train_step.weights) if is_chief else None
-            state.note_validation(self.cluster.sum(validation.bleu if validation else 0)[0])
+            state.note_validation(self.cluster.sum(validation.score if validation else 0)[0])
             stop_signal = self._agree()
         ending = bool(self.budget.reached())
         scheduled = state.step % config.checkpoint_steps == 0
@@ -87,13 +92,7 @@ class Loop:
         if is_chief:
             self._log_training(result, state.step % config.log_steps == 0 or ending)
             if validating and validation:
-                values = {"dev_perplexity": validation.perplexity, "dev_bleu": validation.bleu}
-                self.summaries.row(state.step, values)
-                self.summaries.samples(state.step, validation.samples)
-                log.info(
-                    f"step {state.step:,}  dev perplexity {validation.perplexity:.2f}  "
-                    f"dev BLEU {validation.bleu:.2f}"
-                )
+                self._log_validation(validation)
             overdue = state.seconds - self.saved.seconds >= config.checkpoint_minutes * 60
             if scheduled or overdue or ending or stop_signal or state.best_step == state.step:
                 self._save()
@@ -121,11 +120,24 @@ class Loop:
                 "gradient_norm": result.gradient_norm,
                 "epoch": self.budget.spent()["train_epochs"],
                 "seconds": self.state.seconds,
+                "flops": self.state.flops,
             }
             self.summaries.row(
                 self.state.step, {k: v for k, v in values.items() if math.isfinite(v)}
             )
             self.state.totals = Totals()
+
+    def _log_validation(self, validation: Validation) -> None:
+        step, name = self.state.step, MAIN_SCORES[self.run.info.settings.data.task]
+        values = {"dev_perplexity": validation.perplexity, f"dev_{name}": validation.score}
+        self.summaries.row(step, values)
+        self.summaries.samples(step, validation.samples)
+        if validation.picture:
+            self.summaries.picture(step, "attention", validation.picture)
+        log.info(
+            f"step {step:,}  dev perplexity {validation.perplexity:.2f}  "
+            f"dev {LABELS[name]} {validation.score:.2f}"
+        )
 
     @cached_property
     def _validator(self) -> Validator:

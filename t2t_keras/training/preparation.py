@@ -19,7 +19,7 @@ from t2t_keras.storage.weights import Weights
 from t2t_keras.training.architecture import FREE_SETTINGS, make_architecture, with_free_settings
 
 # Besides the model's shape, these decide what the ids and the place in the data mean.
-FIXED_DATA_SETTINGS = ("vocab_size", "vocabulary", "max_length")
+FIXED_DATA_SETTINGS = ("task", "vocab_size", "vocabulary", "max_length")
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,11 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
         return _resume(config, folder)
     start = load_trained_model(config.init_from) if config.init_from else None
     if start:
+        if start.info.task != config.data.task:
+            raise UserError(
+                f"{config.init_from} is a model for {start.info.task}: give --task="
+                f"{start.info.task}, or remove --init_from."
+            )
         architecture = with_free_settings(start.info.architecture, config.model)
         _require_positions(architecture, config.data.max_length)
         log.info(
@@ -50,7 +55,7 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
         vocabularies = start.vocabularies
     else:
         vocabularies = prepare_vocabularies(texts, config.data, config.training.seed)
-        architecture = make_architecture(config.model, vocabularies, config.data.max_length)
+        architecture = make_architecture(config, vocabularies)
     records = prepare_records(texts, vocabularies, config.data)
     info = RunInfo(settings=config, architecture=architecture, corpus=_describe(texts))
     if start:

@@ -23,10 +23,11 @@ class State:
     place: Place = Place()
     pairs_seen: int = 0
     seconds: float = 0.0
+    flops: float = 0.0
     # By flag: the limits that the decay is planned for, and what was spent when it was planned.
     limits: dict[str, float] = dataclasses.field(default_factory=dict)
     planned_at: dict[str, float] = dataclasses.field(default_factory=dict)
-    best_bleu: float | None = None
+    best_bleu: float | None = None  # Or a parser's F1.
     best_step: int = 0
     validations_since_best: int = 0
     scheduled_checkpoints: list[int] = dataclasses.field(default_factory=list)
@@ -41,9 +42,9 @@ class State:
         }
         return cls(**values | nested)
 
-    def note_validation(self, bleu: float) -> None:
-        if self.best_bleu is None or bleu > self.best_bleu:
-            self.best_bleu, self.best_step, self.validations_since_best = bleu, self.step, 0
+    def note_validation(self, score: float) -> None:
+        if self.best_bleu is None or score > self.best_bleu:
+            self.best_bleu, self.best_step, self.validations_since_best = score, self.step, 0
         else:
             self.validations_since_best += 1
 

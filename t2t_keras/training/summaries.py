@@ -36,6 +36,10 @@ class Summaries:
             # TensorBoard reads Markdown, in which indented text stays text.
             tf.summary.text("samples", textwrap.indent("\n\n".join(blocks), "    "), step)
 
+    def picture(self, step: int, name: str, png: bytes) -> None:
+        with self._writing():
+            tf.summary.image(name, tf.io.decode_png(png, channels=3)[None], step)
+
     def close(self) -> None:
         with _as_os_error():
             self.writer.close()

@@ -6,37 +6,53 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from t2t_keras.corpus.pairs import Pair
+from t2t_keras.data.records import encode_pairs
 from t2t_keras.decoding.translator import Translator
+from t2t_keras.evaluation.outputs import run_test_set
 from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
-from t2t_keras.evaluation.scores import bleu
+from t2t_keras.evaluation.pictures import draw_attention
+from t2t_keras.evaluation.tasks import main_score
+from t2t_keras.figures import to_png
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import assign_variables, named_variables, read_variables
 
 SAMPLES = 5
+PICTURED_PIECES = 12
 
 
 class Validation(NamedTuple):
     perplexity: float
-    bleu: float
+    score: float  # BLEU, or a parser's F1.
     samples: list[tuple[str, str, str]]  # Source, translation, reference.
+    picture: bytes | None = None  # A PNG of attention.
 
 
 class Validator:
     """Works on a copy of the model outside the strategy, so that one worker can do it alone."""
 
     def __init__(self, trained: TrainedModel, pairs: list[Pair]) -> None:
-        self.pairs, self.target_lang = pairs, trained.info.target_lang
+        self.pairs, self.info = pairs, trained.info
         # Greedy, which ranks checkpoints as a beam does in a fraction of the time.
         batch_size = trained.info.decoding.batch_size * trained.info.decoding.beam_size
         self.translator = Translator(trained.with_decoding(beam_size=1, batch_size=batch_size))
         self.cross_entropy = CrossEntropy(self.translator)
+        self.pictured = _pair_to_picture(trained, pairs)
 
     def __call__(self, weights: Mapping[str, tf.Variable]) -> Validation:
         assign_variables(named_variables(self.translator.model), read_variables(weights))
-        sources, references = map(list, zip(*self.pairs, strict=True))
-        translations = [best.text for best, *_ in self.translator.stream(sources, warn=False)]
+        sources, references, outputs = run_test_set(self.translator, self.pairs)
+        attention = self.pictured and self.translator.attention(*self.pictured)
         return Validation(
             perplexity(self.cross_entropy(self.pairs)),
-            bleu(translations, [references], self.target_lang),
-            list(zip(sources, translations, references, strict=True))[:SAMPLES],
+            main_score(self.info, outputs, references),
+            list(zip(sources, outputs, references, strict=True))[:SAMPLES],
+            to_png(draw_attention(attention), dpi=72) if attention else None,
         )
+
+
+def _pair_to_picture(trained: TrainedModel, pairs: list[Pair]) -> Pair | None:
+    """A short one. With its reference, every validation's picture has the same labels."""
+    sizes = (max(map(len, ids)) for ids in encode_pairs(pairs, trained.vocabularies))
+    most = min(4 * PICTURED_PIECES, trained.info.max_length)
+    fitting = [(size, pair) for size, pair in zip(sizes, pairs, strict=True) if size <= most]
+    return min(fitting, key=lambda each: abs(each[0] - PICTURED_PIECES))[1] if fitting else None

@@ -8,7 +8,7 @@ from t2t_keras.config import TrainingConfig
 from t2t_keras.corpus.builtin import generate
 from t2t_keras.data import updates as updates_module
 from t2t_keras.data.records import Records, encode_pairs, write_records
-from t2t_keras.data.updates import Place, Updates, count_tokens
+from t2t_keras.data.updates import Place, Updates, count_tokens, sentence_lengths
 from tests import tiny
 
 PAIRS = sorted(generate()[:1500], key=lambda pair: len(pair.source))
@@ -87,3 +87,17 @@ def test_a_pair_with_one_long_side_is_dropped_whole_and_counted(tmp_path):
     pairs = [("a", "b"), ("a " * 9, "b"), ("a", "b " * 9)]
     write_records(tmp_path, pairs, tiny.vocabularies(), max_length=8)
     assert (len(Records(tmp_path)), Records(tmp_path).counts.too_long) == (1, 2)
+
+
+@pytest.mark.parametrize("batching, error", [("bucket", 0), ("pack", 0.15)])
+def test_updates_can_be_counted_in_sentences(records, batching, error):
+    config = TrainingConfig(batching=batching, batch_sentences=32)
+    updates = [
+        update for update, _ in itertools.islice(Updates(records, config).starting_at(Place()), 20)
+    ]
+    counts = [len(list(sentences(update))) for update in updates]
+    assert np.median(counts) == pytest.approx(32, rel=error)
+    lengths = zip(
+        *(sentence_lengths(updates[0], side) for side in ("source", "target")), strict=True
+    )
+    assert list(lengths) == [tuple(map(len, pair)) for pair in sentences(updates[0])]

@@ -17,7 +17,7 @@ def random_tables(sentences, seed):
     return np.log(np.random.default_rng(seed).dirichlet([0.7] * VOCAB, shape)).astype(np.float32)
 
 
-def search(tables, limits, beam_size, alpha=0.6, n_best=1, positions=None):
+def search(tables, limits, beam_size, alpha=0.6, n_best=1, positions=None, no_repeat=0):
     def step(tokens, parents, position, state):
         if positions is not None:
             positions.append(int(position))
@@ -27,7 +27,9 @@ def search(tables, limits, beam_size, alpha=0.6, n_best=1, positions=None):
         return tf.gather(table, prefixes, batch_dims=1) + 2.5, (table, prefixes)
 
     state = tf.constant(tables), tf.zeros([len(tables), beam_size], tf.int32)
-    found = BeamSearch(step, 0, END, beam_size, alpha, n_best)(state, tf.constant(limits))
+    found = BeamSearch(step, 0, END, beam_size, alpha, n_best, no_repeat)(
+        state, tf.constant(limits)
+    )
     ids = [[[t for t in row if t != END] for row in rows] for rows in found.ids.numpy().tolist()]
     return ids, found.scores.numpy()
 
@@ -76,3 +78,18 @@ def test_it_stops_once_no_live_hypothesis_can_win():
     tables, positions = np.tile(np.log([0.98, 0.01, 0.01], dtype=np.float32), (1, 81, 1)), []
     assert search(tables, [50], beam_size=3, positions=positions)[0] == [[[]]]
     assert positions == [0]
+
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_no_repeat_ngram_finds_the_best_that_has_no_repeat(n):
+    def repeats(tokens):
+        grams = [tuple(tokens[start : start + n]) for start in range(len(tokens) - n + 1)]
+        return len(set(grams)) < len(grams)
+
+    tables = random_tables(30, seed=4)
+    free, _ = search(tables, [3] * 30, beam_size=12, alpha=5)
+    ids, scores = search(tables, [3] * 30, beam_size=12, alpha=5, no_repeat=n)
+    assert any(repeats(best) for (best,) in free)
+    for row, table in enumerate(tables):
+        score, best = next(each for each in exhaustive(table, 3, 5) if not repeats(each[1]))
+        assert (ids[row], scores[row, 0]) == ([best], pytest.approx(score, abs=1e-5))

@@ -27,6 +27,7 @@ _BY_SUFFIX: dict[str, FormatReader] = {
     ".pot": po.read,
 }
 _XML_PROLOGUE = rb"\s*(<[?!][^>]*>\s*)*"
+_TREE = rb"(\s*\*x\*.*\n)*+\s*(\(\s*+[A-Z0-9$=`-]*+\s*+){2,40}[^\s()]+\)[\s()]"
 _BY_START: dict[bytes, FormatReader] = {
     rb"PAR1\x15": records.read_parquet,
     rb"PK\x03\x04": xlsx.read,
@@ -41,6 +42,8 @@ def reader_for(file: DataFile) -> FormatReader:
     head = _head(file)
     if reader := _BY_SUFFIX.get(file.suffix) or _by_start(head):
         return reader
+    if re.match(_TREE, head):
+        raise UserError(f"{file} holds trees: add --task=parsing.")
     if file.suffix in (".sgm", ".sgml"):
         raise UserError(f"{file} holds one language: give SOURCE.sgm,REFERENCE.sgm.")
     if file.suffix == ".xml" or head.startswith(b"<?xml"):

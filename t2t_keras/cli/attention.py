@@ -1,0 +1,41 @@
+"""`attention`"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from t2t_keras.cli.flags import Given, group
+from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.errors import UserError
+from t2t_keras.options import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttentionFlags(Options):
+    """Drawing"""
+
+    model_dir: str = option("", "A run or an export.")
+    text: str = option("", "The sentence to draw.")
+    translation: str = option("", "Draw this translation of it, and not the model's own.")
+    output: tuple[str, ...] = option(
+        (), "A .png, .svg or .html file to write: attention.html. Repeatable."
+    )
+
+
+FLAGS = group(AttentionFlags) | DECODING_FLAGS
+
+
+def run(given: Given) -> None:
+    given.require("model_dir", "text")
+    flags = given.build(AttentionFlags)
+    paths = [Path(name).expanduser() for name in flags.output or ["attention.html"]]
+    for path in paths:
+        if path.suffix.lower() not in (".png", ".svg", ".html"):
+            raise UserError(f"--output={path} is not allowed: end it in .png, .svg or .html.")
+    trained = load_model(given)
+    from t2t_keras.decoding.translator import Translator
+    from t2t_keras.evaluation.pictures import write_picture
+
+    attention = Translator(trained).attention(flags.text, flags.translation or None)
+    for path in paths:
+        write_picture(attention, path)
+        print(path)

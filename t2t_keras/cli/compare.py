@@ -1,0 +1,44 @@
+"""`compare`"""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from t2t_keras.cli.console import import_tensorflow_quietly
+from t2t_keras.cli.flags import Given, group
+from t2t_keras.config import ReadConfig
+from t2t_keras.errors import UserError
+from t2t_keras.options import Options, option
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareFlags(Options):
+    """Comparing"""
+
+    output: str = option("report.html", "The page to write. The table goes beside it, as .md.")
+    test_data: tuple[str, ...] = option(
+        (), "Score on these pairs, and not on the runs' own test set."
+    )
+
+
+FLAGS = group(CompareFlags) | group(ReadConfig)
+ARGUMENTS = "RUN..."
+
+
+def run(given: Given) -> None:
+    flags = given.build(CompareFlags)
+    output = Path(flags.output).expanduser()
+    if output.suffix.lower() != ".html":
+        raise UserError(f"--output={output} is not allowed: end it in .html.")
+    from t2t_keras.experiments.compared import read_runs, retest_runs
+    from t2t_keras.experiments.report import write_report
+
+    if flags.test_data:
+        import_tensorflow_quietly()
+        runs = retest_runs(given.arguments, flags.test_data, given.of(ReadConfig))
+    else:
+        runs = read_runs(given.arguments)
+    print(write_report(runs, output))
+    log.info(f"Wrote {output} and {output.with_suffix('.md')}.")

@@ -1,0 +1,45 @@
+"""Reading a test set for a model, and running the model on it."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from t2t_keras.config import ReadConfig
+from t2t_keras.corpus import checks
+from t2t_keras.corpus.pairs import Pair
+from t2t_keras.corpus.reading import read_pairs
+from t2t_keras.errors import UserError
+from t2t_keras.progress import with_progress
+from t2t_keras.storage.runs import Outputs
+from t2t_keras.storage.trained import ModelInfo
+
+if TYPE_CHECKING:
+    from t2t_keras.decoding.translator import Translator
+
+log = logging.getLogger(__name__)
+
+
+def reading_for(info: ModelInfo, **settings: Any) -> ReadConfig:
+    """The model's task and languages, under other fields of `ReadConfig`."""
+    if settings.setdefault("task", info.task) != info.task:
+        raise UserError(f"The model is for {info.task}: remove --task={settings['task']}.")
+    return ReadConfig(
+        **{"source_lang": info.source_lang, "target_lang": info.target_lang} | settings
+    )
+
+
+def read_test_set(data: Sequence[str], reading: ReadConfig) -> list[Pair]:
+    dropped: Counter[str] = Counter()
+    pairs = list(read_pairs(data, reading, dropped))
+    if not pairs:
+        raise checks.no_pairs(f"--test_data={data[0]}", dropped)
+    if dropped:
+        log.info(f"Dropped from the test set: {checks.describe_dropped(dropped)}.")
+    return pairs
+
+
+def run_test_set(translator: "Translator", pairs: Sequence[Pair], warn: bool = False) -> Outputs:
+    sources, references = map(list, zip(*pairs, strict=True))
+    results = with_progress(translator.stream(sources, warn=warn), "Testing", len(pairs), "lines")
+    return Outputs(sources, references, [best.text for best, *_ in results])

@@ -1,0 +1,80 @@
+"""Every score of some files or of a model, by name: what `evaluate` prints."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from t2t_keras.config import ReadConfig
+from t2t_keras.corpus.lines import read_lines, read_sentences
+from t2t_keras.corpus.trees import Tree, parse_tree, read_trees
+from t2t_keras.errors import UserError
+from t2t_keras.evaluation.brackets import COLLINS, Rules, right_branching, score_trees
+from t2t_keras.evaluation.outputs import read_test_set, run_test_set
+from t2t_keras.evaluation.scores import score
+from t2t_keras.evaluation.sentences import mean_piece_bleu
+from t2t_keras.storage.trained import TrainedModel
+
+Report = dict[str, Any]
+
+
+def score_text_files(output: str, references: Sequence[str], reading: ReadConfig) -> Report:
+    hypotheses = list(read_sentences(output, reading.encoding))
+    sets = [list(read_sentences(name, reading.encoding)) for name in references]
+    for name, lines in zip(references, sets, strict=True):
+        if len(lines) != len(hypotheses):
+            raise UserError(
+                f"{output} has {len(hypotheses):,} lines but {name} has {len(lines):,}: "
+                "give one reference line for each hypothesis."
+            )
+    return dataclasses.asdict(score(hypotheses, sets, reading.target_lang))
+
+
+def score_tree_files(
+    output: str, references: Sequence[str], reading: ReadConfig, evalb_params: str = ""
+) -> Report:
+    if len(references) > 1:
+        raise UserError("A parse has one gold tree: give --references once.")
+    (gold_file,) = references
+    golds = list(filter(None, read_trees(read_lines(gold_file, reading.encoding), gold_file)))
+    parses = list(read_trees(read_lines(output, reading.encoding), output, by_line=True))
+    if len(parses) != len(golds):  # Then blank lines part trees, and stand for no failed parse.
+        parses = list(filter(None, parses))
+    if len(parses) != len(golds) or not golds:
+        raise UserError(
+            f"{output} has {len(parses):,} trees and {gold_file} has {len(golds):,}: "
+            "give one gold tree for each parse."
+        )
+    return _score_trees(parses, golds, _read_rules(evalb_params))
+
+
+def score_model(
+    trained: TrainedModel, test_data: Sequence[str], reading: ReadConfig, evalb_params: str = ""
+) -> Report:
+    from t2t_keras.decoding.translator import Translator
+    from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
+
+    rules, pairs = _read_rules(evalb_params), read_test_set(test_data, reading)
+    translator = Translator(trained)
+    _, references, outputs = run_test_set(translator, pairs, warn=True)
+    if reading.task == "parsing":
+        golds = list(filter(None, map(parse_tree, references)))
+        report = _score_trees(list(map(parse_tree, outputs)), golds, rules)
+    else:
+        report = dataclasses.asdict(score(outputs, [references], reading.target_lang))
+        pieces = trained.vocabularies.target
+        report["sentence_bleu_pieces"] = mean_piece_bleu(outputs, references, pieces)
+    return report | {"perplexity": perplexity(CrossEntropy(translator)(pairs))}
+
+
+def _score_trees(parses: Sequence[Tree | None], golds: Sequence[Tree], rules: Rules) -> Report:
+    unlabeled = dataclasses.replace(rules, labeled=False)
+    baseline = [right_branching(gold, rules) for gold in golds]
+    return dataclasses.asdict(score_trees(parses, golds, rules)) | {
+        "unlabeled_f1": score_trees(parses, golds, unlabeled).f1,
+        "baseline_f1": score_trees(baseline, golds, rules).f1,
+        "baseline_unlabeled_f1": score_trees(baseline, golds, unlabeled).f1,
+    }
+
+
+def _read_rules(path: str) -> Rules:
+    return Rules.read(read_lines(path), path) if path else COLLINS

@@ -1,0 +1,1 @@
+"""Sweeps over settings, and reports that compare runs."""

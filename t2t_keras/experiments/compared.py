@@ -1,0 +1,80 @@
+"""Runs as a comparison sees them: settings, metrics, and output on one test set."""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from t2t_keras.errors import UserError
+from t2t_keras.evaluation.outputs import read_test_set, reading_for, run_test_set
+from t2t_keras.storage.runs import Outputs, RunFolder, RunInfo
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    name: str
+    info: RunInfo
+    rows: list[dict[str, float]]
+    tested: Outputs | None  # None if it has not ended.
+    test_loss: float | None
+
+    def curve(self, key: str) -> tuple[list[float], list[float]]:
+        """The steps at which `key` was logged, and its values."""
+        rows = [row for row in self.rows if key in row]
+        return [row["step"] for row in rows], [row[key] for row in rows]
+
+    def last(self, key: str) -> float | None:
+        return next(reversed(self.curve(key)[1]), None)
+
+
+def read_runs(paths: Sequence[str]) -> list[Run]:
+    """With the output that each stored when it ended. It needs no TensorFlow."""
+    runs = [_read(folder, name) for name, folder in _named_folders(paths).items()]
+    tested = [(run.name, run.tested[:2]) for run in runs if run.tested]
+    for name, test_set in tested[1:]:
+        if test_set != tested[0][1]:
+            raise UserError(
+                f"{tested[0][0]} and {name} were tested on different sentences: give --test_data."
+            )
+    return runs
+
+
+def retest_runs(
+    paths: Sequence[str], test_data: Sequence[str], reading: Mapping[str, Any]
+) -> list[Run]:
+    """With each model's output on `test_data`, which is read under the `reading` flags."""
+    from t2t_keras.decoding.translator import Translator
+    from t2t_keras.evaluation.perplexity import CrossEntropy
+
+    folders = _named_folders(paths)
+    first = next(iter(folders.values())).info().model_info(0)
+    pairs = read_test_set(test_data, reading_for(first, **reading))
+    runs = []
+    for name, folder in folders.items():
+        translator = Translator(folder.trained_model())
+        tested, loss = run_test_set(translator, pairs), CrossEntropy(translator)(pairs)
+        runs.append(dataclasses.replace(_read(folder, name), tested=tested, test_loss=loss))
+    return runs
+
+
+def _read(folder: RunFolder, name: str) -> Run:
+    result = folder.result()
+    loss = result["result"]["test_loss"] if result else None
+    return Run(name, folder.info(), folder.metric_rows(), folder.outputs(), loss)
+
+
+def _named_folders(paths: Sequence[str]) -> dict[str, RunFolder]:
+    """Each is named by the end of its path that tells it from the others."""
+    # A shell's runs/sweep/* also matches the sweep's reports.
+    given = [Path(path).expanduser() for path in paths if Path(path).suffix not in (".html", ".md")]
+    if not given:
+        raise UserError("There is nothing to compare: give the folders of one or more runs.")
+    for path in given:
+        if not RunFolder(path).exists():
+            raise UserError(f"{path} is not a run: give folders that train wrote.")
+    if len({RunFolder(path).info().settings.data.task for path in given}) > 1:
+        raise UserError("Parsers and translators share no score: compare each kind by itself.")
+    whole = [Path(os.path.abspath(path)) for path in given]
+    common = os.path.commonpath([path.parent for path in whole])
+    return {path.relative_to(common).as_posix(): RunFolder(path) for path in whole}

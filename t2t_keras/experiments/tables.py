@@ -1,0 +1,120 @@
+"""The tables of a comparison. Every cell is plain text."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from t2t_keras.costs import count_parameters
+from t2t_keras.evaluation.scores import paired_bootstrap
+from t2t_keras.evaluation.sentences import looping_percent
+from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES, main_score
+from t2t_keras.experiments.compared import Run
+from t2t_keras.storage.runs import Outputs
+
+LENGTHS = ((1, 10), (11, 20), (21, 30), (31, 40), (41, math.inf))  # Of the source, in words.
+SAMPLES = 8
+# These say where a run is and how it is watched, and not what it learns.
+UNSHOWN = ("model_dir", "export_dir", "cache_dir", "export", "card_note", "log_steps")
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+def score_label(runs: Sequence[Run]) -> str:
+    return LABELS[MAIN_SCORES[runs[0].info.settings.data.task]]
+
+
+def summary(runs: Sequence[Run]) -> Table:
+    scores = _scores(runs)
+    rows = [
+        {
+            "run": run.name,
+            "settings that differ from the first": _differences(run, runs[0]),
+            "parameters": f"{count_parameters(run.info.architecture):,}",
+            "steps": _shown(run.last("step"), ",.0f"),
+            "minutes": _shown((run.last("seconds") or 0) / 60, ",.1f"),
+            "FLOPs": _shown(run.last("flops"), ".2e"),
+            "training loss": _shown(run.last("loss"), ".3f"),
+            "dev perplexity": _shown(run.last("dev_perplexity"), ".2f"),
+            "test loss": _shown(run.test_loss, ".3f"),
+        }
+        | scores.get(run.name, {score_label(runs): "has not ended"})
+        for run in runs
+    ]
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    return Table(header, [[row.get(name, "") for name in header] for row in rows])
+
+
+def by_length(runs: Sequence[Run]) -> Table:
+    tested = [(run, run.tested) for run in runs if run.tested]
+    words = [len(source.split()) for source in tested[0][1].sources]
+    groups = {}
+    for low, high in LENGTHS:
+        if lines := [line for line, count in enumerate(words) if low <= count <= high]:
+            span = f"{low} to {high}" if high < math.inf else f"{low} or more"
+            groups[f"{span} ({len(lines):,})"] = lines
+    rows = [
+        [run.name, *(f"{_score(run, outputs, lines):.1f}" for lines in groups.values())]
+        for run, outputs in tested
+    ]
+    return Table(["source words (sentences)", *groups], rows)
+
+
+def samples(runs: Sequence[Run]) -> list[Table]:
+    """Evenly spaced over the test set, and so chosen without a look at the output."""
+    tested = {run.name: run.tested for run in runs if run.tested}
+    sources, references, _ = next(iter(tested.values()))
+    return [
+        Table(
+            ["source", sources[line]],
+            [["reference", references[line]]]
+            + [[name, each.outputs[line]] for name, each in tested.items()],
+        )
+        for line in range(0, len(sources), math.ceil(len(sources) / SAMPLES))
+    ]
+
+
+def _scores(runs: Sequence[Run]) -> dict[str, dict[str, str]]:
+    tested = [(run, run.tested) for run in runs if run.tested]
+    if not tested:
+        return {}
+    info, references = runs[0].info.model_info(0), tested[0][1].references
+    if info.task == "parsing":
+        return {run.name: {"F1": f"{_score(run, each):.2f}"} for run, each in tested}
+    tests = paired_bootstrap([each.outputs for _, each in tested], references, info.target_lang)
+    return {
+        run.name: {
+            "BLEU": f"{_score(run, each):.2f} ± {test.margin:.2f}",
+            "p": _shown(test.p_value, ".3f"),
+            "looping": f"{looping_percent(each.outputs):.1f}%",
+        }
+        for (run, each), test in zip(tested, tests, strict=True)
+    }
+
+
+def _score(run: Run, tested: Outputs, lines: Sequence[int] = ()) -> float:
+    lines = lines or range(len(tested.outputs))
+    outputs, references = (
+        [texts[n] for n in lines] for texts in (tested.outputs, tested.references)
+    )
+    return main_score(run.info.model_info(0), outputs, references)
+
+
+def _differences(run: Run, first: Run) -> str:
+    ours, theirs = (_flat(each.info.settings.to_dict()) for each in (run, first))
+    return ", ".join(
+        f"{name}={' '.join(value) if isinstance(value, tuple) else _shown(value, '')}"
+        for name, value in ours.items()
+        if value != theirs[name] and name not in UNSHOWN
+    )
+
+
+def _flat(settings: dict[str, Any]) -> dict[str, Any]:
+    parts = [part if isinstance(part, dict) else {name: part} for name, part in settings.items()]
+    return {name: value for part in parts for name, value in part.items()}
+
+
+def _shown(value: object, style: str) -> str:
+    return "" if value is None else format(value, style)
