@@ -4,7 +4,8 @@ import random
 import string
 
 from t2t_keras.config import DecodingConfig, StackConfig, TransformerConfig
-from t2t_keras.data.vocabulary import WORD_START, Vocabularies, Vocabulary, learn_vocabulary
+from t2t_keras.data.sentence_pieces import learn_vocabulary
+from t2t_keras.data.vocabulary import WORD_START, Vocabularies, Vocabulary
 from t2t_keras.model import Transformer
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.weights import named_variables, read_variables

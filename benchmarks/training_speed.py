@@ -27,7 +27,7 @@ from t2t_keras.config import (
 from t2t_keras.corpus.texts import prepare_texts
 from t2t_keras.data.prepare import prepare_records, prepare_vocabularies
 from t2t_keras.data.records import encode_pairs
-from t2t_keras.training.architecture import make_architecture
+from t2t_keras.training.architecture import planned_architecture, with_vocabularies
 
 BATCH_TOKENS = 1800
 PEER_BATCHES = 16
@@ -112,7 +112,7 @@ def prepare_workload(shape: Shape, data: str | None) -> Workload:
     texts = prepare_texts(config.data, config.training.seed)
     vocabularies = prepare_vocabularies(texts, config.data, config.training.seed)
     records = prepare_records(texts, vocabularies, config.data)
-    architecture = make_architecture(config, vocabularies)
+    architecture = with_vocabularies(planned_architecture(config), vocabularies)
     # The table keeps all its rows, even if so small a corpus cannot fill them.
     stack = dataclasses.replace(architecture.encoder, vocab_size=shape.vocab_size)
     architecture = dataclasses.replace(architecture, encoder=stack, decoder=stack)

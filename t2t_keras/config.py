@@ -100,7 +100,9 @@ class StackShape(Options):
         "Normalise after each residual sum or before each sub-layer.",
         choices=("post", "pre"),
     )
-    activation: str = option("relu", "Of the feed-forward block.", choices=("relu", "gelu"))
+    activation: str = option(
+        "relu", "Of the feed-forward block.", choices=("relu", "gelu", "gelu_tanh")
+    )
     positions: str = option("sinusoidal", "Position encoding.", choices=("sinusoidal", "learned"))
     attention: str = option(
         "plain",
@@ -140,6 +142,26 @@ class ModelConfig(StackShape):
         True,
         "The output layer, and the source if the vocabulary is shared, use the target's table.",
     )
+    encoder_from: str = option(
+        "", "A BERT, by Hugging Face name or folder: gives the encoder's shape, pieces and weights."
+    )
+    decoder_from: str = option("", "A GPT-2, which gives the same for the decoder.")
+    pretrained_weights: bool = option(True, "Without, those two give shape and pieces alone.")
+    freeze: tuple[str, ...] = option(
+        (),
+        "Weights that stay as they are. pretrained is all but the new ones. Repeatable.",
+        choices=("encoder", "embeddings", "pretrained"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        is_warm = bool(self.encoder_from or self.decoder_from)
+        if "pretrained" in self.freeze and not is_warm:
+            raise UserError("--freeze=pretrained needs --encoder_from or --decoder_from: add one.")
+        if not self.pretrained_weights and not is_warm:
+            raise UserError(
+                "--nopretrained_weights needs --encoder_from or --decoder_from: add one."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,6 +172,10 @@ class StackConfig(StackShape):
     pad_id: int = 0
     max_positions: int = 512  # Of learned positions; sinusoids have no limit.
     norm_epsilon: float = 1e-6
+    # Where BERT and GPT-2 differ from the paper.
+    attention_bias: bool = False
+    embedding_norm: bool = False
+    scale_embeddings: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,11 +188,10 @@ class TransformerConfig(Options):
     tie_output: bool = True  # So does the output layer.
 
     def __post_init__(self) -> None:
-        tables = {(stack.vocab_size, stack.d_model) for stack in (self.encoder, self.decoder)}
+        stacks = self.encoder, self.decoder
+        tables = {(stack.vocab_size, stack.d_model, stack.scale_embeddings) for stack in stacks}
         if self.share_embeddings and len(tables) > 1:
-            raise UserError(
-                "The stacks differ in vocab_size or d_model, so set share_embeddings=False."
-            )
+            raise UserError("The stacks differ in their embeddings, so set share_embeddings=False.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -311,6 +336,10 @@ class RunConfig(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.decoding.check_task(self.data.task)
+        if self.data.task == "parsing" and (self.model.encoder_from or self.model.decoder_from):
+            raise UserError(
+                "A parser has its own pieces: remove --encoder_from and --decoder_from."
+            )
 
 
 def default_model_dir(name: str = "default") -> Path:

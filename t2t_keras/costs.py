@@ -9,7 +9,7 @@ def count_parameters(config: TransformerConfig) -> int:
     encoder, decoder = config.encoder, config.decoder
     tables = _table(decoder) * (1 if config.tie_output else 2)
     tables += 0 if config.share_embeddings else _table(encoder)
-    cross = _queries(decoder) + _keys(decoder, encoder.d_model) + 2 * decoder.d_model
+    cross = _queries(decoder) + _keys(decoder, encoder.d_model) + _around_attention(decoder)
     return tables + _stack(encoder) + _stack(decoder) + decoder.num_layers * cross
 
 
@@ -30,9 +30,16 @@ def training_flops(config: TransformerConfig, sources: np.ndarray, targets: np.n
 def _stack(stack: StackConfig) -> int:
     """All but its embeddings and its attention to the memory."""
     norm = 2 * stack.d_model
-    layer = _matrices(stack) + stack.d_ff + stack.d_model + 2 * norm
+    layer = _matrices(stack) + stack.d_ff + stack.d_model + norm + _around_attention(stack)
     positions = stack.max_positions * stack.d_model * (stack.positions == "learned")
-    return stack.num_layers * layer + positions + norm * (stack.norm == "pre")
+    outer_norms = (stack.norm == "pre") + stack.embedding_norm
+    return stack.num_layers * layer + positions + outer_norms * norm
+
+
+def _around_attention(stack: StackConfig) -> int:
+    """Its norm, and its biases if it has any."""
+    biases = stack.num_heads * stack.key_width + _heads(stack) + stack.d_model
+    return 2 * stack.d_model + biases * stack.attention_bias
 
 
 def _matrices(stack: StackConfig) -> int:

@@ -8,7 +8,7 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
-from t2t_keras.config import TransformerConfig
+from t2t_keras.config import StackConfig, TransformerConfig
 from t2t_keras.layers.basic import register
 from t2t_keras.layers.dropout import derive_key
 from t2t_keras.layers.embeddings import Embedding
@@ -31,17 +31,13 @@ class Transformer(keras.Model):
         config = TransformerConfig.from_dict(config) if isinstance(config, dict) else config
         self.config = config
         source, target, policy = config.encoder, config.decoder, self.dtype_policy
-        self.target_embedding = Embedding(target.vocab_size, target.d_model, dtype=policy)
-        self.source_embedding = (
-            self.target_embedding
-            if config.share_embeddings
-            else Embedding(source.vocab_size, source.d_model, dtype=policy)
-        )
-        self.output_embedding = (
-            self.target_embedding
-            if config.tie_output
-            else Embedding(target.vocab_size, target.d_model, dtype=policy)
-        )
+
+        def table(stack: StackConfig) -> Embedding:
+            return Embedding(stack.vocab_size, stack.d_model, stack.scale_embeddings, dtype=policy)
+
+        self.target_embedding = table(target)
+        self.source_embedding = self.target_embedding if config.share_embeddings else table(source)
+        self.output_embedding = self.target_embedding if config.tie_output else table(target)
         self.encoder = Encoder(source, dtype=policy)
         self.decoder = Decoder(target, source.d_model, dtype=policy)
         self.built = True

@@ -29,6 +29,8 @@ class Options:
             if field.type == tuple[str, ...]:
                 values = [value] if isinstance(value, str) else value
                 object.__setattr__(self, field.name, tuple(map(str, values)))
+                for each in values if field.metadata else ():
+                    _check(field.name, each, field.metadata)
             elif field.metadata and value is not None:
                 _check(field.name, value, field.metadata)
 

@@ -10,7 +10,7 @@ from tests.tiny import ROOT
 # Each may import only those before it.
 ORDER = """
     errors options config costs files progress markup figures layers model corpus data storage
-    decoding evaluation serving training experiments cli
+    pretrained decoding evaluation serving training experiments cli
 """.split()  # noqa: SIM905
 FORBIDDEN = {"layers": {"files", "progress"}, "corpus": {"layers", "model"}}
 

@@ -13,13 +13,14 @@ import numpy as np
 from t2t_keras.config import DecodingConfig, StackConfig, TransformerConfig
 from t2t_keras.corpus.builtin import generate
 from t2t_keras.corpus.trees import parse_tree
+from t2t_keras.data.sentence_pieces import learn_vocabulary
 from t2t_keras.data.tree_vocabulary import (
     TreeVocabulary,
     WordVocabulary,
     bracket_ids,
     learn_tree_vocabulary,
 )
-from t2t_keras.data.vocabulary import Vocabularies, learn_vocabulary
+from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.weights import assign_variables, named_variables, read_variables
 
@@ -70,8 +71,7 @@ def trees(count):
     for source, _ in generate()[:count]:
         *words, stop = re.findall(r"[\w-]+|[^\w\s]", source)
         leaves = [f"(NN {word})" for word in words]
-        subject, verb, rest = " ".join(leaves[:2]), leaves[2], " ".join(leaves[3:])
-        yield f"(ROOT (S (NP-SBJ {subject}) (VP {verb} {rest and f'(NP {rest})'}) (. {stop})))"
+        yield f"(ROOT (S (NP-SBJ {leaves[0]}) (VP {' '.join(leaves[1:])}) (. {stop})))"
 
 
 @functools.cache

@@ -2,13 +2,15 @@
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 from t2t_keras.config import DataConfig
 from t2t_keras.corpus.texts import Texts
 from t2t_keras.data.records import Records, write_records
+from t2t_keras.data.sentence_pieces import SentencePieces, learn_vocabulary
 from t2t_keras.data.tree_vocabulary import TreeVocabulary, WordVocabulary, learn_tree_vocabulary
-from t2t_keras.data.vocabulary import Vocabularies, Vocabulary, learn_vocabulary
+from t2t_keras.data.vocabulary import Vocabularies, Vocabulary
 from t2t_keras.errors import UserError
 from t2t_keras.files import cached
 from t2t_keras.progress import with_progress
@@ -19,14 +21,17 @@ CACHE_VERSION = 1  # Raise it when the same input should give other pieces or re
 log = logging.getLogger(__name__)
 
 
-def prepare_vocabularies(texts: Texts, config: DataConfig, seed: int) -> Vocabularies:
+def prepare_vocabularies(
+    texts: Texts, config: DataConfig, seed: int, given: Sequence[Vocabulary | None] = (None, None)
+) -> Vocabularies:
+    """Learn one for each side that is not `given` one."""
     if config.task == "parsing":
         model = _vocabulary(texts, (0,), config, seed).model
         return Vocabularies(WordVocabulary(model), TreeVocabulary(model))
-    if config.vocabulary == "shared":
+    if config.vocabulary == "shared" and not any(given):
         shared = _vocabulary(texts, (0, 1), config, seed)
         return Vocabularies(shared, shared)
-    return Vocabularies(*(_vocabulary(texts, (side,), config, seed) for side in (0, 1)))
+    return Vocabularies(*(given[n] or _vocabulary(texts, (n,), config, seed) for n in (0, 1)))
 
 
 def _vocabulary(texts: Texts, sides: tuple[int, ...], config: DataConfig, seed: int) -> Vocabulary:
@@ -42,7 +47,7 @@ def _vocabulary(texts: Texts, sides: tuple[int, ...], config: DataConfig, seed: 
     sample = seed if texts.count > SAMPLE_PAIRS else None
     key = [CACHE_VERSION, texts.digest, config.task, sides, config.vocab_size, sample]
     folder = cached(config.cache_dir, "vocabularies", key, learn)
-    vocabulary = Vocabulary((folder / "model").read_bytes())
+    vocabulary = SentencePieces((folder / "model").read_bytes())
     if vocabulary.size < config.vocab_size:
         log.info(
             f"The corpus is too small for --vocab_size={config.vocab_size}, "

@@ -8,20 +8,21 @@ from collections.abc import Iterable
 
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.trees import NO_TAG, ROOT, parse_tree
-from t2t_keras.data.vocabulary import WORD_START, Vocabulary, learn_vocabulary
+from t2t_keras.data.sentence_pieces import SentencePieces, learn_vocabulary
+from t2t_keras.data.vocabulary import WORD_START, Vocabulary
 from t2t_keras.errors import UserError
 
 OPEN, CLOSE = f"{WORD_START}(", f"{WORD_START})"
 
 
-class WordVocabulary(Vocabulary):
+class WordVocabulary(SentencePieces):
     """Words between spaces. Round brackets are spelled as the Treebank spells them."""
 
     file_name = "words.sentencepiece.model"
     before_encoding = ((r"[ \t\f\v]+", " "), (r"\(", "-LRB-"), (r"\)", "-RRB-"))
 
 
-class TreeVocabulary(Vocabulary):
+class TreeVocabulary(SentencePieces):
     file_name = "trees.sentencepiece.model"
     after_decoding = (
         (r"(^| )([^ ()][^ ]*)", rf"\1({NO_TAG} \2)"),

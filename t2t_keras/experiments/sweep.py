@@ -7,7 +7,7 @@ from typing import NamedTuple
 from t2t_keras.config import RunConfig
 from t2t_keras.costs import count_parameters
 from t2t_keras.errors import UserError
-from t2t_keras.training.architecture import planned_architecture
+from t2t_keras.training.start import Start
 
 # Each is made when its turn comes, so that one with wrong flags stops no other.
 Variants = Mapping[str, Callable[[], RunConfig]]
@@ -38,4 +38,4 @@ def run_sweep(variants: Variants, train: Callable[[RunConfig], int]) -> Outcome:
 
 def planned_parameters(config: RunConfig) -> int:
     """If the corpus fills the vocabulary."""
-    return count_parameters(planned_architecture(config))
+    return count_parameters(Start(config).plan)

@@ -1,5 +1,6 @@
 """The linear map and the feed-forward block, on a base that stores its own arguments."""
 
+from functools import partial
 from typing import Any
 
 import keras
@@ -8,6 +9,12 @@ from keras import ops
 from tensorflow import Tensor
 
 register = keras.saving.register_keras_serializable("t2t_keras")
+
+ACTIVATIONS: dict[str, Any] = {
+    "relu": keras.activations.relu,
+    "gelu": keras.activations.gelu,
+    "gelu_tanh": partial(keras.activations.gelu, approximate=True),
+}
 
 
 class Layer(keras.layers.Layer):
@@ -75,7 +82,7 @@ class FeedForward(Layer):
 
     def __init__(self, d_model: int, d_ff: int, activation: str = "relu", **kwargs: Any) -> None:
         super().__init__({"d_model": d_model, "d_ff": d_ff, "activation": activation}, **kwargs)
-        self.activation = keras.activations.get(activation)
+        self.activation = ACTIVATIONS[activation]
         self.inner = Linear(d_model, d_ff, dtype=self.dtype_policy)
         self.outer = Linear(d_ff, d_model, dtype=self.dtype_policy)
 

@@ -15,16 +15,16 @@ from t2t_keras.layers.basic import Layer, project, register
 class Embedding(Layer):
     """One table, read by row on the way in and as a matrix on the way out (section 3.4)."""
 
-    def __init__(self, vocab_size: int, d_model: int, **kwargs: Any) -> None:
-        super().__init__({"vocab_size": vocab_size, "d_model": d_model}, **kwargs)
-        self.d_model = d_model
+    def __init__(self, vocab_size: int, d_model: int, scaled: bool = True, **kwargs: Any) -> None:
+        super().__init__({"vocab_size": vocab_size, "d_model": d_model, "scaled": scaled}, **kwargs)
+        self.scale = d_model**0.5 if scaled else 1.0
         # So that the scaled rows have variance 1, and so do the logits.
         initializer = keras.initializers.RandomNormal(stddev=d_model**-0.5)
         self.table = self.new_weight("table", (vocab_size, d_model), initializer)
 
     def call(self, ids: Tensor) -> Tensor:
         rows = tf.gather(tf.convert_to_tensor(self.table), ids)
-        return ops.cast(rows * self.d_model**0.5, self.compute_dtype)
+        return ops.cast(rows * self.scale, self.compute_dtype)
 
     def logits(self, x: Tensor) -> Tensor:
         """[..., d_model] to [..., vocab_size]"""
@@ -51,9 +51,13 @@ class SinusoidalPositions(Layer):
 class LearnedPositions(Layer):
     """A trained vector for each position below `max_positions` (Table 3, row E)."""
 
-    def __init__(self, max_positions: int, d_model: int, **kwargs: Any) -> None:
-        super().__init__({"max_positions": max_positions, "d_model": d_model}, **kwargs)
-        initializer = keras.initializers.RandomNormal(stddev=0.5**0.5)  # That of a sinusoid.
+    def __init__(
+        self, max_positions: int, d_model: int, scaled: bool = True, **kwargs: Any
+    ) -> None:
+        arguments = {"max_positions": max_positions, "d_model": d_model, "scaled": scaled}
+        super().__init__(arguments, **kwargs)
+        # As large as a sinusoid, or as the embeddings where those are not scaled up.
+        initializer = keras.initializers.RandomNormal(stddev=(2 if scaled else d_model) ** -0.5)
         self.table = self.new_weight("table", (max_positions, d_model), initializer)
 
     def call(self, positions: Tensor) -> Tensor:

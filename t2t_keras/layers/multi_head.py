@@ -46,16 +46,18 @@ class MultiHeadAttention(Layer):
         d_v: int,
         d_memory: int | None = None,
         kernel: str = "plain",
+        use_bias: bool = False,
         **kwargs: Any,
     ) -> None:
         sizes = {"d_model": d_model, "num_heads": num_heads, "d_k": d_k, "d_v": d_v}
-        super().__init__(sizes | {"d_memory": d_memory, "kernel": kernel}, **kwargs)
+        settings = {"d_memory": d_memory, "kernel": kernel, "use_bias": use_bias}
+        super().__init__(sizes | settings, **kwargs)
         self.num_heads = num_heads
         policy = self.dtype_policy
-        self.query = Linear(d_model, num_heads * d_k, use_bias=False, dtype=policy)
-        self.key = Linear(d_memory or d_model, num_heads * d_k, use_bias=False, dtype=policy)
-        self.value = Linear(d_memory or d_model, num_heads * d_v, use_bias=False, dtype=policy)
-        self.combine = Linear(num_heads * d_v, d_model, use_bias=False, dtype=policy)
+        self.query = Linear(d_model, num_heads * d_k, use_bias, dtype=policy)
+        self.key = Linear(d_memory or d_model, num_heads * d_k, use_bias, dtype=policy)
+        self.value = Linear(d_memory or d_model, num_heads * d_v, use_bias, dtype=policy)
+        self.combine = Linear(num_heads * d_v, d_model, use_bias, dtype=policy)
         self.attend = ScaledDotProductAttention(kernel, dtype=policy)
 
     def call(

@@ -43,7 +43,13 @@ class TransformerLayer(ConfiguredLayer):
     def make_layers(self, d_memory: int | None) -> None:
         config, policy = self.config, self.dtype_policy
         sizes = (config.d_model, config.num_heads, config.key_width, config.value_width)
-        attention = partial(MultiHeadAttention, *sizes, kernel=config.attention, dtype=policy)
+        attention = partial(
+            MultiHeadAttention,
+            *sizes,
+            kernel=config.attention,
+            use_bias=config.attention_bias,
+            dtype=policy,
+        )
         self.self_attention = attention()
         self.self_attention_norm = self.new_norm()
         if d_memory:
@@ -91,10 +97,13 @@ class Stack(ConfiguredLayer):
     def make_layers(self, d_memory: int | None) -> None:
         config, policy = self.config, self.dtype_policy
         self.positions = (
-            LearnedPositions(config.max_positions, config.d_model, dtype=policy)
+            LearnedPositions(
+                config.max_positions, config.d_model, config.scale_embeddings, dtype=policy
+            )
             if config.positions == "learned"
             else SinusoidalPositions(config.d_model, dtype=policy)
         )
+        self.embedding_norm = self.new_norm() if config.embedding_norm else None
         self.blocks = [
             TransformerLayer(config, d_memory, dtype=policy) for _ in range(config.num_layers)
         ]
@@ -136,7 +145,8 @@ class Stack(ConfiguredLayer):
         return self.end(x)
 
     def begin(self, embeddings: Tensor, position_encodings: Tensor) -> Tensor:
-        return embeddings + position_encodings
+        x = embeddings + position_encodings
+        return x if self.embedding_norm is None else self.embedding_norm(x)
 
     def end(self, x: Tensor) -> Tensor:
         return x if self.final_norm is None else self.final_norm(x)

@@ -52,6 +52,8 @@ def _unsupported_feature(info: ModelInfo) -> str | None:
         return "a parser's search for trees"
     encoder, decoder = info.architecture.encoder, info.architecture.decoder
     for stack in (encoder, decoder):
+        if stack.embedding_norm or not stack.scale_embeddings:
+            return "a BERT or GPT-2 stack with its tokeniser"
         if stack.window:
             return f"a self-attention window (--window={stack.window})"
         if stack.key_width != stack.value_width:

@@ -18,7 +18,7 @@ from t2t_keras.layers.stacks import Stack
 from t2t_keras.storage.trained import TrainedModel
 
 LEAST_POSITIONS = 1024  # The longest input that CTranslate2 takes by default.
-ACTIVATIONS = {"relu": Activation.RELU, "gelu": Activation.GELU}
+ACTIVATIONS = {"relu": Activation.RELU, "gelu": Activation.GELU, "gelu_tanh": Activation.GELUTanh}
 
 StackSpec: TypeAlias = specs.TransformerEncoderSpec | specs.TransformerDecoderSpec
 

@@ -1,4 +1,4 @@
-"""`data/vocabulary.py` again, as ops that TF Serving can run."""
+"""The vocabularies of `data/` again, as ops that TF Serving can run."""
 
 import re
 import sys
@@ -7,6 +7,7 @@ import tensorflow as tf
 import tensorflow_text
 from tensorflow import Tensor
 
+from t2t_keras.data.pretrained_pieces import BytePieces, WordPieces
 from t2t_keras.data.vocabulary import SPACE_LIKE, Rewrites, Vocabularies, Vocabulary
 from t2t_keras.progress import without_stderr
 
@@ -14,6 +15,15 @@ from t2t_keras.progress import without_stderr
 _SPACES = "".join(
     rf"\x{{{ord(space):x}}}"
     for space in re.findall(r"\s", "".join(map(chr, range(sys.maxunicode))))
+)
+
+# What BERT's tokeniser removes, reads as a space, and makes a word by itself.
+_UNSEEN = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\p{Cf}\p{Co}\x{fffd}]"
+_BLANKS = r"[\t\p{Z}]"
+_MARKS = r"[[:punct:]\pP]"
+_CHINESE = (
+    r"[\x{3400}-\x{4dbf}\x{4e00}-\x{9fff}\x{f900}-\x{faff}\x{20000}-\x{2a6df}\x{2a700}-\x{2b81f}"
+    r"\x{2b920}-\x{2ceaf}\x{2f800}-\x{2fa1f}]"
 )
 
 
@@ -35,6 +45,53 @@ def tokenizers(vocabularies: Vocabularies) -> tuple[tf.Module, tf.Module]:
     return source, source if vocabularies.have_same_pieces else tokenizer(vocabularies.target)
 
 
-def tokenizer(vocabulary: Vocabulary) -> tensorflow_text.SentencepieceTokenizer:
+def tokenizer(vocabulary: Vocabulary) -> tf.Module:
+    if isinstance(vocabulary, WordPieces):
+        return WordPieceTokenizer(vocabulary)
+    if isinstance(vocabulary, BytePieces):
+        return ByteDetokenizer(vocabulary)
     with without_stderr():  # It notes that the vocabulary has no normaliser.
         return tensorflow_text.SentencepieceTokenizer(model=vocabulary.model, out_type=tf.int32)
+
+
+class WordPieceTokenizer(tf.Module):
+    """TF Text's own BertTokenizer normalises in other ways than BERT's tokenizer.json asks."""
+
+    def __init__(self, vocabulary: WordPieces) -> None:
+        normalizer, model = vocabulary.settings["normalizer"], vocabulary.settings["model"]
+        self.lowercase, self.split_chinese = (
+            normalizer["lowercase"],
+            normalizer["handle_chinese_chars"],
+        )
+        asked = normalizer["strip_accents"]
+        self.strip_accents = self.lowercase if asked is None else asked
+        self.unknown, self.longest = model["unk_token"], model["max_input_chars_per_word"]
+        tokens, ids = zip(*vocabulary.ids.items(), strict=True)
+        entries = tf.lookup.KeyValueTensorInitializer(tokens, ids, tf.string, tf.int64)
+        self.table = tf.lookup.StaticVocabularyTable(entries, num_oov_buckets=1)
+
+    def tokenize(self, text: Tensor) -> tf.RaggedTensor:
+        text = rewrite(text, ((_UNSEEN, ""), (_BLANKS, " ")))
+        if self.split_chinese:
+            text = tf.strings.regex_replace(text, _CHINESE, r" \0 ")
+        if self.strip_accents:
+            text = tf.strings.regex_replace(
+                tensorflow_text.normalize_utf8(text, "NFD"), r"\p{Mn}", ""
+            )
+        if self.lowercase:
+            # BERT lowers each letter by itself, and so knows no final sigma.
+            text = tf.strings.lower(tf.strings.regex_replace(text, "Σ", "σ"), "utf-8")
+        text = rewrite(text, ((_MARKS, r" \0 "), (f"[^ ]{{{self.longest + 1},}}", self.unknown)))
+        pieces = tensorflow_text.WordpieceTokenizer(
+            self.table, max_bytes_per_word=4 * self.longest, unknown_token=self.unknown
+        ).tokenize(tf.strings.split(text))
+        return tf.cast(pieces.merge_dims(1, 2), tf.int32)
+
+
+class ByteDetokenizer(tf.Module):
+    def __init__(self, vocabulary: BytePieces) -> None:
+        self.spellings = tf.constant(vocabulary.spellings)
+
+    def detokenize(self, ids: tf.RaggedTensor) -> Tensor:
+        spelled = tf.gather(self.spellings, ids.values)
+        return tf.strings.unsorted_segment_join(spelled, ids.value_rowids(), ids.nrows())

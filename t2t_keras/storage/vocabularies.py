@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+from t2t_keras.data.pretrained_pieces import BytePieces, WordPieces
+from t2t_keras.data.sentence_pieces import SentencePieces
 from t2t_keras.data.tree_vocabulary import TreeVocabulary, WordVocabulary
 from t2t_keras.data.vocabulary import Vocabularies, Vocabulary
 from t2t_keras.files import atomic
 from t2t_keras.storage.formats import DamagedError
 
-KINDS = (Vocabulary, WordVocabulary, TreeVocabulary)
+KINDS = (SentencePieces, WordVocabulary, TreeVocabulary, WordPieces, BytePieces)
 SHARED, SOURCE, TARGET = "", "source.", "target."
 
 
@@ -33,11 +35,11 @@ def read_vocabularies(folder: Path) -> Vocabularies:
 
 
 def _read(folder: Path, side: str) -> Vocabulary:
-    kind = next((kind for kind in KINDS if (folder / (side + kind.file_name)).exists()), Vocabulary)
+    kind = next((kind for kind in KINDS if (folder / (side + kind.file_name)).exists()), KINDS[0])
     path = folder / (side + kind.file_name)
     try:
         if model := path.read_bytes():
             return kind(model)
-    except (FileNotFoundError, RuntimeError):
+    except (FileNotFoundError, RuntimeError, ValueError, KeyError):
         pass
     raise DamagedError(path)

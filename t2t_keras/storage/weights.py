@@ -27,6 +27,8 @@ def _model(model: Any) -> Named:
     for side, stack in (("encoder", model.encoder), ("decoder", model.decoder)):
         if stack.config.positions == "learned":
             yield f"{side}/positions", stack.positions.table
+        if stack.embedding_norm is not None:
+            yield from _norm(f"{side}/embedding_norm", stack.embedding_norm)
         for number, block in enumerate(stack.blocks):
             yield from _block(f"{side}/{number}", block, has_memory=side == "decoder")
         if stack.final_norm is not None:

@@ -31,8 +31,7 @@ def planned_architecture(config: RunConfig) -> TransformerConfig:
     )
 
 
-def make_architecture(config: RunConfig, vocabularies: Vocabularies) -> TransformerConfig:
-    plan = planned_architecture(config)
+def with_vocabularies(plan: TransformerConfig, vocabularies: Vocabularies) -> TransformerConfig:
     encoder, decoder = (
         dataclasses.replace(stack, vocab_size=vocabulary.size, pad_id=vocabulary.pad_id)
         for stack, vocabulary in zip((plan.encoder, plan.decoder), vocabularies, strict=True)
@@ -48,3 +47,17 @@ def with_free_settings(architecture: TransformerConfig, model: ModelConfig) -> T
         encoder=dataclasses.replace(architecture.encoder, **free),
         decoder=dataclasses.replace(architecture.decoder, **free),
     )
+
+
+def is_frozen(name: str, model: ModelConfig) -> bool:
+    """By the weight's stored name. A table that both sides share is not the encoder's."""
+    in_encoder = name.startswith(("encoder/", "source_"))
+    is_new = "cross_attention" in name or not (
+        model.encoder_from if in_encoder else model.decoder_from
+    )
+    groups = {
+        "encoder": in_encoder,
+        "embeddings": name.endswith(("_embedding", "/positions")),
+        "pretrained": not is_new,
+    }
+    return any(groups[group] for group in model.freeze)

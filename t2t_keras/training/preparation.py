@@ -3,25 +3,22 @@
 import dataclasses
 import hashlib
 import json
-import logging
 from typing import Any
 
-from t2t_keras.config import RunConfig, TransformerConfig
+from t2t_keras.config import RunConfig
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.texts import Texts, prepare_texts
-from t2t_keras.data.prepare import prepare_records, prepare_vocabularies
+from t2t_keras.data.prepare import prepare_records
 from t2t_keras.data.records import Records
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.errors import UserError
-from t2t_keras.storage.loading import load_trained_model
 from t2t_keras.storage.runs import CorpusInfo, RunFolder, RunInfo
 from t2t_keras.storage.weights import Weights
-from t2t_keras.training.architecture import FREE_SETTINGS, make_architecture, with_free_settings
+from t2t_keras.training.architecture import FREE_SETTINGS, with_free_settings, with_vocabularies
+from t2t_keras.training.start import Start
 
 # Besides the model's shape, these decide what the ids and the place in the data mean.
 FIXED_DATA_SETTINGS = ("task", "vocab_size", "vocabulary", "max_length")
-
-log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,40 +28,27 @@ class Prepared:
     texts: Texts
     vocabularies: Vocabularies
     records: Records
-    initial_weights: Weights | None = None
+    initial_weights: Weights = dataclasses.field(default_factory=dict)
 
 
 def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
     """For the chief. A folder without a checkpoint has nothing to lose, and starts anew."""
     if folder.checkpoints.steps():
         return _resume(config, folder)
-    start = load_trained_model(config.init_from) if config.init_from else None
-    if start:
-        if start.info.task != config.data.task:
-            raise UserError(
-                f"{config.init_from} is a model for {start.info.task}: give --task="
-                f"{start.info.task}, or remove --init_from."
-            )
-        architecture = with_free_settings(start.info.architecture, config.model)
-        _require_positions(architecture, config.data.max_length)
-        log.info(
-            f"Starting from {config.init_from}, whose shape and vocabulary replace the flags'."
-        )
+    start = Start(config)
     texts = prepare_texts(config.data, config.training.seed)
-    if start:
-        vocabularies = start.vocabularies
-    else:
-        vocabularies = prepare_vocabularies(texts, config.data, config.training.seed)
-        architecture = make_architecture(config, vocabularies)
+    vocabularies = start.vocabularies(texts)
     records = prepare_records(texts, vocabularies, config.data)
-    info = RunInfo(settings=config, architecture=architecture, corpus=_describe(texts))
-    if start:
-        origin = f"A model trained on {start.info.corpus or 'other data'}"
-        info = dataclasses.replace(
-            info, started_from=origin, inherited_notes=start.info.history.notes
-        )
+    weights = start.weights()
+    info = RunInfo(
+        settings=config,
+        architecture=with_vocabularies(start.plan, vocabularies),
+        corpus=_describe(texts),
+        started_from=start.origin,
+        inherited_notes=start.notes,
+    )
     folder.describe(info, vocabularies)
-    return Prepared(folder, info, texts, vocabularies, records, start.weights if start else None)
+    return Prepared(folder, info, texts, vocabularies, records, weights)
 
 
 def follow(config: RunConfig, folder: RunFolder) -> Prepared:
@@ -79,8 +63,7 @@ def follow(config: RunConfig, folder: RunFolder) -> Prepared:
     texts = prepare_texts(config.data, config.training.seed)
     _refuse(_corpus_changes(info, config, texts), folder)
     records = prepare_records(texts, vocabularies, info.settings.data)
-    starts = config.init_from and not folder.checkpoints.steps()
-    weights = load_trained_model(config.init_from).weights if starts else None
+    weights = {} if folder.checkpoints.steps() else Start(config).weights()
     return Prepared(folder, info, texts, vocabularies, records, weights)
 
 
@@ -106,7 +89,8 @@ def _fixed_settings(config: RunConfig) -> dict[str, Any]:
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     def shown(value: Any) -> str:
-        return "unset" if value in (None, "", ()) else str(value)
+        value = " ".join(value) if isinstance(value, tuple) else value
+        return "unset" if value in (None, "") else str(value)
 
     changed = (name for name in new if old[name] != new[name])
     return [f"--{name} was {shown(old[name])} and is {shown(new[name])}" for name in changed]
@@ -137,15 +121,6 @@ def _refuse(changes: list[str], folder: RunFolder) -> None:
             f"{folder.path} holds another run: {'; '.join(changes)}. Undo that, or give a new "
             f"--model_dir (with --init_from={folder.path} to build on this one)."
         )
-
-
-def _require_positions(architecture: TransformerConfig, max_length: int) -> None:
-    for stack in (architecture.encoder, architecture.decoder):
-        if stack.positions == "learned" and max_length > stack.max_positions:
-            raise UserError(
-                f"--max_length={max_length} is past the model's {stack.max_positions} learned "
-                "positions: lower it."
-            )
 
 
 def _describe(texts: Texts) -> CorpusInfo:

@@ -15,10 +15,12 @@ from t2t_keras.storage.checkpoints import Checkpoint
 from t2t_keras.storage.exports import check_export_dir
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.storage.weights import assign_variables
+from t2t_keras.training.architecture import is_frozen
 from t2t_keras.training.cluster import Cluster
 from t2t_keras.training.ending import Result, finish
 from t2t_keras.training.loop import Loop, describe_saved
 from t2t_keras.training.preparation import Prepared, follow, prepare
+from t2t_keras.training.start import assign_start
 from t2t_keras.training.state import Budget, State
 from t2t_keras.training.step import TrainStep
 
@@ -73,17 +75,25 @@ def _make_step(
 ) -> TrainStep:
     start_id = run.vocabularies.target.start_id
     step = TrainStep(
-        run.info.architecture, start_id, config.training, config.hardware, cluster.strategy
+        run.info.architecture,
+        start_id,
+        config.training,
+        config.hardware,
+        cluster.strategy,
+        lambda name: is_frozen(name, config.model),
     )
     if checkpoint:
         assign_variables(step.weights, checkpoint.weights)
         assign_variables(step.optimizer_variables, checkpoint.optimizer)
-    elif run.initial_weights:
-        assign_variables(step.weights, run.initial_weights)
+    else:
+        assign_start(step.weights, run.initial_weights)
+    parameters = step.model.count_params()
+    frozen = parameters - sum(weight.shape.num_elements() for weight in step.trained.values())
     replicas = cluster.strategy.num_replicas_in_sync
     log.info(
         f"{f'Resuming at step {checkpoint.step:,}:' if checkpoint else 'Training'} "
-        f"{step.model.count_params():,} parameters in {step.precision} on {replicas} "
+        f"{parameters:,} parameters{f' ({frozen:,} frozen)' * bool(frozen)} in "
+        f"{step.precision} on {replicas} "
         f"replica{'s' * (replicas > 1)}. To watch: tensorboard --logdir {run.folder.path}"
     )
     return step

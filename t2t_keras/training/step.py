@@ -39,6 +39,7 @@ class TrainStep:
         config: TrainingConfig,
         hardware: HardwareConfig,
         strategy: tf.distribute.Strategy,
+        is_frozen: Callable[[str], bool] = lambda name: False,
     ) -> None:
         self.start_id, self.config, self.strategy = start_id, config, strategy
         self.micro_batch_tokens = hardware.micro_batch_tokens
@@ -50,9 +51,10 @@ class TrainStep:
         with strategy.scope():
             self.model = Transformer(architecture, dtype=self.precision)
             self.weights = named_variables(self.model)
-            self.adam = Adam(self.weights, config.weight_decay)
+            self.trained = {name: w for name, w in self.weights.items() if not is_frozen(name)}
+            self.adam = Adam(self.trained, config.weight_decay)
             self.loss_scale = LossScale(enabled=self.precision == "mixed_float16")
-            self._gradients = {name: _new_sum(w.shape) for name, w in self.weights.items()}
+            self._gradients = {name: _new_sum(w.shape) for name, w in self.trained.items()}
             self._losses = _new_sum([2])
         self.optimizer_variables = self.adam.variables | self.loss_scale.variables
         self._add_gradients = _compiled(self._forward_and_backward)
@@ -113,7 +115,7 @@ class TrainStep:
                 apart = divergence(*tf.split(logits, 2)) * 2 * tf.split(shares, 2)[0]
                 loss += self.config.consistency * tf.reduce_sum(apart)
             scaled = loss * self.loss_scale.value()
-        for name, gradient in tape.gradient(scaled, self.weights).items():
+        for name, gradient in tape.gradient(scaled, self.trained).items():
             self._gradients[name].assign_add(tf.convert_to_tensor(gradient))
         self._losses.assign_add(tf.stack([loss, cross_entropy]))
 

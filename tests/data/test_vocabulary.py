@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2t_keras.data.vocabulary import Vocabulary, clean, learn_vocabulary
+from t2t_keras.data.sentence_pieces import learn_vocabulary
+from t2t_keras.data.vocabulary import Vocabulary, clean
 from t2t_keras.errors import UserError
 from tests import tiny
 

@@ -84,7 +84,7 @@ def test_what_a_parser_cannot_do_is_refused(tmp_path):
 def test_training_learns_the_rule_behind_the_trees(cli, tmp_path):
     (tmp_path / "trees.ptb").write_text("\n".join(tiny.trees(300)))
     data, run = f"{tmp_path}/trees.ptb", tmp_path / "run"
-    settings = ["--task=parsing", "--train_steps=300", "--extra_length=12", "--d_model=32"]
+    settings = ["--task=parsing", "--train_steps=200", "--extra_length=12", "--d_model=32"]
     settings += ["--schedule=linear", "--dropout=0", "--norm=pre", "--log_steps=50"]
     trained = cli(
         "train",

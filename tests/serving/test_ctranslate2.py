@@ -6,7 +6,8 @@ import pytest
 import sentencepiece
 
 from t2t_keras.config import DecodingConfig, StackConfig, TransformerConfig
-from t2t_keras.data.vocabulary import Vocabularies, learn_vocabulary
+from t2t_keras.data.sentence_pieces import learn_vocabulary
+from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.decoding.pipeline import build_model
 from t2t_keras.decoding.translator import Translator
 from t2t_keras.errors import UserError

@@ -1,0 +1,83 @@
+"""The vocabulary that a run learns: SentencePiece BPE."""
+
+import io
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import sentencepiece
+
+from t2t_keras.data.vocabulary import Vocabulary, clean, rewrite
+from t2t_keras.errors import UserError
+
+RESERVED_PIECES = 260  # 256 bytes, padding, unknown, start and end.
+LEAST_COVERAGE = 0.98  # SentencePiece takes no less.
+LEARNED_CHARACTERS = 1000  # Of each sentence: SentencePiece skips much longer ones.
+
+
+class SentencePieces(Vocabulary):
+    file_name = "sentencepiece.model"
+
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+        self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self.pieces = processor.id_to_piece(list(range(processor.get_piece_size())))
+        self.pad_id, self.start_id = processor.pad_id(), processor.bos_id()
+        self.end_id = processor.eos_id()
+        line_ends = processor.piece_to_id(["<0x0A>", "<0x0D>"])
+        self.banned_ids = [self.pad_id, self.start_id, processor.unk_id(), *line_ends]
+
+    def encode(self, texts: Iterable[str]) -> list[list[int]]:
+        cleaned = [rewrite(clean(text), self.before_encoding) for text in texts]
+        return self._processor.encode(cleaned, num_threads=os.cpu_count())
+
+    def decode(self, ids: Sequence[int]) -> str:
+        text = clean(self._processor.decode([int(piece) for piece in ids]))
+        return rewrite(text, self.after_decoding)
+
+
+def learn_vocabulary(
+    sentences: Iterable[str], size: int, whole: Sequence[str] = ()
+) -> SentencePieces:
+    """At most `size` pieces, with one for each of `whole`.
+
+    A character without a piece is spelled in bytes, so none is lost.
+    """
+    sample = [clean(sentence)[:LEARNED_CHARACTERS] for sentence in sentences]
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(sample),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=size,
+        hard_vocab_limit=False,
+        byte_fallback=True,
+        character_coverage=_coverage(sample, size, RESERVED_PIECES + len(whole)),
+        user_defined_symbols=list(whole),
+        normalization_rule_name="identity",
+        remove_extra_whitespaces=False,
+        pad_id=0,
+        unk_id=1,
+        bos_id=2,
+        eos_id=3,
+        minloglevel=2,
+    )
+    return SentencePieces(model.getvalue())
+
+
+def _coverage(sample: list[str], size: int, reserved: int) -> float:
+    """The share of the text whose characters get a piece: all, if that leaves room for merges."""
+    counts: Counter[str] = Counter()
+    for sentence in sample:
+        counts.update(sentence)
+    room = max(size - reserved, 2)
+    for characters in (room // 2, room - 2):
+        coverage = sum(count for _, count in counts.most_common(characters)) / max(
+            counts.total(), 1
+        )
+        if coverage >= LEAST_COVERAGE:
+            return coverage
+    raise UserError(
+        f"--vocab_size={size} has no room for the corpus's {len(counts):,} characters: "
+        f"give {reserved + 2 * len(counts)} or more."
+    )

@@ -1,0 +1,75 @@
+"""What a new run starts from: nothing, pretrained stacks, or a model of ours."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from t2t_keras.config import RunConfig, TransformerConfig
+from t2t_keras.corpus.texts import Texts
+from t2t_keras.data.prepare import prepare_vocabularies
+from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.errors import UserError
+from t2t_keras.pretrained.warm_start import WarmStart
+from t2t_keras.storage.loading import load_trained_model
+from t2t_keras.storage.weights import Weights
+from t2t_keras.training.architecture import planned_architecture, with_free_settings
+
+log = logging.getLogger(__name__)
+
+
+class Start:
+    """Made before the data is read, so that a wrong model or length is refused at once."""
+
+    def __init__(self, config: RunConfig) -> None:
+        self.config = config
+        self.notes: tuple[str, ...] = ()
+        self.earlier = load_trained_model(config.init_from) if config.init_from else None
+        if self.earlier:
+            info = self.earlier.info
+            if info.task != config.data.task:
+                raise UserError(
+                    f"{config.init_from} is a model for {info.task}: give --task={info.task}, "
+                    "or remove --init_from."
+                )
+            self.plan = with_free_settings(info.architecture, config.model)
+            self.origin = f"A model trained on {info.corpus or 'other data'}"
+            self.notes = info.history.notes
+            log.info(
+                f"Starting from {config.init_from}, whose shape and pieces replace the flags'."
+            )
+        else:
+            self.warm = WarmStart(config.model)
+            self.plan = self.warm.architecture(planned_architecture(config))
+            self.origin = self.warm.describe()
+        _require_positions(self.plan, config.data.max_length)
+
+    def vocabularies(self, texts: Texts) -> Vocabularies:
+        if self.earlier:
+            return self.earlier.vocabularies
+        data, seed = self.config.data, self.config.training.seed
+        return prepare_vocabularies(texts, data, seed, self.warm.vocabularies())
+
+    def weights(self) -> Weights:
+        """All but those that start at random."""
+        return dict(self.earlier.weights) if self.earlier else self.warm.weights()
+
+
+def assign_start(variables: Mapping[str, Any], weights: Weights) -> None:
+    """Empties `weights`, whose memory training needs."""
+    while weights:
+        name, array = weights.popitem()
+        if name not in variables or variables[name].shape != array.shape:
+            raise UserError(
+                f"The weight {name} to start from does not fit its model's config.json: "
+                "download or copy that model again."
+            )
+        variables[name].assign(array)
+
+
+def _require_positions(architecture: TransformerConfig, max_length: int) -> None:
+    for side, stack in (("encoder", architecture.encoder), ("decoder", architecture.decoder)):
+        if stack.positions == "learned" and max_length > stack.max_positions:
+            raise UserError(
+                f"--max_length={max_length} is past the {side}'s {stack.max_positions} learned "
+                "positions: lower it."
+            )
