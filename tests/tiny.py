@@ -118,7 +118,9 @@ def train_command(folder, name="run", *flags):
 def start(arguments, hidden=("tensorflow_text",), setup="", **environment):
     """A command in a process of its own, in which the `hidden` packages seem not installed."""
     program = (
-        f"import sys; sys.modules.update(dict.fromkeys({list(hidden)}))\n{setup}\n"
+        f"import signal, sys; sys.modules.update(dict.fromkeys({list(hidden)}))\n{setup}\n"
+        # Tests that run in the background would pass on that they ignore Ctrl-C.
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from t2t_keras.cli.main import main; main()"
     )
     return subprocess.Popen(

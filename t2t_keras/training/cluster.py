@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from t2t_keras.config import HardwareConfig
 from t2t_keras.errors import UserError
+from t2t_keras.training.hardware import reuse_cpu_memory
 
 log = logging.getLogger(__name__)
 
@@ -16,6 +17,7 @@ class Cluster:
     """One process, or one of several. Only the chief writes."""
 
     def __init__(self, config: HardwareConfig) -> None:
+        reuse_cpu_memory()
         self.workers = count_workers(config)
         self.strategy = _strategy(config, self.workers)
         self.is_chief = self.workers == 1 or self.strategy.extended.should_checkpoint

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2t_keras.data.sentence_pieces import learn_vocabulary
-from t2t_keras.data.vocabulary import Vocabulary, clean
+from t2t_keras.data.sentence_pieces import SentencePieces, learn_vocabulary
+from t2t_keras.data.vocabulary import clean
 from t2t_keras.errors import UserError
 from tests import tiny
 
@@ -31,7 +31,7 @@ def test_decomposed_accents_get_the_pieces_of_composed_ones():
 def test_a_corpus_that_cannot_fill_the_vocabulary_gets_a_smaller_one():
     vocabulary = learn_vocabulary(["a dog", "ein Hund"], 37_000)
     assert vocabulary.size < 400
-    assert Vocabulary(vocabulary.model).pieces == vocabulary.pieces
+    assert SentencePieces(vocabulary.model).pieces == vocabulary.pieces
 
 
 def test_more_characters_than_pieces_names_the_size_that_is_needed():

@@ -60,7 +60,10 @@ def translate_greedily(folder, texts):
 
 
 def score_error(model, folder):
-    """The largest difference between the two engines' log probabilities of a reference."""
+    """The largest difference between the two engines' log probabilities of a reference.
+
+    In float32 whatever the weights are stored in, as int8 sums differ from CPU to CPU.
+    """
     source, target = model.vocabularies
     (source_ids,), (target_ids,) = source.encode(ENGLISH[:1]), target.encode(GERMAN[:1])
     inputs = {"source": [[*source_ids, source.end_id]], "target": [[target.start_id, *target_ids]]}
@@ -68,7 +71,7 @@ def score_error(model, folder):
     logits[:, target.banned_ids] = -np.inf
     log_probs = logits - np.logaddexp.reduce(logits, 1, keepdims=True)
     ours = log_probs[range(len(logits)), [*target_ids, target.end_id]]
-    (theirs,) = ctranslate2.Translator(str(folder)).score_batch(
+    (theirs,) = ctranslate2.Translator(str(folder), compute_type="float32").score_batch(
         [[source.pieces[i] for i in source_ids]], [[target.pieces[i] for i in target_ids]]
     )
     return np.abs(ours - theirs.log_probs).max()
