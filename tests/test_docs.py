@@ -25,7 +25,8 @@ def test_the_flags_page_has_each_flag_with_its_default_and_help(command):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_commands_name_what_exists(page):
     text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+    prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
         assert (page.parent / target).exists()
     for command, rest in re.findall(r"t2t-keras ([a-z]+) (--[^`|\n]*)", text.replace("\\\n", " ")):
         known = {field.name for fields in command_flags(command).values() for field in fields}
