@@ -41,7 +41,8 @@ def run(given: Given) -> int:
         return 128 + stop.signal_number
     if result:
         scores = ", ".join(f"{LABELS[name]} {value:.2f}" for name, value in result.scores.items())
-        print(f"{'Dev' if config.data.test_on_dev else 'Test'} {scores}: {result.corpus}")
+        split = "Dev" if config.data.test_on_dev else "Test"
+        print(f"{split} {scores}, after training on {result.corpus}")
         print(f"Signature: {result.signature}")
         if result.export:
             print(f"Exported to {result.export}. To translate what you type:")

@@ -40,6 +40,7 @@ def refusal(outcome):
 def test_a_run_ends_with_its_score_its_export_and_the_next_command(folder):
     out = (folder / "out").read_text()
     assert f"Test BLEU {tiny.metrics(folder / 'run', 'test_bleu')[0][1]:.2f}" in out
+    assert ", after training on " in out  # The corpus's name is not that of the test set.
     assert f"t2t-keras translate --model_dir={folder}/exports/run/1" in out
 
 
