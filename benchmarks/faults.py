@@ -17,6 +17,7 @@ from t2t_keras.files import PARTIAL
 from t2t_keras.storage.runs import RunFolder
 
 STEPS = 400
+MISSED = "nothing: it had ended"
 FLAGS = [
     "--flagfile=quickstart",
     "--num_layers=1",
@@ -52,7 +53,8 @@ def main() -> None:
 
         command.print_table(["kill", "seconds after the start", "during", "saved step"], rows)
         equal = compare(RunFolder(unbroken / "run"), RunFolder(broken / "run"))
-    print()
+    hits = sum(row[2] != MISSED for row in rows)
+    print(f"\n{hits} of {flags.kills} kills hit a run. Others miss if the machine speeds up.")
     for what, same in equal.items():
         print(f"{what}: {'equal to' if same else 'DIFFERENT from'} the unbroken run's")
     sys.exit(not all(equal.values()))
@@ -73,7 +75,7 @@ def kill_after(seconds: float, folder: Path) -> list[str]:
     with contextlib.suppress(subprocess.TimeoutExpired):
         trainer.process.wait(seconds)
         trainer.wait_for("^Test BLEU")  # Raises if it ended in an error.
-        return ["nothing: it had ended", str(saved_step(folder))]
+        return [MISSED, str(saved_step(folder))]
     trainer.process.kill()
     trainer.process.wait()
     return [phase(folder), str(saved_step(folder))]
