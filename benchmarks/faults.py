@@ -1,12 +1,13 @@
 """Kills a run with SIGKILL at random moments, and compares its end with an unbroken run's."""
 
 import argparse
-import contextlib
 import json
 import random
-import subprocess
+import signal
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import command
@@ -17,7 +18,6 @@ from t2t_keras.files import PARTIAL
 from t2t_keras.storage.runs import RunFolder
 
 STEPS = 400
-MISSED = "nothing: it had ended"
 FLAGS = [
     "--flagfile=quickstart",
     "--num_layers=1",
@@ -36,25 +36,22 @@ def main() -> None:
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         unbroken, broken = Path(scratch, "unbroken"), Path(scratch, "broken")
-        trainer = start(unbroken)
-        imported = trainer.wait_for("training pairs") - 1  # Until about then nothing is written.
-        first, last = (trainer.wait_for(f"^step {step}  ") for step in (1, STEPS))
-        total = trainer.wait_for("^Test BLEU")
-        trainer.process.wait()
+        finish(unbroken)
+        rows = []
+        for line, seconds in moments(flags.kills, random.Random(flags.seed), broken):
+            trainer = start(broken)
+            trainer.wait_for(line)
+            time.sleep(seconds)
+            trainer.process.kill()
+            if trainer.process.wait() != -signal.SIGKILL:
+                raise RuntimeError(f"The run ended before kill {len(rows) + 1}.")
+            when = f"{seconds:.2f} s after '{line.strip()}'"
+            rows.append([str(len(rows) + 1), when, phase(broken), str(saved_step(broken))])
+        finish(broken)
 
-        draw, rows = random.Random(flags.seed), []
-        for moment in sorted(draw.uniform(imported, total) for _ in range(flags.kills)):
-            # The same point of the run, less the steps that are already saved.
-            delay = max(moment - (last - first) * saved_step(broken) / STEPS, 0.1)
-            rows.append([str(len(rows) + 1), f"{delay:.1f}", *kill_after(delay, broken)])
-        trainer = start(broken)
-        trainer.wait_for("^Test BLEU")
-        trainer.process.wait()
-
-        command.print_table(["kill", "seconds after the start", "during", "saved step"], rows)
+        command.print_table(["kill", "when", "during", "saved step"], rows)
         equal = compare(RunFolder(unbroken / "run"), RunFolder(broken / "run"))
-    hits = sum(row[2] != MISSED for row in rows)
-    print(f"\n{hits} of {flags.kills} kills hit a run. Others miss if the machine speeds up.")
+    print()
     for what, same in equal.items():
         print(f"{what}: {'equal to' if same else 'DIFFERENT from'} the unbroken run's")
     sys.exit(not all(equal.values()))
@@ -70,15 +67,20 @@ def saved_step(folder: Path) -> int:
     return max(RunFolder(folder / "run").checkpoints.steps(), default=0)
 
 
-def kill_after(seconds: float, folder: Path) -> list[str]:
+def finish(folder: Path) -> None:
     trainer = start(folder)
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        trainer.process.wait(seconds)
-        trainer.wait_for("^Test BLEU")  # Raises if it ended in an error.
-        return [MISSED, str(saved_step(folder))]
-    trainer.process.kill()
+    trainer.wait_for("^Test BLEU")
     trainer.process.wait()
-    return [phase(folder), str(saved_step(folder))]
+
+
+def moments(kills: int, draw: random.Random, folder: Path) -> Iterator[tuple[str, float]]:
+    """A line of the log and a delay after it. By the clock alone, a fast run would escape."""
+    early = kills // 5
+    for number in range(early):
+        yield "training pairs", draw.uniform(0, 0.5 + number)
+    for step in sorted(draw.randint(1, STEPS * 3 // 4) for _ in range(kills - early - 1)):
+        yield f"step {max(step, saved_step(folder) + 1)}  ", draw.uniform(0, 0.1)
+    yield "Testing the", draw.uniform(0, 3)
 
 
 def phase(folder: Path) -> str:
