@@ -11,6 +11,7 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1b1f24; background: #fff; margin: 1rem 2rem; }
 p { max-width: 50rem; }
 .wide { overflow-x: auto; margin: 1rem 0; }
+.fitted svg { max-width: 100%; height: auto; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { border-bottom: 1px solid #d0d7de; padding: .3rem .7rem; }
 th, td { text-align: start; vertical-align: top; }

@@ -31,7 +31,7 @@ def write_report(runs: Sequence[Run], path: Path) -> str:
     """Write the page, and beside it the Markdown table, which is also returned."""
     summary, label = tables.summary(runs), tables.score_label(runs)
     blocks = [html_table(*summary), NOTES, BLEU_NOTES * (label == "BLEU")]
-    blocks += ["<h2>Learning curves</h2>", f'<div class="wide">{_curves(runs)}</div>']
+    blocks += ["<h2>Learning curves</h2>", f'<div class="fitted">{_curves(runs)}</div>']
     if any(run.tested for run in runs):
         blocks += [f"<h2>{label} by sentence length</h2>", html_table(*tables.by_length(runs))]
         blocks += ["<h2>Samples</h2>", *(html_table(*sample) for sample in tables.samples(runs))]
