@@ -76,6 +76,8 @@ def parse_runs(runs: Sequence[Run], groups: Groups, takes_arguments: bool = Fals
         arguments += stray
         for name, value in parsed.items():
             if isinstance(value, list):
+                if origin and value == [""]:  # It takes back what files have given so far.
+                    lists[False].pop(name, None)
                 lists[origin is None].setdefault(name, []).extend(filter(None, value))
             else:
                 values[name] = value

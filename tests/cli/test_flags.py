@@ -110,6 +110,15 @@ def test_an_empty_value_takes_back_a_limit():
     assert settings("--flagfile=multi30k", "--train_minutes=")["train_minutes"] is None
 
 
+@pytest.mark.parametrize(
+    ("lines", "frozen"), [("--freeze=", ()), ("--freeze=\n--freeze=pretrained", ("pretrained",))]
+)
+def test_an_empty_value_takes_back_a_list_in_a_file_as_on_the_command_line(tmp_path, lines, frozen):
+    (tmp_path / "f").write_text(f"--flagfile=bert_distilgpt2\n--dataset=builtin\n{lines}")
+    assert settings(f"--flagfile={tmp_path}/f")["freeze"] == frozen
+    assert settings(*(tmp_path / "f").read_text().split())["freeze"] == frozen
+
+
 def test_a_mistake_in_a_flagfile_is_named_by_its_line(tmp_path):
     (tmp_path / "f").write_text("# comment\n--d_modle=8\n")
     with pytest.raises(UserError, match="f, line 2: .* did you mean --d_model"):

@@ -121,6 +121,13 @@ def test_a_variant_beats_the_shared_flags_and_the_command_line_beats_both(
     assert train.make_config(flags.parse(a.to_flags(), train.FLAGS)) == a
 
 
+def test_the_warm_start_is_compared_with_random_weights_that_all_learn(cli, monkeypatch):
+    warm, random, _ = configs(cli, monkeypatch, "sweep", "warm_start_multi30k")
+    assert (warm.model.pretrained_weights, warm.model.freeze) == (True, ("encoder", "embeddings"))
+    assert (random.model.pretrained_weights, random.model.freeze) == (False, ())
+    assert random.training == warm.training
+
+
 @pytest.mark.parametrize("variants", ["", "[a]\n[a]", "[../up]", "[two words]"])
 def test_variants_need_distinct_names_that_suit_a_folder(cli, tmp_path, variants):
     status, _, err = cli(*write_sweep(tmp_path, variants))
