@@ -41,5 +41,5 @@ def read_test_set(data: Sequence[str], reading: ReadConfig) -> list[Pair]:
 
 def run_test_set(translator: "Translator", pairs: Sequence[Pair], warn: bool = False) -> Outputs:
     sources, references = map(list, zip(*pairs, strict=True))
-    results = with_progress(translator.stream(sources, warn=warn), "Testing", len(pairs), "lines")
+    results = with_progress(translator.stream(sources, warn=warn), "Scoring", len(pairs), "lines")
     return Outputs(sources, references, [best.text for best, *_ in results])
