@@ -1,7 +1,7 @@
 """The ready data sets that `--dataset` names."""
 
 from t2t_keras.config import DataConfig
-from t2t_keras.corpus import builtin, multi30k
+from t2t_keras.corpus import builtin
 from t2t_keras.corpus.direction import choose_direction
 from t2t_keras.corpus.pairs import Corpus
 from t2t_keras.errors import UserError
@@ -12,6 +12,8 @@ def open_dataset(config: DataConfig) -> Corpus:
     if config.dataset == "builtin":
         return builtin.open_builtin(*choose_direction(config, builtin.LANGUAGES))
     if config.dataset == "multi30k":
+        from t2t_keras.corpus import multi30k  # Late, because it imports an HTTP client.
+
         direction = choose_direction(config, multi30k.LANGUAGES)
         return multi30k.open_multi30k(*direction, config.cache_dir)
     if config.dataset.startswith("tfds:"):

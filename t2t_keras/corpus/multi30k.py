@@ -1,10 +1,9 @@
 """Multi30k (Elliott et al. 2016, 2017): image captions in English, German and French."""
 
 import hashlib
-import http.client
 import logging
-import urllib.request
-from pathlib import Path
+
+import pooch
 
 from t2t_keras import files
 from t2t_keras.config import ReadConfig
@@ -35,7 +34,7 @@ SHA256 = {
         "fr": "6d326e188d259fb1d04ac19eae3af956559b3a0b93d7635e56c90987c40c8b90",
     },
 }
-MOST_BYTES = 16 * 2**20  # Far above any of the files.
+RETRIES = 2
 
 log = logging.getLogger(__name__)
 
@@ -53,28 +52,25 @@ def open_multi30k(source_lang: str, target_lang: str, cache_dir: str) -> Corpus:
     return Corpus(name, fingerprint, train, dev, test, (source_lang, target_lang))
 
 
-def _fetch(split: str, language: str, cache_dir: str) -> Path:
+def _fetch(split: str, language: str, cache_dir: str) -> str:
+    """pooch checks the cached file, and fetches it if it is missing or damaged."""
     name, checksum = f"{split}.{language}.gz", SHA256[split][language]
-
-    def download(folder: Path) -> None:
-        (folder / name).write_bytes(_download(f"{BASE_URL}/{name}", checksum))
-        log.info(f"Downloaded Multi30k's {name}")
-
-    path = files.cached(cache_dir, "multi30k", [name, checksum], download) / name
-    if not path.is_file() or files.file_digest(path) != checksum:  # Damaged since it came.
-        files.remove(path.parent)
-        files.cached(cache_dir, "multi30k", [name, checksum], download)
-    return path
-
-
-def _download(url: str, checksum: str) -> bytes:
+    folder = files.cached(cache_dir, "multi30k", [name, checksum], build=lambda folder: None)
+    store = pooch.Pooch(folder, f"{BASE_URL}/", {name: checksum}, retry_if_failed=RETRIES)
+    pooch.get_logger().setLevel(logging.WARNING)
     try:
-        with network.await_answer(
-            lambda: urllib.request.urlopen(url, timeout=network.STALL_SECONDS)
-        ) as response:
-            content = response.read(MOST_BYTES)
-    except (OSError, http.client.HTTPException) as error:
+        return store.fetch(name, downloader=_download)
+    except OSError as error:
+        raise network.fetch_error("Multi30k", store.get_url(name), error) from error
+    except ValueError as error:
+        reason = ValueError("what came has the wrong checksum")
+        raise network.fetch_error("Multi30k", store.get_url(name), reason) from error
+
+
+def _download(url: str, path: str, store: pooch.Pooch) -> None:
+    try:
+        network.check_host(url)
+    except OSError as error:  # As a UserError, which pooch does not retry.
         raise network.fetch_error("Multi30k", url, error) from error
-    if hashlib.sha256(content).hexdigest() != checksum:
-        raise network.fetch_error("Multi30k", url, ValueError("what came has the wrong checksum"))
-    return content
+    pooch.HTTPDownloader(timeout=network.STALL_SECONDS)(url, path, store)
+    log.info(f"Downloaded Multi30k's {url.rpartition('/')[2]}")

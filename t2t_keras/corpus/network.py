@@ -1,33 +1,34 @@
 """Giving up soon, and with advice, when a download cannot start."""
 
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+
+import requests
 
 from t2t_keras.errors import UserError
 
-Result = TypeVar("Result")
 ANSWER_SECONDS = 8.0  # For a server's first answer.
 STALL_SECONDS = 60.0  # For the next bytes of a download under way.
 
 
-def await_answer(request: Callable[[], Result]) -> Result:
-    """What `request` returns, or TimeoutError.
+def check_host(url: str) -> None:
+    """Raise an OSError unless the server answers soon. Downloaders retry a dead one for minutes.
 
     A socket's timeout would not do: it leaves out the name lookup, and starts anew for each of
     a host's addresses.
     """
-    answer: Future[Result] = Future()
+    answer: Future[requests.Response] = Future()
 
     def ask() -> None:
         try:
-            answer.set_result(request())
+            answer.set_result(requests.head(url, timeout=ANSWER_SECONDS * 2))
         except Exception as error:
             answer.set_exception(error)
 
     threading.Thread(target=ask, daemon=True).start()  # A daemon does not hold up the exit.
-    return answer.result(ANSWER_SECONDS)
+    response = answer.result(ANSWER_SECONDS)
+    if response.status_code in (502, 503, 504):  # A proxy that has no way out.
+        raise requests.HTTPError(f"HTTP {response.status_code} {response.reason}")
 
 
 def fetch_error(name: str, url: str, error: BaseException) -> UserError:

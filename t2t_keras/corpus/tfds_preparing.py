@@ -88,23 +88,14 @@ class Downloads:
     @contextlib.contextmanager
     def _open_url(self, url: str, **options: Any) -> Iterator[tuple[Any, Iterator[bytes]]]:
         try:
-            self._check_host(url)
+            if (host := urlsplit(url).netloc) not in self.live_hosts:
+                network.check_host(url)
+                self.live_hosts.add(host)
             with self.tfds_open_url(url, timeout=network.STALL_SECONDS, **options) as opened:
                 response, blocks = opened
                 yield response, self._counted(blocks)
         except (requests.RequestException, tfds.download.DownloadError, TimeoutError) as error:
             raise network.fetch_error(self.title, url, error) from error
-
-    def _check_host(self, url: str) -> None:
-        """TFDS itself would retry a dead host for minutes."""
-        host = urlsplit(url).netloc
-        if host not in self.live_hosts:
-            answer = network.await_answer(
-                lambda: requests.head(url, timeout=network.ANSWER_SECONDS * 2)
-            )
-            if answer.status_code in (502, 503, 504):  # A proxy that has no way out.
-                raise requests.HTTPError(f"HTTP {answer.status_code} {answer.reason}")
-            self.live_hosts.add(host)
 
     def _counted(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         for block in blocks:

@@ -20,6 +20,7 @@ TEXTS = {
 @pytest.fixture(autouse=True)
 def offline(monkeypatch):
     loopback.forbid_other_hosts(monkeypatch)
+    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)  # Between retries.
 
 
 @pytest.fixture
@@ -80,7 +81,15 @@ def test_a_damaged_file_in_the_cache_is_fetched_again(open_from, site, tmp_path)
     next((tmp_path / "cache").rglob("val.de.gz")).write_bytes(b"damaged")
     asked.clear()
     assert len(list(open_from(url).dev(Counter()))) == 2
-    assert asked == ["val.de.gz"]
+    assert set(asked) == {"val.de.gz"}
+
+
+def test_a_download_that_comes_damaged_is_tried_again(open_from, site, tmp_path, monkeypatch):
+    served = tmp_path / "val.de.gz"
+    whole = served.read_bytes()
+    served.write_bytes(whole[:-5])
+    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: served.write_bytes(whole))
+    assert len(list(open_from(site[0]).dev(Counter()))) == 2
 
 
 def test_a_file_with_the_wrong_checksum_is_refused_and_not_kept(open_from, site, tmp_path):
