@@ -5,13 +5,12 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+import langcodes
 from babel import Locale, localedata
-from babel.core import get_global
 
 # Spreadsheets name languages in English, in their own words, or in those of their author.
 _NAMING_LOCALES = ("en", "de", "fr", "es", "it", "pt", "nl", "ru", "ja", "zh")
 _SELF_NAMED = "ar bg ca cs da el et fa fi he hi hr hu id ko lt lv no pl ro sk sl sv th tr uk vi"
-_TAG = re.compile(r"([a-z]{2,3})((?:[-_](?:[a-z]{2}|[a-z]{4}|\d{3}))*)")
 _FILLER = re.compile(
     r"(?<![a-z])(text|sentences?|segments?|strings?|phrases?|words?|terms?)(?![a-z])"
 )
@@ -36,6 +35,7 @@ class Language(NamedTuple):
     variant: frozenset[str]  # Region and script, such as {"at"}.
 
 
+@functools.lru_cache(maxsize=4096)  # Each file of a folder asks about the same labels.
 def language_of(label: str) -> Language | None:
     """The language that a heading, a key or a tag names, if any."""
     if len(label) > 60:
@@ -43,12 +43,8 @@ def language_of(label: str) -> Language | None:
     text = _without_filler(label)
     for role in _ROLES:
         text = role.sub("", text).strip(_PUNCTUATION)
-    if tag := _TAG.fullmatch(text):
-        code, *variant = get_global("language_aliases").get(tag[1], tag[1]).lower().split("_")
-        if code in _known_codes():
-            return Language(
-                code, frozenset(re.findall(r"\w+", tag[2].replace("_", " ")) or variant)
-            )
+    if tagged := _tagged_language(text):
+        return tagged
     name, _, remark = (part.strip(_PUNCTUATION) for part in text.partition("("))
     if not (found := _names().get(text) or _names().get(name)):
         return None
@@ -95,6 +91,17 @@ def is_plain_heading(label: str) -> bool:
 
 def plain(label: str) -> str:
     return " ".join(unicodedata.normalize("NFC", label).lower().split())
+
+
+def _tagged_language(text: str) -> Language | None:
+    try:
+        tag = langcodes.Language.get(text).prefer_macrolanguage()
+    except ValueError:
+        return None
+    # To BCP 47, the second word of `en_comment` or `to_be_fixed` is a variant.
+    if tag.variants or tag.extlangs or tag.language not in _known_codes():
+        return None
+    return Language(tag.language, frozenset(x.lower() for x in (tag.script, tag.territory) if x))
 
 
 def _without_filler(label: str) -> str:

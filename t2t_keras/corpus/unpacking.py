@@ -1,15 +1,12 @@
 """The bytes of a file, whether it is plain, compressed or in a zip. Nothing is written to disk."""
 
-import bz2
 import contextlib
-import gzip
+import functools
 import io
-import lzma
 import re
 import sys
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,13 +15,7 @@ from t2t_keras.corpus import limits
 from t2t_keras.errors import UserError
 
 STDIN = Path("-")
-_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
-_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-}
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _SYSTEM_FILE = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$)|(^|/)(thumbs\.db|desktop\.ini)$", re.I)
 _NOTE = re.compile(
     r"(_?about|read_?me|licen[cs]e|copying|copyright|notes?|notice|citation|change(log|s)|authors)"
@@ -45,53 +36,59 @@ class DataFile:
             return "standard input"
         return f"{self.path}/{self.member}" if self.member else str(self.path)
 
-    @property
+    @functools.cached_property
     def name(self) -> str:
         """Without folders and without the suffix of its compression."""
         name = PurePosixPath(self.member or self.path.name)
         return name.stem if name.suffix.lower() in _COMPRESSED_SUFFIXES else name.name
 
-    @property
+    @functools.cached_property
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
-    @property
+    @functools.cached_property
     def is_pipe(self) -> bool:
         return self.path == STDIN or not self.path.is_file()
 
     @contextlib.contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
-        """The unpacked bytes. Compression is known by its signature, since names lie."""
+        """The unpacked bytes."""
+        from xopen import xopen  # Late, so that --help does not wait for it.
+
         with contextlib.ExitStack() as stack:
-            stream = self._open_stored(stack)
-            head = stream.peek(10)
-            for signature, unpack in _COMPRESSIONS.items():
-                if re.match(signature, head):
-                    packed = None if self.is_pipe else stream
-                    unpacked = stack.enter_context(unpack(stream))
-                    stream = io.BufferedReader(_Unpacking(self, unpacked, packed))
-            yield stream
+            stored = self._open_stored(stack)
+            unpacked = stack.enter_context(xopen(stored, "rb", threads=0))
+            packed = None if self.is_pipe else stored
+            is_plain = unpacked is stored
+            yield stored if is_plain else io.BufferedReader(_Unpacking(self, unpacked, packed))
 
     def refuse_bomb(self) -> None:
         """Unpacking alone meets the limit far sooner than reading pairs would."""
         with self.open() as stream:
-            stream.read(limits.ALWAYS_UNPACKED_BYTES + 1)
+            if isinstance(stream.raw, _Unpacking):
+                stream.read(limits.ALWAYS_UNPACKED_BYTES + 1)
 
     def _open_stored(self, stack: contextlib.ExitStack) -> io.BufferedReader:
         if self.path == STDIN:
             return io.BufferedReader(_Unpacking(self, sys.stdin.buffer))
-        if self.path.is_dir():
-            raise UserError(f"{self} is a folder: name a file in it.")
-        if not self.path.exists():
-            raise UserError(f"{self} was not found: check the path.")
-        if not self.member:
-            return stack.enter_context(self.path.open("rb"))
-        archive = stack.enter_context(_open_zip(self.path))
+        if self.member:
+            return io.BufferedReader(_Unpacking(self, stack.enter_context(self._open_member())))
+        try:
+            stored = stack.enter_context(io.FileIO(self.path))
+        except IsADirectoryError:
+            raise UserError(f"{self} is a folder: name a file in it.") from None
+        except (FileNotFoundError, NotADirectoryError):
+            raise UserError(f"{self} was not found: check the path.") from None
+        stored.name = ""  # Names lie, and without one xopen goes by the first bytes.
+        return io.BufferedReader(stored)
+
+    def _open_member(self) -> Any:
+        archive = _open_zip(self.path)
         entry = archive.getinfo(self.member)
         check_packing(self, entry.file_size, entry.compress_size)
         try:
-            return io.BufferedReader(_Unpacking(self, stack.enter_context(archive.open(entry))))
-        except (RuntimeError, *_DAMAGE):
+            return archive.open(entry)
+        except (RuntimeError, OSError, zipfile.BadZipFile):
             raise UserError(
                 f"{self} is damaged, has a password or is packed in a rare way: unzip it first."
             ) from None
@@ -120,7 +117,9 @@ class _Unpacking(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             data = self._stream.read1(len(buffer))
-        except _DAMAGE as error:
+        except UserError:
+            raise
+        except Exception as error:  # Each kind of packing has errors of its own.
             raise UserError(
                 f"{self._file} is damaged or cut short ({error}): download or copy it again."
             ) from None
@@ -176,15 +175,16 @@ def _is_archive(path: Path) -> bool:
 
 
 def _member_names(path: Path) -> list[str]:
-    with _open_zip(path) as archive:
-        names = sorted({entry.filename for entry in archive.infolist() if not entry.is_dir()})
+    _open_zip.cache_clear()  # The file may have changed since it was last listed.
+    names = sorted({entry.filename for entry in _open_zip(path).infolist() if not entry.is_dir()})
     if len(names) > limits.MAX_ARCHIVE_MEMBERS:
         raise UserError(
-            f"{path} holds over {limits.MAX_ARCHIVE_MEMBERS:,} files: unzip it and give a glob."
+            f"{path} holds over {limits.MAX_ARCHIVE_MEMBERS:,} files: unzip it and give the folder."
         )
     return names
 
 
+@functools.lru_cache(maxsize=2)  # Or each member would read the list of all members again.
 def _open_zip(path: Path) -> zipfile.ZipFile:
     try:
         return zipfile.ZipFile(path)
