@@ -1,10 +1,11 @@
 """Flagfiles and sweep files. absl's own reader works from one folder and one encoding only."""
 
-import codecs
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from t2t_keras.corpus.charsets import read_text
+from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
 
 # Flags that are parsed together, after the file and line that they came from, if any.
@@ -85,10 +86,7 @@ def _read(path: Path, including: tuple[Path, ...]) -> list[Run]:
 
 
 def _text(path: Path) -> str:
-    """The file as any editor on Windows may have saved it."""
-    raw = path.read_bytes()
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+        return "".join(read_text(DataFile(path)))
+    except UserError:  # Its advice is --encoding, which is not for flagfiles.
+        raise UserError(f"{path} is not valid text: save it as UTF-8.") from None

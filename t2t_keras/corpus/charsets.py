@@ -1,4 +1,4 @@
-"""Bytes to text: finding a file's encoding, and refusing to guess where a guess would garble."""
+"""Bytes to text. chardet names the encoding, and decoding is strict."""
 
 import codecs
 import contextlib
@@ -11,44 +11,40 @@ from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
 
 CHUNK_BYTES = 2**18
-_BYTE_ORDER_MARKS = {  # UTF-32's comes first, because it starts with UTF-16's.
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# UTF-8 that other text does not make by chance: Western accents and quotes, or a long word.
 _WESTERN_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
-# Unassigned bytes, whole words of accents (Cyrillic, Greek, CJK), or signs inside words (Polish).
-_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xa1-\xff]{4}|[a-z][\xb3\xb9\xbf][a-z]")
+_UTF8_WORD = re.compile(
+    rb"(?<![\x80-\xff])([\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){6,}+(?![\x80-\xff])"
+)
 
 log = logging.getLogger(__name__)
 
 
-def read_text(file: DataFile, encoding: str = "", declared: str = "") -> Iterator[str]:
+def read_text(file: DataFile, encoding: str = "", declaration: bytes = b"") -> Iterator[str]:
     """The text in pieces, as it arrives.
 
-    A byte order mark beats `encoding`, as it cannot err. What the file `declared` counts only if
-    it is not UTF-8, since editors convert a file and leave its declaration.
+    `declaration` is the pattern in whose one group the file's format names an encoding.
     """
     check_encoding(encoding)
     with file.open() as stream:
-        encoding = _encoding_of_head(file, stream.peek(1024)[:1024], encoding)
         read = stream.read1 if file.is_pipe else stream.read
         line = 1
         chunk = read(CHUNK_BYTES)
-        while chunk and not encoding and chunk.isascii():  # The same in both of our guesses.
+        encoding = _unicode_encoding(file, chunk[:4096], encoding)
+        declared = _declared_encoding(chunk, declaration)
+        while chunk and not encoding and chunk.isascii():  # ASCII says nothing of the encoding.
             yield chunk.decode("ascii")
             line += chunk.count(b"\n")
             chunk = read(CHUNK_BYTES)
-        guessed = not encoding and not declared
+        is_guess = False
         if not encoding:
             chunk += _more_evidence(file, stream, chunk)
-            encoding = _guess(file, chunk, declared)
+            encoding = "utf-8" if _is_mostly_utf8(chunk) else declared or _guess(chunk)
+            is_guess = encoding not in ("utf-8", declared)
+        _announce(file, encoding, is_guess)
         decoder = codecs.getincrementaldecoder(encoding)()
         while True:
-            if guessed and encoding == "cp1252":
-                _refuse_mixture(file, chunk, line)
             try:
                 text = decoder.decode(chunk, final=not chunk)
             except UnicodeError as error:
@@ -58,24 +54,29 @@ def read_text(file: DataFile, encoding: str = "", declared: str = "") -> Iterato
             yield text
             line += text.count("\n")
             chunk = read(CHUNK_BYTES)
+            if is_guess and (found := _utf8_within(chunk, encoding)):
+                line += chunk.count(b"\n", 0, found.start())
+                raise UserError(
+                    f"{file}, line {line} is UTF-8 but earlier lines are not: "
+                    "save it in one encoding, or give --encoding."
+                )
 
 
-def declared_encoding(file: DataFile, pattern: bytes) -> str:
-    """The legacy encoding that the start of the file names in the one group of `pattern`."""
+def guessed_encoding(file: DataFile) -> str:
+    """What `read_text` would guess for a file that names no encoding. Empty if it need not."""
     with file.open() as stream:
-        found = re.search(pattern, stream.read(2**16))
-    try:
-        name = codecs.lookup(found[1].decode()).name if found else ""
-        "a".encode(name)
-    except (LookupError, UnicodeError):
-        return ""
-    # As in browsers: what calls itself Latin-1 often has Windows' quotes and dashes.
-    return "" if name.startswith(("utf", "ascii")) else {"iso8859-1": "cp1252"}.get(name, name)
+        chunk = stream.read(CHUNK_BYTES)
+        if chunk.startswith(_BYTE_ORDER_MARKS) or b"\0" in chunk[:4096]:
+            return ""
+        while chunk and chunk.isascii():
+            chunk = stream.read(CHUNK_BYTES)
+        chunk += _more_evidence(file, stream, chunk)
+    return "" if _is_mostly_utf8(chunk) else _guess(chunk)
 
 
 @contextlib.contextmanager
 def no_notices() -> Iterator[None]:
-    """Do not announce a guessed encoding: for a second look at a file."""
+    """Do not announce an encoding: for a second look at a file."""
 
     def refuse(record: logging.LogRecord) -> bool:
         return False
@@ -96,21 +97,32 @@ def check_encoding(encoding: str) -> None:
         ) from None
 
 
-def _encoding_of_head(file: DataFile, head: bytes, given: str) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    if given or b"\0" not in head:
+def _unicode_encoding(file: DataFile, head: bytes, given: str) -> str:
+    """A byte order mark beats the given encoding, as it cannot err. Zeros mean UTF-16 or UTF-32."""
+    is_marked, zeros = head.startswith(_BYTE_ORDER_MARKS), head[:1024].count(0)
+    if not is_marked and (given or not zeros):
         return given
-    # UTF-16 without a mark: spaces and line ends put a zero in every other place only.
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(4 * min(even, odd), len(head) // 32):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    if even + odd > 2:
+    import chardet  # Late, because plain UTF-8 never needs it.
+
+    found = chardet.detect(head[:4] if is_marked else head, compat_names=False)["encoding"] or ""
+    if found.startswith(("utf-8-sig", "utf-16", "utf-32")):
+        return found
+    if zeros > min(2, len(head) // 4):  # One or two are strays.
         raise UserError(
             f"{file} is not text that can be read: unpack or export it, or give --encoding."
         )
     return ""
+
+
+def _declared_encoding(head: bytes, declaration: bytes) -> str:
+    found = re.search(declaration, head) if declaration else None
+    try:
+        name = codecs.lookup(found[1].decode()).name if found else ""
+        "a".encode(name or "ascii")
+    except (LookupError, UnicodeError):
+        return ""
+    # As in browsers: what calls itself Latin-1 often has Windows' quotes and dashes.
+    return "" if name.startswith(("utf", "ascii")) else {"iso8859-1": "cp1252"}.get(name, name)
 
 
 def _more_evidence(file: DataFile, stream: io.BufferedReader, chunk: bytes) -> bytes:
@@ -119,30 +131,41 @@ def _more_evidence(file: DataFile, stream: io.BufferedReader, chunk: bytes) -> b
     return b"" if chunk.endswith(b"\n") else stream.readline(CHUNK_BYTES)  # Never wait for more.
 
 
-def _guess(file: DataFile, sample: bytes, declared: str) -> str:
-    """Windows-1252 if the sample reads like it. Anything else is UTF-8, whole or broken."""
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """Also if it is damaged, for which chardet would name an encoding that garbles all of it."""
     text = sample.decode("utf-8", errors="replace")
     broken = text.count("\ufffd") - sample.count("\ufffd".encode())
-    whole = len(text) - len(text.encode("ascii", errors="ignore")) - broken
-    if declared:
-        return declared if broken > 1 or broken > whole else "utf-8"
-    # A few pairs of Windows-1252 characters are valid UTF-8 by chance.
-    if broken <= 5 * whole or _WESTERN_UTF8.search(sample):
-        return "utf-8"
-    stray_bytes_only = not re.search(rb"[\x80-\xfd]", sample)
-    if stray_bytes_only or 50 * len(_NOT_WESTERN.findall(sample)) > broken:
-        return "utf-8"
-    log.warning(f"{file} is not UTF-8 and is read as Windows-1252: give --encoding if it is not.")
-    return "cp1252"
+    beyond_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
+    return 2 * broken <= beyond_ascii or not re.search(rb"[\x80-\xfd]", sample)
 
 
-def _refuse_mixture(file: DataFile, chunk: bytes, line: int) -> None:
-    if found := _WESTERN_UTF8.search(chunk):
-        line += chunk.count(b"\n", 0, found.start())
-        raise UserError(
-            f"{file}, line {line} is UTF-8 but earlier lines are not: "
-            "save it in one encoding, or give --encoding."
-        )
+def _guess(sample: bytes) -> str:
+    import chardet
+
+    # chardet weighs only the start of what it gets, so it gets the lines that differ.
+    evidence = b"\n".join(line for line in sample.splitlines() if not line.isascii())
+    guesses = chardet.detect_all(
+        evidence, ignore_threshold=True, prefer_superset=True, compat_names=False
+    )
+    # A few accents fit many encodings about equally, and Windows-1252 is by far the commonest.
+    least = 0.8 * guesses[0]["confidence"] - 0.02
+    close = [guess["encoding"] for guess in guesses if guess["confidence"] >= least]
+    encoding = "cp1252" if "cp1252" in close else close[0]
+    # A mix of two encodings is then refused as UTF-8, at its first line that is not.
+    return encoding if encoding and not _utf8_within(sample, encoding) else "utf-8"
+
+
+def _utf8_within(chunk: bytes, encoding: str) -> re.Match[bytes] | None:
+    is_latin = b"\xc4".decode(encoding, errors="ignore") == "Ä"
+    return is_latin and _WESTERN_UTF8.search(chunk) or _UTF8_WORD.search(chunk)
+
+
+def _announce(file: DataFile, encoding: str, is_guess: bool) -> None:
+    name = re.sub(r"^CP(?=125)", "Windows-", codecs.lookup(encoding).name.upper())
+    if is_guess:
+        log.warning(f"{file} is not UTF-8 and is read as {name}: give --encoding if it is not.")
+    elif not name.startswith("UTF-8"):
+        log.info(f"{file} is read as {name}.")
 
 
 def _undecodable(file: DataFile, encoding: str, error: UnicodeError, line: int) -> UserError:

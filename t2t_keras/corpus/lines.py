@@ -38,9 +38,9 @@ def lines_of(file: DataFile, encoding: str) -> Iterator[str]:
     return split_lines(file, read_text(file, encoding))
 
 
-def record_lines(file: DataFile, encoding: str, declared: str = "") -> Iterator[str]:
+def record_lines(file: DataFile, encoding: str, declaration: bytes = b"") -> Iterator[str]:
     """The lines of a bilingual file. If it has no LF, CR ends them, as Excel for Mac saves."""
-    pieces = read_text(file, encoding, declared)
+    pieces = read_text(file, encoding, declaration)
     first = next(pieces, "")
     pieces = itertools.chain([first], pieces)
     if "\r" in first[:-1] and "\n" not in first:

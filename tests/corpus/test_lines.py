@@ -32,7 +32,9 @@ def test_windows_1252_is_read_with_a_notice_even_after_much_ascii(lines, caplog)
 
 
 @pytest.mark.parametrize(
-    "content", [b"\xc3\xbc\nb\xfcd\n", b"good\n\xff\xfe bad\n", b"\xc3\xbc\n\xc3"]
+    "content",
+    [b"good\n\xff\xfe bad\n", b"\xc3\xbc\nb\xfcd\n", b"\xc3\xbc\n\xc3", "Była\n".encode() + b"\x96"]
+    + ["Привет, мир\n".encode() + b"\xd0 \xff\n"],
 )
 def test_broken_utf8_is_named_by_line(lines, content):
     with pytest.raises(UserError, match="a, line 2 is not valid UTF-8"):
@@ -40,17 +42,44 @@ def test_broken_utf8_is_named_by_line(lines, content):
 
 
 @pytest.mark.parametrize(
-    "text, encoding", [("Привет, мир", "cp1251"), ("这是一个句子", "gbk"), ("Była mała", "cp1250")]
+    "text, encoding, name",
+    [
+        ("Привет, мир", "cp1251", "Windows-1251"),
+        ("这是一个句子", "gbk", "GB18030"),
+        ("Była mała", "cp1250", "Windows-1250"),
+        ("Günaydın, bugün nasılsın? Çocuklar bahçede oynuyor.", "cp1254", "Windows-1254"),
+        ("naïve", "cp1252", "Windows-1252"),
+        ("it’s 5 €", "cp1252", "Windows-1252"),
+    ],
 )
-def test_another_legacy_encoding_is_not_taken_for_windows_1252(lines, text, encoding):
-    with pytest.raises(UserError, match="--encoding"):
-        lines(text.encode(encoding))
-    assert lines(text.encode(encoding), encoding) == [text]
+def test_a_legacy_encoding_is_found_and_named(lines, caplog, text, encoding, name):
+    assert lines(b"Plain English\n" * 5000 + text.encode(encoding))[-1] == text
+    assert f"is read as {name}: give --encoding" in caplog.text
 
 
-def test_utf8_late_in_a_windows_file_is_refused(lines):
-    with pytest.raises(UserError, match="line 400002 is UTF-8 but earlier lines are not"):
-        lines(b"f\xfcr\n" + b"plain\n" * 400_000 + "für\n".encode())
+def test_the_flag_beats_a_guess_and_a_byte_order_mark_beats_the_flag(lines):
+    assert lines(b"f\xfcr", "cp1251") == ["fьr"]
+    for marked in ("utf-8-sig", "utf-16", "utf-32"):
+        assert lines("für".encode(marked), "cp1251") == ["für"]
+
+
+@pytest.mark.parametrize("text, encoding", [("für", "cp1252"), ("Здравствуйте", "cp1251")])
+def test_a_mix_of_utf8_and_a_legacy_encoding_is_refused(lines, text, encoding):
+    legacy = f"{text}\n".encode(encoding) * 9
+    with pytest.raises(UserError, match="line 2 is not valid UTF-8"):
+        lines(f"{text}\n".encode() + legacy)
+    with pytest.raises(UserError, match="line 400010 is UTF-8 but earlier lines are not"):
+        lines(legacy + b"plain\n" * 400_000 + text.encode())
+
+
+def test_binary_data_is_refused(lines):
+    with pytest.raises(UserError, match="is not text that can be read"):
+        lines(bytes(range(256)) * 8)
+
+
+def test_packing_is_known_by_its_bytes_and_not_by_its_name(tmp_path):
+    for name, content in {"a.gz": b"plain\n", "a.xz": gzip.compress(b"plain\n")}.items():
+        assert list(read_lines(save(tmp_path / name, content))) == ["plain"]
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex"])

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from t2t_keras.corpus.charsets import declared_encoding
 from t2t_keras.corpus.limits import MAX_LINE_CHARACTERS
 from t2t_keras.corpus.lines import record_lines
 from t2t_keras.corpus.sides import Sides
@@ -58,7 +57,7 @@ def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[
 
 
 def _entries(file: DataFile, encoding: str, dropped: Counter[str]) -> Iterator[_Entry]:
-    declared = declared_encoding(file, rb"Content-Type:.*charset=([\w-]+)")
+    declared = rb"Content-Type:.*charset=([\w-]+)"
     entry, keyword = _Entry(), ""
     for number, line in enumerate(record_lines(file, encoding, declared), 1):
         line = line.strip()

@@ -6,13 +6,14 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from t2t_keras.corpus import limits
-from t2t_keras.corpus.charsets import declared_encoding, read_text
+from t2t_keras.corpus.charsets import read_text
 from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
 
 # What these hold is the markup of the original document, not text.
 _CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"}
 _LONGEST_ENTITY = 100
+_DECLARATION = rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)"""
 
 # A unit, and the attributes of all that surrounds it: inner ones beat outer ones.
 Unit = tuple[Element, dict[str, str]]
@@ -21,8 +22,7 @@ Unit = tuple[Element, dict[str, str]]
 def read_units(file: DataFile, encoding: str, root: str, tags: Collection[str]) -> Iterator[Unit]:
     """Each element with one of `tags`. Tags lose their namespace prefix."""
     parser = _UnitParser(file, root, tags)
-    declared = declared_encoding(file, rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""")
-    for piece in read_text(file, encoding, declared):
+    for piece in read_text(file, encoding, _DECLARATION):
         yield from parser.feed(piece.encode())
     yield from parser.feed(b"", is_final=True)
 
