@@ -38,7 +38,7 @@ class Language(NamedTuple):
 @functools.lru_cache(maxsize=4096)  # Each file of a folder asks about the same labels.
 def language_of(label: str) -> Language | None:
     """The language that a heading, a key or a tag names, if any."""
-    if len(label) > 60:
+    if not 0 < len(label) <= 60:
         return None
     text = _without_filler(label)
     for role in _ROLES:
@@ -60,6 +60,7 @@ def language_name(label: str) -> str:
     return Locale("en").languages.get(language.code, label) if language else label
 
 
+@functools.lru_cache(maxsize=4096)
 def closeness(wanted: str, label: str) -> int:
     """2 for the very language, 1 if only one of the two names a variant, 0 for another."""
     if plain(wanted).replace("_", "-") == plain(label).replace("_", "-"):
@@ -70,6 +71,23 @@ def closeness(wanted: str, label: str) -> int:
     if ours.variant == theirs.variant:
         return 2
     return int(ours.variant < theirs.variant or theirs.variant < ours.variant)
+
+
+@functools.lru_cache(maxsize=4096)
+def written_language(label: str) -> str:
+    """The language and its script, given or likely: zh_TW and zh-Hant are one, and zh another."""
+    if not (language := language_of(label)):
+        return label
+    tag = label if langcodes.tag_is_valid(label) else language.code
+    return f"{language.code}-{langcodes.get(tag).maximize().script}"
+
+
+def tag_of_locale(name: str) -> str:
+    """gettext's sr_RS@latin as sr_Latn_RS. A modifier that names no script is dropped."""
+    locale, _, modifier = name.partition("@")
+    language, *region = locale.split("_", 1)
+    script = {"latin": ["Latn"], "cyrillic": ["Cyrl"]}.get(modifier, [])
+    return "_".join([language, *script, *region])
 
 
 def role_of(label: str) -> int | None:

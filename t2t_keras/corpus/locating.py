@@ -1,12 +1,13 @@
 """From the value of a `*_data` flag to the files that it means."""
 
 import glob
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from t2t_keras.config import ReadConfig
 from t2t_keras.corpus.languages import closeness, language_of
-from t2t_keras.corpus.unpacking import DataFile, files_at, is_note_or_system_file
+from t2t_keras.corpus.unpacking import DataFile, data_names, files_at, is_note_or_system_file
 from t2t_keras.errors import UserError
 
 # One bilingual file, or a source file and its target file.
@@ -44,7 +45,7 @@ def _parts(value: str, config: ReadConfig) -> list[Part]:
 def _refuse_aligned_files(value: str, files: list[DataFile], config: ReadConfig) -> None:
     """A zip from OPUS holds a file for each language. A file's name never picks sides."""
     by_stem: dict[str, list[DataFile]] = {}
-    for file in files if len(files) > 1 else []:
+    for file in files if len({file.suffix for file in files}) > 1 else []:
         if language_of(file.suffix[1:]):
             by_stem.setdefault(Path(file.name).stem, []).append(file)
     for group in by_stem.values():
@@ -66,14 +67,14 @@ def _side_by_side(value: str, sources: list[DataFile], targets: list[DataFile]) 
 
 
 def _matching(name: str) -> list[DataFile]:
-    """The files of a path or a glob, in order of name. Empty if there are none."""
+    """The files of a path, a folder or a glob, in order of name. Empty if there are none."""
     if name == "-":
         raise UserError("Pairs cannot be read from standard input: save them to a file.")
     path = Path(name).expanduser()
     if not name or "\0" in name:
         return []
     if path.is_dir():
-        raise UserError(f"{name} is a folder: name its files, or give a glob such as {path}/*.tsv.")
+        return _files_under(path)
     if path.is_file():
         return files_at(path)
     if path.exists():
@@ -84,7 +85,27 @@ def _matching(name: str) -> list[DataFile]:
         except UserError:
             if "," not in name:  # With one, it may yet be two members side by side.
                 raise
-    paths = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
-    paths = [path for path in paths if path.is_file()]
+    matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]
+    paths = [path for path in matches if path.is_file()]
+    if not paths:
+        return [file for folder in matches if folder.is_dir() for file in _files_under(folder)]
     paths = [path for path in paths if not is_note_or_system_file(path.name)] or paths
     return [file for path in paths for file in files_at(path)]
+
+
+def _files_under(folder: Path) -> list[DataFile]:
+    def stop(error: OSError) -> None:  # Or a folder that cannot be listed would seem empty.
+        raise error
+
+    names, seen = [], set()
+    for parent, folders, files in os.walk(folder, onerror=stop, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in seen:  # A link may lead back, or to a folder that was read.
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        inner = Path(parent).relative_to(folder)
+        names += [(inner / name).as_posix() for name in files]
+    paths = [folder / name for name in data_names(folder, sorted(names))]
+    return [file for path in paths if path.is_file() for file in files_at(path)]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
 from t2t_keras.config import ReadConfig
+from t2t_keras.corpus.catalogues import leave_out_other_languages
 from t2t_keras.corpus.charsets import no_notices
 from t2t_keras.corpus.formats import aligned
 from t2t_keras.corpus.formats.detection import reader_for
@@ -27,19 +28,25 @@ def read_pairs(
     Calls that share `sides` read their files in one direction.
     """
     sides = sides or Sides(config)
-    for part in locate(data, config):
+    for part in _parts(data, sides, dropped):
         yield from _read_part(part, sides, dropped)
 
 
 def sides_of(data: Sequence[str], config: ReadConfig) -> Sides:
     """The direction that the first bilingual file of `data` takes, for other splits to follow."""
     sides = Sides(config)
-    for part in locate(data, config):
-        if len(part) == 1:
-            with no_notices():  # They come when the file is read in full.
-                next(_read_part(part, sides, Counter()), None)
-            break
+    for part in _parts(data, sides, Counter()):
+        with no_notices():  # They come when the file is read in full.
+            if len(part) == 1 and next(_read_part(part, sides, Counter()), None):
+                break
     return sides
+
+
+def _parts(data: Sequence[str], sides: Sides, dropped: Counter[str]) -> list[Part]:
+    parts = locate(data, sides.config)
+    if sides.config.task == "parsing":
+        return parts
+    return leave_out_other_languages(parts, sides, dropped)
 
 
 def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from t2t_keras.config import ReadConfig
 from t2t_keras.corpus.languages import closeness, is_bookkeeping, language_of, plain, role_of
+from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
 
 SIDES = ("source", "target")
@@ -21,6 +22,8 @@ class Sides:
         self.config = config
         self.languages = [config.source_lang, config.target_lang]
         self.columns = [config.source_column.strip(), config.target_column.strip()]
+        self.declared: dict[DataFile, tuple[str, str] | None] = {}  # By the header of a catalogue.
+        self.languages_by_path: dict[DataFile, str] = {}  # Of catalogues, by their folder or name.
         self._said: set[str] = set()
 
     def pick(self, place: object, labels: Sequence[str], ordered: bool = True) -> tuple[int, int]:
@@ -36,6 +39,12 @@ class Sides:
         free = [i for i in named if i not in chosen]
         if len(free) < chosen.count(None) and (ordered or chosen != [None, None]):
             free = [i for i, x in enumerate(labels) if i not in chosen and not is_bookkeeping(x)]
+        if len(free) < chosen.count(None) and chosen != [None, None]:
+            lacking = SIDES[chosen.index(None)]
+            raise UserError(
+                f"{place} has no {lacking} column, only {listed(labels)}: add one, or name it with "
+                f"--{lacking}_column."
+            )
         if None in chosen and len(free) != chosen.count(None):
             kind = "lang" if len(named) > 2 else "column"
             flags = [f"--{SIDES[side]}_{kind}" for side in (0, 1) if chosen[side] is None]
@@ -93,8 +102,14 @@ class Sides:
                 turned = zip(self.languages, reversed(own), strict=True)
                 if "" in own and any(a and b and closeness(a, b) for a, b in turned):
                     continue
+                # Only English goes without saying as the language of a msgid.
+                is_unfounded = not self.languages[0] and not closeness("en", self.languages[1])
+                if target and own == [target, ""] and is_unfounded:
+                    continue
                 if source and target:
                     self.settle(place, own[0], own[1])
+                elif not self.languages[1] and (language := language_of(own[1])):
+                    self.languages[1] = language.code  # So that the dev set has no other.
                 return own != [source, target]
         wanted = " into ".join(language or "any language" for language in self.languages)
         raise UserError(

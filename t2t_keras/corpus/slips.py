@@ -26,6 +26,8 @@ class Slip(NamedTuple):
 
 def find_slip(source_lengths: "array[int]", target_lengths: "array[int]") -> Slip | None:
     """The first lasting slip, if there is one."""
+    if len(source_lengths) * _WORST_MISFIT <= _EVIDENCE:
+        return None
     surplus = len(target_lengths) - len(source_lengths)
     shifts = {*range(-MAX_SHIFT, MAX_SHIFT + 1), surplus} - {0}
     sources, targets = np.asarray(source_lengths), np.asarray(target_lengths)
@@ -33,8 +35,11 @@ def find_slip(source_lengths: "array[int]", target_lengths: "array[int]") -> Sli
     for start in range(0, count, _BLOCK):
         lines = np.arange(start, min(start + _BLOCK + _OVERLAP, count))
         source = _log(sources[lines])
-        usual = np.median(_log(targets[lines]) - source)
-        misfit = _misfit(_log(targets[lines]), source + usual)
+        target = _log(targets[lines])
+        usual = np.sort(target - source)[len(lines) // 2]  # np.median is slow for a small file.
+        misfit = _misfit(target, source + usual)
+        if not _first_good_run(misfit - _MARGIN):  # Not even a perfect shift would gain enough.
+            continue
         found = []
         for shift in sorted(shifts):
             shifted = _log(targets.take(lines + shift, mode="clip"))

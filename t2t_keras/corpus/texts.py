@@ -12,6 +12,7 @@ import numpy as np
 
 from t2t_keras.config import DataConfig, ReadConfig
 from t2t_keras.corpus import checks
+from t2t_keras.corpus.changes import reading_changes
 from t2t_keras.corpus.holdout import LARGEST_SHARE, hold_out
 from t2t_keras.corpus.locating import locate
 from t2t_keras.corpus.pairs import Corpus, Pair, Reader
@@ -21,7 +22,8 @@ from t2t_keras.corpus.spool import Spool, text_hashes, write_spool
 from t2t_keras.errors import UserError
 from t2t_keras.files import cached, file_digest
 
-SPOOL_VERSION = 2  # Raise it when a reader's output or the spool's layout changes.
+SPOOL_VERSION = 2  # Raise it when the spool's layout changes.
+READING_VERSION = 2  # Raise it when a file may give other pairs, and say how in changes.py.
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +38,7 @@ class Texts:
     test: list[Pair] = field(repr=False)
     spool: Spool = field(repr=False)
     kept: np.ndarray = field(repr=False)  # Which pairs of the spool are training pairs.
+    reading_changes: str = ""  # What the last READING_VERSION read otherwise in such files.
 
     def train(self) -> Iterator[Pair]:
         return self.spool.pairs(self.kept)
@@ -67,7 +70,8 @@ def prepare_texts(config: DataConfig, seed: int) -> Texts:
         kept = chosen
     digest = hashlib.sha256(spool.pair_hashes()[kept].astype("<u8", copy=False).data).hexdigest()
     dev, test = splits["dev"], splits["test"]
-    texts = Texts(corpus.name, corpus.languages, int(kept.sum()), digest, dev, test, spool, kept)
+    count, changes = int(kept.sum()), reading_changes(config.train_data + config.dev_data, config)
+    texts = Texts(corpus.name, corpus.languages, count, digest, dev, test, spool, kept, changes)
     _report(texts, missing, dropped, config.task)
     return replace(texts, test=dev) if config.test_on_dev else texts
 
@@ -88,7 +92,8 @@ def _open_corpus(config: DataConfig, sides: Sides) -> Corpus:
     # Paths count too, since a suffix picks the reader and the stored warnings name the files.
     contents = [[(str(file), digests[file.path]) for file in part] for part in parts]
     settings = [getattr(config, option.name) for option in fields(ReadConfig)]
-    names = [path.name for path in digests]
+    folders = [Path(value).expanduser().resolve() for value in config.train_data]
+    names = [path.name for path in (folders if all(map(Path.is_dir, folders)) else digests)]
     name = ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
     reader = functools.partial(read_pairs, config.train_data, config, sides=sides)
     source_lang, target_lang = sides.languages
@@ -118,7 +123,8 @@ def _spool(corpus: Corpus, cache_dir: str) -> Spool:
         is_new = True
         write_spool(folder, corpus.train, f"Reading {corpus.name}")
 
-    spool = Spool.load(cached(cache_dir, "texts", [SPOOL_VERSION, corpus.fingerprint], build))
+    key = [SPOOL_VERSION, READING_VERSION, corpus.fingerprint]
+    spool = Spool.load(cached(cache_dir, "texts", key, build))
     for warning in [] if is_new else spool.warnings:
         log.warning(warning)
     if not spool.count:

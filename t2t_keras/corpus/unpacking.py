@@ -19,9 +19,14 @@ _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _SYSTEM_FILE = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$)|(^|/)(thumbs\.db|desktop\.ini)$", re.I)
 _NOTE = re.compile(
     r"(_?about|read_?me|licen[cs]e|copying|copyright|notes?|notice|citation|change(log|s)|authors)"
-    r"([-_.].*)?|.*\.(md|rst|pdf|html?|docx?|rtf|png|jpe?g|ids|scores?|md5|sha\d+|url|ya?ml)",
+    r"([-_.].*)?|.*\.(md|rst|pdf|html?|docx?|rtf|png|jpe?g|ids|scores?|md5|sha\d+|url|ya?ml)"
+    # What lies beside a program's catalogues: compiled ones, templates, backups and build files.
+    r"|.*(\.(g?mo|qm|pot|bak|orig|py|pyc|js|php|sh|cfg|ini|toml|sed|sin|header|sdlproj)|~)"
+    r"|(linguas|potfiles|makefile|makevars|rules-quot|stamp-po|meson|cmakelists|translators"
+    r"|credits|contributors)(\.(in|skip|template|am|build|txt))*",
     re.I,
 )
+_TRANSLATIONS = re.compile(r".*\.(po|tmx|xlf|\w*xliff)", re.I)  # Even license.po is no note.
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,11 @@ class DataFile:
             packed = None if self.is_pipe else stored
             is_plain = unpacked is stored
             yield stored if is_plain else io.BufferedReader(_Unpacking(self, unpacked, packed))
+
+    def head(self) -> bytes:
+        """The first bytes, in which ASCII reads the same whether it was UTF-8 or UTF-16."""
+        with self.open() as stream:
+            return stream.read(2**14).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
 
     def refuse_bomb(self) -> None:
         """Unpacking alone meets the limit far sooner than reading pairs would."""
@@ -148,16 +158,23 @@ def files_at(path: Path) -> list[DataFile]:
     names = _member_names(path)
     if "xl/workbook.xml" in names or "mimetype" in names:  # Spreadsheets are zips too.
         return [DataFile(path)]
+    return [DataFile(path, name) for name in data_names(path, names)]
+
+
+def data_names(place: Path, names: list[str]) -> list[str]:
+    """Of the files in a zip or a folder, those that are neither notes nor system files."""
     data = [name for name in names if not is_note_or_system_file(name)]
     # A corpus may well be called notes.tsv, if it is all that there is.
     data = data or [name for name in names if not _SYSTEM_FILE.search(name)]
     if not data:
-        raise UserError(f"{path} holds no data file: check that it is the right archive.")
-    return [DataFile(path, name) for name in data]
+        raise UserError(f"{place} holds no data file: check that it is the right one.")
+    return data
 
 
-def is_note_or_system_file(name: str) -> bool:
-    return bool(_SYSTEM_FILE.search(name) or _NOTE.fullmatch(PurePosixPath(name).name))
+def is_note_or_system_file(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    is_note = _NOTE.fullmatch(name) and not _TRANSLATIONS.fullmatch(name)
+    return bool(is_note or _SYSTEM_FILE.search(path))
 
 
 def _member(archive: Path, wanted: str) -> DataFile:

@@ -125,7 +125,3 @@ def test_a_catalogue_gives_finished_entries_and_the_right_plural_forms(tmp_path)
     pairs = read(save(tmp_path / "a.po", CATALOGUE), dropped)
     assert pairs == [('Say "hi" twice\\n', "Zwei\nZeilen"), ("file", "Datei"), ("files", "Dateien")]
     assert dropped == {"catalogue header": 1, "fuzzy": 1, "obsolete": 1, "untranslated": 1}
-
-
-def test_a_cut_catalogue_is_named_by_line(tmp_path):
-    assert "line 2 is not valid" in refusal(save(tmp_path / "a.po", 'msgid "a"\nmsgstr "b'))

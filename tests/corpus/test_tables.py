@@ -88,6 +88,23 @@ def test_what_is_ambiguous_names_its_flag(tsv, text, settings, mend):
     assert mend in refusal(tsv(text), **settings)
 
 
+@pytest.mark.parametrize(
+    "top, cause",
+    [("id,target\n", "no source column"), ("Key,Source text\n", "no target column")]
+    + [(top, "Column 1 of") for top in ("", ",target\n", "row,target\n", "Zeile,Deutsch\n")],
+)
+def test_row_numbers_are_never_a_side(csv, top, cause):
+    assert cause in refusal(csv(f"{top}1,Guten Morgen!\n2,Gute Nacht!\n4,Hallo!\n"))
+
+
+def test_keys_are_no_side_but_numbers_to_spell_out_are(csv, tmp_path):
+    assert "holds numbers, keys" in refusal(csv("menu.open,Öffnen\nmenu.close,Schließen\n"))
+    records = '{"row": 1, "target": "Ja"}\n{"row": 2, "target": "Nein"}'
+    assert "holds numbers, keys" in refusal(save(tmp_path / "a.jsonl", records))
+    assert read(csv("12,twelve\n7,seven\n")) == [("12", "twelve"), ("7", "seven")]
+    assert read(csv("source,target\n1,one\n2,two\n")) == [("1", "one"), ("2", "two")]
+
+
 def test_an_attribution_is_ignored_with_or_without_a_heading(tsv):
     rows = ROWS.replace("\n", "\tCC-BY\n")
     assert read(tsv(rows)) == read(tsv(f"en\tde\n{rows}")) == BOTH

@@ -6,7 +6,7 @@ from t2t_keras.config import DataConfig
 from t2t_keras.corpus import texts as texts_module
 from t2t_keras.corpus.texts import prepare_texts
 from t2t_keras.errors import UserError
-from tests.corpus.saving import as_tmx, as_tsv, save
+from tests.corpus.saving import WRITERS, as_tmx, as_tsv, save
 
 PAIRS = [(f"source {n // 2}", f"target {n}") for n in range(400)]  # Two translations a source.
 
@@ -67,6 +67,33 @@ def test_a_second_call_reads_no_file_and_repeats_the_warnings(tmp_path, monkeypa
     assert list(first.train()) == list(second.train())
     assert ("two\nlines", "für\tdich") in [*second.train(), *second.dev, *second.test]
     assert caplog.text.count("Windows-1252") == 2
+
+
+def test_texts_cached_by_another_reading_are_not_taken(prepare, monkeypatch):
+    ours = prepare().spool.folder
+    monkeypatch.setattr(texts_module, "READING_VERSION", 1)
+    assert prepare().spool.folder != ours
+
+
+@pytest.mark.parametrize(
+    "name, change", [("a.po", "plural forms"), ("a.tmx", "TMX"), ("one.xlf", "tracked changes")]
+)
+def test_the_changes_of_reading_are_those_of_the_train_and_dev_files(
+    prepare, tmp_path, name, change
+):
+    path = str(save(tmp_path / name, WRITERS[name](PAIRS)))
+    assert change in prepare(None, train_data=path).reading_changes
+    assert change in prepare(dev_data=path, test=PAIRS[:1]).reading_changes
+    assert prepare(test_data=path, dev=PAIRS[:1]).reading_changes == ""
+
+
+def test_a_table_reads_as_it_did_unless_its_encoding_is_newly_known(prepare, tmp_path):
+    def changes(target, encoding):
+        path = save(tmp_path / "a.tsv", as_tsv([*PAIRS, ("Hello", target)]).encode(encoding))
+        return prepare(None, train_data=str(path)).reading_changes
+
+    assert changes("Grüß dich", "utf-8") == changes("Grüß dich", "cp1252") == ""
+    assert "encodings" in changes("Günaydın, bugün nasılsın?", "cp1254")
 
 
 def test_subsets_follow_their_seed(prepare):

@@ -23,6 +23,9 @@ _BY_SUFFIX: dict[str, FormatReader] = {
     ".tmx": tmx.read,
     ".xlf": xliff.read,
     ".xliff": xliff.read,
+    ".sdlxliff": xliff.read,
+    ".mqxliff": xliff.read,
+    ".mxliff": xliff.read,
     ".po": po.read,
     ".pot": po.read,
 }
@@ -34,14 +37,18 @@ _BY_START: dict[bytes, FormatReader] = {
     _XML_PROLOGUE + rb"<tmx\b": tmx.read,
     _XML_PROLOGUE + rb"<(\w+:)?xliff\b": xliff.read,
     rb'\s*\{\s*"[^"\n]*"\s*:': records.read_json_lines,
-    rb'(\s*#.*\n)*+\s*msg(id|ctxt)\s+"': po.read,
+    rb'(\s*#.*\n)*+\s*msg(id|ctxt)\s*"': po.read,
 }
 
 
 def reader_for(file: DataFile) -> FormatReader:
-    head = _head(file)
-    if reader := _BY_SUFFIX.get(file.suffix) or _by_start(head):
+    if reader := _BY_SUFFIX.get(file.suffix):
         return reader
+    head = file.head()
+    if reader := _by_start(head):
+        return reader
+    if file.suffix in (".mo", ".gmo"):
+        raise UserError(f"{file} is a compiled catalogue: give its .po file, or run msgunfmt.")
     if re.match(_TREE, head):
         raise UserError(f"{file} holds trees: add --task=parsing.")
     if file.suffix in (".sgm", ".sgml"):
@@ -53,7 +60,7 @@ def reader_for(file: DataFile) -> FormatReader:
 
 def is_bilingual(file: DataFile) -> bool:
     """Whether the file is surely more than sentences in one language."""
-    head = _head(file)
+    head = file.head()
     if _by_start(head):
         return True
     lines = [line.strip() for line in head.split(b"\n")[:-1] if line.strip()]
@@ -63,9 +70,3 @@ def is_bilingual(file: DataFile) -> bool:
 
 def _by_start(head: bytes) -> FormatReader | None:
     return next((reader for start, reader in _BY_START.items() if re.match(start, head)), None)
-
-
-def _head(file: DataFile) -> bytes:
-    """The first bytes, in which ASCII reads the same whether it was UTF-8 or UTF-16."""
-    with file.open() as stream:
-        return stream.read(2**14).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from t2t_keras.corpus.formats.tables import HEAD_ROWS
+from t2t_keras.corpus.formats.tables import HEAD_ROWS, refuse_keys_by_elimination
 from t2t_keras.corpus.limits import MAX_NESTING
 from t2t_keras.corpus.lines import record_lines
 from t2t_keras.corpus.sides import Sides
@@ -38,7 +38,10 @@ def _pairs(
         return
     fullest_first = sorted((fields for _, fields in head), key=len, reverse=True)
     keys = list(dict.fromkeys(key for fields in fullest_first for key in fields))
-    source, target = (keys[index] for index in sides.pick(file, keys, ordered=False))
+    columns = sides.pick(file, keys, ordered=False)
+    source, target = (keys[index] for index in columns)
+    rows = [(number, [str(fields.get(key, "")) for key in keys]) for number, fields in head]
+    refuse_keys_by_elimination(str(file), keys, rows, *columns, sides)
 
     def text(number: int, key: str, value: Any) -> str:
         if value is None or value != value:  # pandas writes a missing text as NaN.

@@ -31,6 +31,7 @@ def table_pairs(
         _skip_titles(place, head[:at], head[at], dropped)
         header, head = head[at][1], head[at + 1 :]
         source, target = sides.pick(place, header)
+        refuse_keys_by_elimination(place, header, head, source, target, sides)
         width = len(header)
         if separator == "\t" and sum(len(cells) > width for _, cells in head) > 0.9 * len(head):
             width = usual_width(head)  # A column has no heading: the last, unless it is row names.
@@ -98,9 +99,19 @@ def _names_sides(cells: list[str], sides: Sides, is_first: bool) -> bool:
     # Two different things must be named: `German, Deutsch` and `Source, Quelle` are translations.
     named = {languages.language_of(x) for x in labels if not languages.is_bookkeeping(x)} - {None}
     roles = set(map(languages.role_of, labels)) - {None}
+    if is_first and not any(sides.columns) and _is_one_side_with_keys(labels):
+        return True
     if is_first and named and "id" in map(languages.plain, labels):
         return True
     return len(named) > 1 or len(roles) > 1 or bool(is_first and named and roles)
+
+
+def _is_one_side_with_keys(labels: list[str]) -> bool:
+    """As in `id, target`: a header, although its table lacks a side."""
+    texts = [label for label in labels if not languages.is_bookkeeping(label)]
+    return len(texts) == 1 < len(labels) and (
+        languages.role_of(texts[0]) is not None or languages.is_plain_heading(texts[0])
+    )
 
 
 def _is_only_headings(cells: list[str]) -> bool:
@@ -158,12 +169,32 @@ def _refuse_doubtful(place: str, head: list[Row], source: int, target: int, sepa
             f"that holds {separator!r}, or give --source_column and --target_column."
         )
     for column, other in ((source, target), (target, source)):
-        keys = sum(_is_key(cells[column]) and not _is_key(cells[other]) for _, cells in full)
-        if width > 2 and keys > max(1, 0.6 * len(full)):
-            raise UserError(
-                f"Column {column + 1} of {place} holds numbers, keys or links, not text: "
-                "give --source_column and --target_column."
-            )
+        _refuse_keys(place, full, column, other, is_one_of_two=width == 2)
+
+
+def refuse_keys_by_elimination(
+    place: str, header: list[str], head: list[Row], source: int, target: int, sides: Sides
+) -> None:
+    """A column that was picked only because it was left over must hold text."""
+    full = [(number, cells) for number, cells in head if len(cells) > max(source, target)]
+    for given, column, other in zip(sides.columns, (source, target), (target, source), strict=True):
+        label = header[column]
+        if not given and languages.role_of(label) is None and not languages.language_of(label):
+            _refuse_keys(place, full, column, other, is_one_of_two=True)
+
+
+def _refuse_keys(place: str, rows: list[Row], column: int, other: int, is_one_of_two: bool) -> None:
+    keys = [x[column].strip() for _, x in rows if _is_key(x[column]) and not _is_key(x[other])]
+    if is_one_of_two:  # Numbers may be sources to spell out, unless they count the rows.
+        counts = [int(key) for key in keys if key.isdecimal()]
+        if not all(before < after for before, after in itertools.pairwise(counts)):
+            return
+        keys = [key for key in keys if key.isdecimal() or re.search("[a-z]", key)]
+    if len(keys) > max(1, 0.6 * len(rows)):
+        raise UserError(
+            f"Column {column + 1} of {place} holds numbers, keys or links, not text: add the "
+            "missing side, or give --source_column and --target_column."
+        )
 
 
 def _is_key(cell: str) -> bool:
@@ -171,4 +202,4 @@ def _is_key(cell: str) -> bool:
 
 
 def _filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    return sum(map(bool, map(str.strip, cells)))

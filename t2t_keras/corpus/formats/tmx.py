@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from t2t_keras.corpus.formats.xml_units import read_units, text_of
+from t2t_keras.corpus.formats.inline import text_of
+from t2t_keras.corpus.formats.xml_units import read_units
 from t2t_keras.corpus.languages import closeness, language_of
 from t2t_keras.corpus.sides import SIDES, Sides, listed
 from t2t_keras.corpus.unpacking import DataFile
@@ -13,12 +14,12 @@ from t2t_keras.errors import UserError
 
 
 def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, str]]:
-    declared_source = ""
+    header_source = ""
     seen: dict[str, None] = {}
     left_open = [side for side in (0, 1) if not sides.languages[side]]
 
     @functools.lru_cache(maxsize=1024)  # Nearly all units have the same languages.
-    def places(labels: tuple[str, ...]) -> tuple[int, int] | None:
+    def places(labels: tuple[str, ...], declared_source: str) -> tuple[int, int] | None:
         seen.update(dict.fromkeys(labels))
         if len(labels) < 2:
             return None
@@ -35,13 +36,14 @@ def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[
 
     for unit, _ in read_units(file, sides.config.encoding, "tmx", ("header", "tu")):
         if unit.tag == "header":
-            declared_source = unit.get("srclang", "")
+            header_source = unit.get("srclang", "")
             continue
         segments: dict[str, Element] = {}  # Of two in one language, the first counts.
         for variant in unit.findall("tuv"):
             if (segment := variant.find("seg")) is not None:
                 segments.setdefault(variant.get("xml:lang") or variant.get("lang", ""), segment)
-        if found := places(tuple(segments)):
+        own_source = unit.get("srclang", "").removeprefix("*all*")
+        if found := places(tuple(segments), own_source or header_source):
             both = list(segments.values())
             yield text_of(both[found[0]]), text_of(both[found[1]])
         else:
@@ -52,12 +54,14 @@ def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[
 
 
 def _settle(file: DataFile, labels: tuple[str, ...], declared_source: str, sides: Sides) -> None:
-    """Fill in the languages that no flag gave: by the header, else by the order in a unit."""
+    """Fill in the languages that no flag gave: by `srclang`, else by the order in a unit."""
     if len(labels) == 2:
         ordered = sorted(labels, key=lambda label: -closeness(declared_source or "?", label))
         source, target = sides.find(file, ordered, 0), sides.find(file, ordered, 1)
         if source is not None or target is not None or not any(sides.languages):
-            sides.settle(file, *(reversed(ordered) if source == 1 or target == 0 else ordered))
+            is_guess = not any(sides.languages) and not closeness(declared_source, ordered[0])
+            first, second = reversed(ordered) if source == 1 or target == 0 else ordered
+            sides.settle(file, first, second, is_guess)
     else:
         flags = [f"--{SIDES[side]}_lang" for side in (0, 1) if not sides.languages[side]]
         raise UserError(f"{file} has the languages {listed(labels)}: give {' and '.join(flags)}.")

@@ -7,11 +7,10 @@ from xml.parsers import expat
 
 from t2t_keras.corpus import limits
 from t2t_keras.corpus.charsets import read_text
+from t2t_keras.corpus.formats.xml_cleaning import cleaned_xml
 from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
 
-# What these hold is the markup of the original document, not text.
-_CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"}
 _LONGEST_ENTITY = 100
 _DECLARATION = rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)"""
 
@@ -22,33 +21,9 @@ Unit = tuple[Element, dict[str, str]]
 def read_units(file: DataFile, encoding: str, root: str, tags: Collection[str]) -> Iterator[Unit]:
     """Each element with one of `tags`. Tags lose their namespace prefix."""
     parser = _UnitParser(file, root, tags)
-    for piece in read_text(file, encoding, _DECLARATION):
-        yield from parser.feed(piece.encode())
+    for piece in cleaned_xml(read_text(file, encoding, _DECLARATION)):
+        yield from parser.feed(piece)
     yield from parser.feed(b"", is_final=True)
-
-
-def text_of(element: Element) -> str:
-    """The text, without inline codes."""
-    text = element.text or ""
-    for child in element:
-        tail = child.tail or ""
-        if child.tag == "cp":  # XLIFF 2's way to write a control character.
-            text += _character(child.get("hex", ""))
-        elif child.tag not in _CODES:
-            text += text_of(child)
-        elif text.endswith(" "):
-            tail = tail.removeprefix(" ")
-        elif "lb" in (child.get("ctype"), child.get("type")) and not tail.startswith(" "):
-            text += " "  # A line break parts words.
-        text += tail
-    return text
-
-
-def _character(hexadecimal: str) -> str:
-    try:
-        return chr(int(hexadecimal, 16)).encode().decode()
-    except (ValueError, OverflowError):
-        return ""
 
 
 class _UnitParser:

@@ -1,0 +1,30 @@
+"""How version 2 of the readers differs from version 1, for a run that began with that."""
+
+from collections.abc import Sequence
+
+from t2t_keras.config import ReadConfig
+from t2t_keras.corpus.charsets import guessed_encoding
+from t2t_keras.corpus.formats import po, records, tmx, xliff, xlsx
+from t2t_keras.corpus.formats.detection import reader_for
+from t2t_keras.corpus.locating import locate
+
+_BY_READER = {
+    po.read: "plural forms, escapes, languages and encodings in .po files",
+    tmx.read: "line breaks, the direction of units and encodings in TMX",
+    xliff.read: "segments, statuses, tracked changes, line breaks and encodings in XLIFF",
+}
+_ENCODINGS = "legacy encodings other than Windows-1252"
+
+
+def reading_changes(data: Sequence[str], config: ReadConfig) -> str:
+    """A phrase that names what may read differently in these files. Empty if nothing can."""
+    changes = {}
+    for part in locate(data, config):
+        is_bilingual = len(part) == 1 and config.task != "parsing"
+        reader = reader_for(part[0]) if is_bilingual else None
+        may_be_guessed = not config.encoding and reader not in (xlsx.read, records.read_parquet)
+        if reader in _BY_READER:
+            changes[_BY_READER[reader]] = True
+        elif may_be_guessed and any(guessed_encoding(file) not in ("", "cp1252") for file in part):
+            changes[_ENCODINGS] = True
+    return "; ".join(changes)
