@@ -5,6 +5,13 @@ from pathlib import Path
 
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
+from t2t_keras.plugins import BUILT_IN
+
+
+def _part(kind: str, help: str) -> str:
+    """Any name is taken here, so that a folder opens without the plug-in that it names."""
+    names = BUILT_IN[kind]
+    return option(names[0], f"{help} One of {', '.join(names)}, or a --plugin's.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,14 +107,10 @@ class StackShape(Options):
         "Normalise after each residual sum or before each sub-layer.",
         choices=("post", "pre"),
     )
-    activation: str = option(
-        "relu", "Of the feed-forward block.", choices=("relu", "gelu", "gelu_tanh")
-    )
-    positions: str = option("sinusoidal", "Position encoding.", choices=("sinusoidal", "learned"))
-    attention: str = option(
-        "plain",
-        "Attention kernel. flash needs memory linear in length; local needs --window.",
-        choices=("plain", "flash", "local"),
+    activation: str = _part("activation", "Of the feed-forward block.")
+    positions: str = _part("positions", "How the model learns where a piece stands.")
+    attention: str = _part(
+        "attention", "Attention kernel. flash needs memory linear in length; local needs --window."
     )
     window: int | None = option(
         None, "Self-attention sees this many positions to each side. All when left out.", least=1
@@ -122,6 +125,8 @@ class StackShape(Options):
             )
         if self.attention == "local" and not self.window:
             raise UserError("--attention=local needs a window: add --window=N, such as 64.")
+        if self.positions == "rotary" and self.key_width % 2:
+            raise UserError("--positions=rotary turns pairs of dimensions: give an even --d_k.")
 
     @property
     def key_width(self) -> int:
@@ -172,10 +177,17 @@ class StackConfig(StackShape):
     pad_id: int = 0
     max_positions: int = 512  # Of learned positions; sinusoids have no limit.
     norm_epsilon: float = 1e-6
-    # Where BERT and GPT-2 differ from the paper.
+    relative_buckets: int = 32
+    relative_reach: int = 128  # Longer distances share the last bucket.
+    # Where pretrained models differ from the paper.
     attention_bias: bool = False
     embedding_norm: bool = False
     scale_embeddings: bool = True
+    sines_first: bool = False
+    attention_scale: float | None = None  # In place of 1 / sqrt(d_k).
+    rms_norm: bool = False
+    gated: bool = False
+    feed_forward_bias: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,6 +198,8 @@ class TransformerConfig(Options):
     decoder: StackConfig
     share_embeddings: bool = True  # The source uses the target's table.
     tie_output: bool = True  # So does the output layer.
+    output_bias: bool = False
+    output_scale: float = 1.0  # Of the decoder's states, before the output layer.
 
     def __post_init__(self) -> None:
         stacks = self.encoder, self.decoder
@@ -227,6 +241,7 @@ class TrainingConfig(Options):
     decay_share: float = option(
         0.6, "The last share of the run, over which the linear schedule falls.", least=0.01
     )
+    loss: str = _part("loss", "What training minimises.")
     label_smoothing: float = option(0.1, "Probability spread over all pieces.", least=0, below=1)
     token_dropout: float = option(
         0.0, "Share of the input pieces that training blanks.", least=0, below=1

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import keras
-import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
 from t2t_keras.config import StackConfig, TransformerConfig
+from t2t_keras.errors import require_tensorflow_backend
 from t2t_keras.layers.basic import register
 from t2t_keras.layers.dropout import derive_key
 from t2t_keras.layers.embeddings import Embedding
@@ -27,20 +27,23 @@ class Transformer(keras.Model):
     """
 
     def __init__(self, config: TransformerConfig | dict[str, Any], **kwargs: Any) -> None:
+        require_tensorflow_backend(keras.backend.backend())
         super().__init__(**kwargs)
         config = TransformerConfig.from_dict(config) if isinstance(config, dict) else config
         self.config = config
         source, target, policy = config.encoder, config.decoder, self.dtype_policy
 
-        def table(stack: StackConfig) -> Embedding:
-            return Embedding(stack.vocab_size, stack.d_model, stack.scale_embeddings, dtype=policy)
+        def table(stack: StackConfig, is_output: bool = False) -> Embedding:
+            output = {"output_bias": config.output_bias, "output_scale": config.output_scale}
+            sizes = stack.vocab_size, stack.d_model, stack.scale_embeddings
+            return Embedding(*sizes, **output if is_output else {}, dtype=policy)
 
-        self.target_embedding = table(target)
+        self.target_embedding = table(target, config.tie_output)
         self.source_embedding = self.target_embedding if config.share_embeddings else table(source)
-        self.output_embedding = self.target_embedding if config.tie_output else table(target)
+        self.output_embedding = self.target_embedding if config.tie_output else table(target, True)
         self.encoder = Encoder(source, dtype=policy)
         self.decoder = Decoder(target, source.d_model, dtype=policy)
-        self.built = True
+        self.supports_masking = self.built = True
 
     def call(self, inputs: Inputs, training: bool = False) -> Tensor:
         states = self.decode(inputs, self.encode(inputs, training), training)
@@ -79,8 +82,16 @@ class Transformer(keras.Model):
     def segments(self, inputs: Inputs, side: str) -> Tensor:
         if f"{side}_segments" in inputs:
             return inputs[f"{side}_segments"]
-        stack = self.config.encoder if side == "source" else self.config.decoder
-        return tf.cast(tf.not_equal(inputs[side], stack.pad_id), tf.int32)
+        if side == "source":
+            return ops.cast(ops.not_equal(inputs[side], self.config.encoder.pad_id), "int32")
+        # The first piece is never padding, although some models start with that very id.
+        is_first = ops.equal(ops.cumsum(ops.ones_like(inputs[side], "int32"), 1), 1)
+        is_real = ops.not_equal(inputs[side], self.config.decoder.pad_id)
+        return ops.cast(ops.logical_or(is_first, is_real), "int32")
+
+    def compute_mask(self, inputs: Inputs, previous_mask: Any = None) -> Tensor:
+        """So that Keras's losses and metrics leave out the padding."""
+        return ops.greater(self.segments(inputs, "target"), 0)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"config": self.config.to_dict()}

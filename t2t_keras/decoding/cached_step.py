@@ -1,14 +1,6 @@
-"""The decoder, one position at a time, over a cache of keys and values.
-
-A sentence's beams are the queries of one attention, so its memory is held once. The cache is
-never reordered: each step appends one slot a beam, and `ancestry` says which slots a beam sees.
-
-On a CPU, TensorFlow gives softmax, transpose and the usual batched product to oneDNN, which takes
-longer to start them than they take in a small model. So they are spelled with other ops here.
-"""
+"""The decoder as a step of beam search: one position at a time, over a cache."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,19 +8,19 @@ import tensorflow as tf
 from tensorflow import Tensor
 
 from t2t_keras.layers.attention import HIDDEN
-from t2t_keras.layers.multi_head import MultiHeadAttention
+from t2t_keras.layers.cache import AttentionCache, DecoderCache, LayerCache
 from t2t_keras.model import Transformer
-
-WIDE_HEAD = 64  # From this width, oneDNN's product is worth its start.
 
 KeysValues = tuple[Tensor, Tensor]  # [batch, heads, slots, d_k] and [batch, heads, slots, d_v]
 
 
 class Cache(NamedTuple):
+    """A `DecoderCache` as plain tensors, which a loop in the graph can carry."""
+
     memory: list[KeysValues]  # One for each layer.
-    memory_bias: Tensor  # [batch, 1, 1, source length]
+    is_source: Tensor  # [batch, source length]
     past: list[KeysValues]
-    ancestry: Tensor  # [batch, beam, slots], 0 or HIDDEN
+    ancestry: Tensor  # [batch, beam, slots]
 
 
 class CachedStep:
@@ -52,83 +44,35 @@ class CachedStep:
         )
         return Cache(
             memory=[block.cross_attention.keys_and_values(memory) for block in blocks],
-            memory_bias=tf.where(real, 0.0, HIDDEN)[:, None, None],
+            is_source=real,
             past=[(keys, values) for _ in blocks],
-            ancestry=tf.zeros([batch, self.beam_size, 0]),
+            ancestry=tf.zeros([batch, self.beam_size, 0], tf.bool),
         )
 
     @staticmethod
     def shapes(cache: Cache) -> Cache:
         """The batch shrinks and the slots grow."""
-        return tf.nest.map_structure(
+        shapes = tf.nest.map_structure(
             lambda x: tf.TensorShape([None, x.shape[1], None, *x.shape[3:]]), cache
         )
+        return shapes._replace(is_source=tf.TensorShape([None, None]))
 
     def __call__(
         self, tokens: Tensor, parents: Tensor, position: Tensor, cache: Cache
     ) -> tuple[Tensor, Cache]:
-        decoder = self.model.decoder
-        ancestry = self._extend(cache.ancestry, parents, position)
-        bias = ancestry[:, None]
-        past = []
-
-        def attend_to_past(attention: MultiHeadAttention, old: KeysValues, x: Tensor) -> Tensor:
-            keys = tf.concat([old[0], self._split(attention.key(x))], 2)
-            values = tf.concat([old[1], self._split(attention.value(x))], 2)
-            past.append((keys, values))
-            return self._attend(attention, (keys, values), bias, x)
-
-        # x stays [batch * beam, d_model], which spares every matrix product two reshapes.
-        x = self.model.target_embedding(tf.reshape(tokens, [-1]))
-        x = decoder.begin(x, decoder.positions(position))
-        for block, old, memory in zip(decoder.blocks, cache.past, cache.memory, strict=True):
-            attend = partial(attend_to_past, block.self_attention, old)
-            x = block.residual(x, attend, block.self_attention_norm)
-            attend = partial(self._attend, block.cross_attention, memory, cache.memory_bias)
-            x = block.residual(x, attend, block.cross_attention_norm)
-            x = block.residual(x, block.feed_forward, block.feed_forward_norm)
-
+        # A beam sees what its parent saw, and its own new slot.
+        own = tf.tile(np.eye(self.beam_size, dtype=bool)[None], [tf.shape(parents)[0], 1, 1])
+        ancestry = tf.concat([tf.gather(cache.ancestry, parents, batch_dims=1), own], 2)
+        layers = [
+            LayerCache(AttentionCache(*past), AttentionCache(*memory))
+            for past, memory in zip(cache.past, cache.memory, strict=True)
+        ]
+        states = self.model.decoder(
+            self.model.target_embedding(tf.reshape(tokens, [-1])),
+            cache=DecoderCache(layers, position, ancestry, cache.is_source),
+        )
         bans = tf.gather(self.bans, tf.minimum(position, 1))
-        logits = tf.nn.bias_add(self.model.output_embedding.logits(decoder.end(x)), bans)
+        logits = tf.nn.bias_add(self.model.output_embedding.logits(states), bans)
         logits = tf.reshape(logits, [-1, self.beam_size, self.config.vocab_size])
+        past = [(layer.past.key, layer.past.value) for layer in layers]
         return logits, cache._replace(past=past, ancestry=ancestry)
-
-    def _extend(self, ancestry: Tensor, parents: Tensor, position: Tensor) -> Tensor:
-        """A beam sees what its parent saw, and its own new slot."""
-        own = HIDDEN * (1 - np.eye(self.beam_size, dtype=np.float32))
-        own = tf.tile(own[None], [tf.shape(parents)[0], 1, 1])
-        ancestry = tf.concat([tf.gather(ancestry, parents, batch_dims=1), own], 2)
-        if self.config.window:
-            age = position - tf.range(tf.shape(ancestry)[2]) // self.beam_size
-            ancestry = tf.where(age > self.config.window, HIDDEN, ancestry)
-        return ancestry
-
-    def _attend(
-        self, attention: MultiHeadAttention, seen: KeysValues, bias: Tensor, x: Tensor
-    ) -> Tensor:
-        keys, values = seen
-        query = self._split(attention.query(x))
-        logits = _matmul(query, keys, transpose_b=True) * self.config.key_width**-0.5 + bias
-        heads = _matmul(tf.exp(tf.nn.log_softmax(logits)), values)
-        heads = _swap(heads, self.config.num_heads, self.beam_size, self.config.value_width)
-        width = self.config.num_heads * self.config.value_width
-        return attention.combine(tf.reshape(heads, [-1, width]))
-
-    def _split(self, x: Tensor) -> Tensor:
-        """[batch * beam, heads * width] to [batch, heads, beam, width]"""
-        heads = self.config.num_heads
-        return _swap(x, self.beam_size, heads, x.shape[1] // heads)
-
-
-def _matmul(a: Tensor, b: Tensor, transpose_b: bool = False) -> Tensor:
-    if b.shape[-1] >= WIDE_HEAD:
-        return tf.matmul(a, b, transpose_b=transpose_b)
-    return tf.raw_ops.BatchMatMulV3(x=a, y=b, Tout=a.dtype, adj_y=transpose_b)
-
-
-def _swap(x: Tensor, first: int, second: int, width: int) -> Tensor:
-    """[batch, first, second, width] to [batch, second, first, width]"""
-    if 1 in (first, second):
-        return tf.reshape(x, [-1, second, first, width])
-    order = np.arange(first * second).reshape(first, second).T
-    return tf.gather(tf.reshape(x, [-1, first * second, width]), order, axis=1)

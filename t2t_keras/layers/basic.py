@@ -8,21 +8,28 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
+from t2t_keras import plugins
+from t2t_keras.errors import require_tensorflow_backend
+
 register = keras.saving.register_keras_serializable("t2t_keras")
 
-ACTIVATIONS: dict[str, Any] = {
-    "relu": keras.activations.relu,
-    "gelu": keras.activations.gelu,
-    "gelu_tanh": partial(keras.activations.gelu, approximate=True),
-}
+ACTIVATIONS: dict[str, Any] = plugins.PARTS["activation"]
+ACTIVATIONS.update(
+    relu=keras.activations.relu,
+    gelu=keras.activations.gelu,
+    gelu_tanh=partial(keras.activations.gelu, approximate=True),
+    swish=keras.activations.silu,
+)
 
 
 class Layer(keras.layers.Layer):
-    """A layer that knows its sizes, and so has its weights from the start."""
+    """A layer that knows its sizes, and so has its weights from the start. It passes masks on."""
 
     def __init__(self, arguments: dict[str, Any], **kwargs: Any) -> None:
+        require_tensorflow_backend(keras.backend.backend())
         super().__init__(**kwargs)
         self._arguments = arguments
+        self.supports_masking = True
         self.built = True
 
     def new_weight(self, name: str, shape: tuple[int, ...], initializer: Any) -> keras.Variable:
@@ -35,13 +42,14 @@ class Layer(keras.layers.Layer):
         return super().get_config() | dict(self._arguments)
 
 
-def project(x: Tensor, kernel: Tensor, transpose: bool = False) -> Tensor:
+def project(
+    x: Tensor, kernel: Tensor, transpose: bool = False, bias: Tensor | None = None
+) -> Tensor:
     """x [..., in] times kernel [in, out], as one matrix product and not a batch of them."""
-    kernel = ops.cast(kernel, x.dtype)
-    if x.shape.rank == 2:
-        return tf.matmul(x, kernel, transpose_b=transpose)
-    rows = tf.matmul(tf.reshape(x, [-1, x.shape[-1]]), kernel, transpose_b=transpose)
-    return tf.reshape(rows, [*ops.shape(x)[:-1], rows.shape[-1]])
+    rows = x if x.shape.rank == 2 else tf.reshape(x, [-1, x.shape[-1]])
+    y = tf.matmul(rows, ops.cast(kernel, x.dtype), transpose_b=transpose)
+    y = y if x.shape.rank == 2 else tf.reshape(y, [*ops.shape(x)[:-1], y.shape[-1]])
+    return y if bias is None else tf.nn.bias_add(y, ops.cast(bias, y.dtype))
 
 
 @register
@@ -54,8 +62,7 @@ class Linear(Layer):
         self.bias = self.new_weight("bias", (outputs,), "zeros") if use_bias else None
 
     def call(self, x: Tensor) -> Tensor:
-        y = project(x, self.kernel)
-        return y if self.bias is None else tf.nn.bias_add(y, ops.cast(self.bias, y.dtype))
+        return project(x, self.kernel, bias=self.bias)
 
 
 @register
@@ -77,14 +84,40 @@ class LayerNorm(Layer):
 
 
 @register
-class FeedForward(Layer):
-    """max(0, xW1 + b1)W2 + b2, equation 2."""
+class RMSNorm(Layer):
+    """x / sqrt(mean(x^2) + epsilon) * gain: no centring and no bias (Zhang and Sennrich 2019)."""
 
-    def __init__(self, d_model: int, d_ff: int, activation: str = "relu", **kwargs: Any) -> None:
-        super().__init__({"d_model": d_model, "d_ff": d_ff, "activation": activation}, **kwargs)
-        self.activation = ACTIVATIONS[activation]
-        self.inner = Linear(d_model, d_ff, dtype=self.dtype_policy)
-        self.outer = Linear(d_ff, d_model, dtype=self.dtype_policy)
+    def __init__(self, width: int, epsilon: float, **kwargs: Any) -> None:
+        super().__init__({"width": width, "epsilon": epsilon}, **kwargs)
+        self.epsilon = epsilon
+        self.gain = self.new_weight("gain", (width,), "ones")
 
     def call(self, x: Tensor) -> Tensor:
-        return self.outer(self.activation(self.inner(x)))
+        exact = ops.cast(x, "float32")
+        power = tf.reduce_mean(tf.square(exact), -1, keepdims=True)
+        return ops.cast(exact * tf.math.rsqrt(power + self.epsilon) * self.gain, x.dtype)
+
+
+@register
+class FeedForward(Layer):
+    """max(0, xW1 + b1)W2 + b2, equation 2. If `gated`, the activation multiplies xV + c."""
+
+    def __init__(
+        self,
+        d_model: int,
+        d_ff: int,
+        activation: str = "relu",
+        gated: bool = False,
+        use_bias: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        settings = {"activation": activation, "gated": gated, "use_bias": use_bias}
+        super().__init__({"d_model": d_model, "d_ff": d_ff} | settings, **kwargs)
+        self.activation = plugins.find("activation", activation)
+        self.inner = Linear(d_model, d_ff, use_bias, dtype=self.dtype_policy)
+        self.gated = Linear(d_model, d_ff, use_bias, dtype=self.dtype_policy) if gated else None
+        self.outer = Linear(d_ff, d_model, use_bias, dtype=self.dtype_policy)
+
+    def call(self, x: Tensor) -> Tensor:
+        hidden = self.activation(self.inner(x))
+        return self.outer(hidden if self.gated is None else hidden * self.gated(x))

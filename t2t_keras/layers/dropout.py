@@ -1,5 +1,7 @@
 """Dropout as a pure function of a key, so that replicas differ and a resumed run does not."""
 
+from typing import Self
+
 import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
@@ -25,6 +27,13 @@ class Dropout:
 
     def __init__(self, rate: float = 0.0, key: Tensor | None = None) -> None:
         self.rate, self.key, self.calls = rate, key, 0
+
+    @classmethod
+    def when(cls, training: bool, rate: float, key: Tensor | None = None) -> Self:
+        """What Keras's `training` argument asks for. A key that is left out is drawn at random."""
+        if training and key is None:
+            key = tf.random.uniform([], maxval=2**31 - 1, dtype=tf.int32)
+        return cls(rate, key if training else None)
 
     def __call__(self, x: Tensor) -> Tensor:
         if self.key is None or not self.rate:

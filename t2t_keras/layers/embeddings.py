@@ -8,19 +8,41 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
+from t2t_keras import plugins
+from t2t_keras.config import StackConfig
 from t2t_keras.layers.basic import Layer, project, register
+from t2t_keras.layers.positions import PositionHooks
 
 
 @register
 class Embedding(Layer):
-    """One table, read by row on the way in and as a matrix on the way out (section 3.4)."""
+    """One table, read by row on the way in and as a matrix on the way out (section 3.4).
 
-    def __init__(self, vocab_size: int, d_model: int, scaled: bool = True, **kwargs: Any) -> None:
-        super().__init__({"vocab_size": vocab_size, "d_model": d_model, "scaled": scaled}, **kwargs)
+    With `mask_zero`, id 0 is padding, as in Keras's own embedding.
+    """
+
+    def __init__(
+        self,
+        vocab_size: int,
+        d_model: int,
+        scaled: bool = True,
+        mask_zero: bool = False,
+        output_bias: bool = False,
+        output_scale: float = 1.0,
+        **kwargs: Any,
+    ) -> None:
+        sizes = {"vocab_size": vocab_size, "d_model": d_model, "scaled": scaled}
+        output = {"output_bias": output_bias, "output_scale": output_scale}
+        super().__init__(sizes | output | {"mask_zero": mask_zero}, **kwargs)
+        self.mask_zero, self.output_scale = mask_zero, output_scale
         self.scale = d_model**0.5 if scaled else 1.0
         # So that the scaled rows have variance 1, and so do the logits.
         initializer = keras.initializers.RandomNormal(stddev=d_model**-0.5)
         self.table = self.new_weight("table", (vocab_size, d_model), initializer)
+        self.bias = self.new_weight("bias", (vocab_size,), "zeros") if output_bias else None
+
+    def compute_mask(self, ids: Tensor, previous_mask: Tensor | None = None) -> Tensor | None:
+        return ops.not_equal(ids, 0) if self.mask_zero else previous_mask
 
     def call(self, ids: Tensor) -> Tensor:
         rows = tf.gather(tf.convert_to_tensor(self.table), ids)
@@ -28,19 +50,28 @@ class Embedding(Layer):
 
     def logits(self, x: Tensor) -> Tensor:
         """[..., d_model] to [..., vocab_size]"""
-        return project(x, self.table, transpose=True)
+        x = x if self.output_scale == 1 else x * self.output_scale
+        return project(x, self.table, transpose=True, bias=self.bias)
 
 
 @register
-class SinusoidalPositions(Layer):
-    """sin(position / 10000^(2i / d_model)) at dimension 2i and its cosine at 2i + 1."""
+class SinusoidalPositions(PositionHooks):
+    """sin(position / 10000^(2i / d_model)) at dimension 2i and its cosine at 2i + 1.
 
-    def __init__(self, d_model: int, **kwargs: Any) -> None:
-        super().__init__({"d_model": d_model}, **kwargs)
-        self.d_model = d_model
+    With `sines_first`, all sines come before all cosines.
+    """
+
+    def __init__(self, d_model: int, sines_first: bool = False, **kwargs: Any) -> None:
+        super().__init__({"d_model": d_model, "sines_first": sines_first}, **kwargs)
+        self.d_model, self.sines_first = d_model, sines_first
+
+    def encode(self, positions: Tensor) -> Tensor:
+        return self(positions)
 
     def call(self, positions: Tensor) -> Tensor:
         dimensions = np.arange(self.d_model)
+        if self.sines_first:
+            dimensions = np.concatenate([dimensions[::2], dimensions[1::2]])
         frequencies = 10000.0 ** (-(dimensions // 2 * 2) / self.d_model)
         phases = dimensions % 2 * np.pi / 2  # cos(x) = sin(x + pi / 2)
         angles = tf.cast(positions, tf.float32)[..., None] * frequencies + phases
@@ -48,7 +79,7 @@ class SinusoidalPositions(Layer):
 
 
 @register
-class LearnedPositions(Layer):
+class LearnedPositions(PositionHooks):
     """A trained vector for each position below `max_positions` (Table 3, row E)."""
 
     def __init__(
@@ -60,5 +91,18 @@ class LearnedPositions(Layer):
         initializer = keras.initializers.RandomNormal(stddev=(2 if scaled else d_model) ** -0.5)
         self.table = self.new_weight("table", (max_positions, d_model), initializer)
 
+    def encode(self, positions: Tensor) -> Tensor:
+        return self(positions)
+
     def call(self, positions: Tensor) -> Tensor:
         return ops.cast(tf.gather(tf.convert_to_tensor(self.table), positions), self.compute_dtype)
+
+
+@plugins.register("positions", "sinusoidal")
+def _sinusoidal(config: StackConfig, causal: bool, **kwargs: Any) -> PositionHooks:
+    return SinusoidalPositions(config.d_model, config.sines_first, **kwargs)
+
+
+@plugins.register("positions", "learned")
+def _learned(config: StackConfig, causal: bool, **kwargs: Any) -> PositionHooks:
+    return LearnedPositions(config.max_positions, config.d_model, config.scale_embeddings, **kwargs)

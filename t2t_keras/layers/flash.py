@@ -11,6 +11,7 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
+from t2t_keras import plugins
 from t2t_keras.layers.attention import Visibility, plain_attention
 
 State = TypeVar("State")
@@ -18,37 +19,35 @@ TILE = 256  # Most positions in a tile.
 NO_SEGMENT = -1  # Of the keys that fill up the last tile: no query sees them.
 
 
+@plugins.register("attention", "flash")
 def flash_attention(query: Tensor, key: Tensor, value: Tensor, visibility: Visibility) -> Tensor:
     """What `plain_attention` gives, without ever holding the [q, k] weights.
 
     query [batch, heads, q, d_k], key [batch, heads, k, d_k], value [batch, heads, k, d_v]
     """
-    if all(length is not None and length <= TILE for length in (query.shape[2], key.shape[2])):
-        return plain_attention(query, key, value, visibility)  # One tile needs no loop.
+    fits = all(length is not None and length <= TILE for length in (query.shape[2], key.shape[2]))
+    if fits or visibility.is_decoding:
+        return plain_attention(query, key, value, visibility)  # So few weights need no loop.
     queries, keys = Tiling(ops.shape(query)[2]), Tiling(ops.shape(key)[2])
 
     @tf.custom_gradient
-    def attend(
-        query: Tensor, key: Tensor, value: Tensor, query_segments: Tensor, key_segments: Tensor
-    ) -> tuple[Tensor, Callable]:
-        tiles = Tiles(
-            query, key, value, query_segments, key_segments, visibility.causal, visibility.window
-        )
+    def attend(segments: list[Tensor], inputs: list[Tensor]) -> tuple[Tensor, Callable]:
+        tiles = Tiles(visibility, *segments, *inputs)
         output, peak, total = _forward(tiles)
 
-        def gradients(d_output: Tensor) -> tuple[Tensor | None, ...]:
+        def gradients(d_output: Tensor) -> list[Tensor | None]:
             d_output = tf.convert_to_tensor(d_output)
-            return *_backward(tiles, output, peak, total, d_output), None, None
+            return [None, None, *_backward(tiles, output, peak, total, d_output)]
 
         return tf.cast(output, value.dtype), gradients
 
-    output = attend(
-        queries.split(query, axis=2),
-        keys.split(key, axis=2),
-        keys.split(value, axis=2),
+    segments = [
         queries.split(visibility.query_segments, axis=1),
         keys.split(visibility.key_segments, axis=1, fill=NO_SEGMENT),
-    )
+    ]
+    inputs = [queries.split(query, axis=2), keys.split(key, axis=2), keys.split(value, axis=2)]
+    learned = [] if visibility.distance_bias is None else [visibility.distance_bias]
+    output = attend(segments, inputs + learned)
     return tf.ensure_shape(queries.join(output), [*query.shape[:3], value.shape[3]])
 
 
@@ -83,13 +82,13 @@ class Tiles:
     query, key, value [count, batch, heads, size, d], segments [count, batch, size]
     """
 
+    whole: Visibility
+    query_segments: Tensor
+    key_segments: Tensor
     query: Tensor
     key: Tensor
     value: Tensor
-    query_segments: Tensor
-    key_segments: Tensor
-    causal: bool
-    window: int | None
+    distance_bias: Tensor | None = None
 
     @property
     def scale(self) -> float:
@@ -97,21 +96,37 @@ class Tiles:
 
     def logits(self, i: Tensor, j: Tensor) -> Tensor:
         """QK^T / sqrt(d_k) with the mask, in float32, [batch, heads, query size, key size]."""
-        visibility = Visibility(
-            self.query_segments[i], self.key_segments[j], self.causal, self.window
-        )
-        bias = visibility.bias(i * ops.shape(self.query)[3], j * ops.shape(self.key)[3])
+        bias = self.visibility(i, j).bias(*self.starts(i, j))
         return _product(self.query[i], self.key[j], transpose_b=True) * self.scale + bias
+
+    def bias_gradient(self, i: Tensor, j: Tensor, d_logits: Tensor) -> Tensor:
+        """Each column of `distance_bias` gets the gradients of the logits that it was added to."""
+        visibility = self.visibility(i, j)
+        columns = visibility.bias_columns(visibility.offsets(*self.starts(i, j)))
+        by_pair = tf.transpose(tf.reduce_sum(d_logits, 0), [1, 2, 0])
+        count = ops.shape(self.distance_bias)[1]
+        return tf.transpose(tf.math.unsorted_segment_sum(by_pair, columns, count))
+
+    def visibility(self, i: Tensor, j: Tensor) -> Visibility:
+        return dataclasses.replace(
+            self.whole,
+            query_segments=self.query_segments[i],
+            key_segments=self.key_segments[j],
+            distance_bias=self.distance_bias,
+        )
+
+    def starts(self, i: Tensor, j: Tensor) -> tuple[Tensor, Tensor]:
+        return i * ops.shape(self.query)[3], j * ops.shape(self.key)[3]
 
     def key_tiles_in_reach(self, i: Tensor) -> tuple[Tensor | int, Tensor | int]:
         """The first and one past the last: `causal` and `window` hide the others whole."""
         query_size, key_size = ops.shape(self.query)[3], ops.shape(self.key)[3]
         first_query, last_query = i * query_size, (i + 1) * query_size - 1
         start, stop = 0, ops.shape(self.key)[0]
-        if self.window:
-            start = tf.maximum(start, (first_query - self.window) // key_size)
-            stop = tf.minimum(stop, (last_query + self.window) // key_size + 1)
-        if self.causal:
+        if window := self.whole.window:
+            start = tf.maximum(start, (first_query - window) // key_size)
+            stop = tf.minimum(stop, (last_query + window) // key_size + 1)
+        if self.whole.causal:
             stop = tf.minimum(stop, last_query // key_size + 1)
         return start, stop
 
@@ -136,40 +151,41 @@ def _forward(tiles: Tiles) -> tuple[Tensor, Tensor, Tensor]:
         return tuple(_add_at(result, i, part) for result, part in zip(results, row, strict=True))
 
     *rows, _ = ops.shape(tiles.query)
-    zeros = tuple(tf.zeros([*rows, depth]) for depth in (tiles.value.shape[-1], 1, 1))
+    zeros = tuple(tf.zeros([*rows, depth]) for depth in (ops.shape(tiles.value)[-1], 1, 1))
     return _loop(0, rows[0], query_tile, zeros)
 
 
 def _backward(
     tiles: Tiles, output: Tensor, peak: Tensor, total: Tensor, d_output: Tensor
 ) -> tuple[Tensor, ...]:
-    """The gradients of query, key and value, from weights that are computed anew."""
+    """The gradients of query, key, value and any bias, from weights that are computed anew."""
 
     def query_tile(i: Tensor, gradients: tuple) -> tuple:
         # The softmax's gradient needs sum(weights * d_weights) over all keys, which is this.
         mean = tf.reduce_sum(tf.cast(d_output[i], tf.float32) * output[i], -1, keepdims=True)
 
         def key_tile(j: Tensor, state: tuple) -> tuple:
-            d_query_tile, d_key, d_value = state
+            d_query_tile, d_key, d_value, *d_bias = state
             # Capped, as a hidden logit is so large that rounding could lift it over the peak.
             weights = tf.exp(tf.minimum(tiles.logits(i, j) - peak[i], 0.0)) / total[i]
             d_weights = _product(d_output[i], tiles.value[j], transpose_b=True)
-            d_logits = weights * (d_weights - mean) * tiles.scale
+            d_logits = weights * (d_weights - mean)
+            d_product = d_logits * tiles.scale
             return (
-                d_query_tile + _product(d_logits, tiles.key[j]),
-                _add_at(d_key, j, _product(d_logits, tiles.query[i], transpose_a=True)),
+                d_query_tile + _product(d_product, tiles.key[j]),
+                _add_at(d_key, j, _product(d_product, tiles.query[i], transpose_a=True)),
                 _add_at(d_value, j, _product(weights, d_output[i], transpose_a=True)),
+                *(so_far + tiles.bias_gradient(i, j, d_logits) for so_far in d_bias),
             )
 
-        d_query, d_key, d_value = gradients
-        state = d_query[i], d_key, d_value
-        d_query_tile, d_key, d_value = _loop(*tiles.key_tiles_in_reach(i), key_tile, state)
-        return _add_at(d_query, i, d_query_tile), d_key, d_value
+        d_query, *others = gradients
+        d_query_tile, *others = _loop(*tiles.key_tiles_in_reach(i), key_tile, (d_query[i], *others))
+        return _add_at(d_query, i, d_query_tile), *others
 
-    inputs = tiles.query, tiles.key, tiles.value
+    inputs = [x for x in (tiles.query, tiles.key, tiles.value, tiles.distance_bias) if x is not None]
     zeros = tuple(tf.zeros_like(x, tf.float32) for x in inputs)
     gradients = _loop(0, ops.shape(tiles.query)[0], query_tile, zeros)
-    return tuple(tf.cast(gradient, tiles.query.dtype) for gradient in gradients)
+    return tuple(tf.cast(each, x.dtype) for each, x in zip(gradients, inputs, strict=True))
 
 
 def _product(a: Tensor, b: Tensor, **transpose: bool) -> Tensor:

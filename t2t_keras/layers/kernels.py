@@ -1,21 +1,14 @@
 """The attention kernels by the names that `--attention` takes."""
 
-from t2t_keras.errors import UserError
-from t2t_keras.layers.attention import Kernel, plain_attention
-from t2t_keras.layers.flash import flash_attention
-from t2t_keras.layers.local import local_attention
+from t2t_keras import plugins
+from t2t_keras.layers import flash, local  # noqa: F401  They register their kernels.
+from t2t_keras.layers.attention import Kernel
 
-KERNELS: dict[str, Kernel] = {
-    "plain": plain_attention,
-    "flash": flash_attention,
-    "local": local_attention,
-}
+KERNELS: dict[str, Kernel] = plugins.PARTS["attention"]
 
 
 def self_attention_kernel(name: str) -> Kernel:
-    if name not in KERNELS:
-        raise UserError(f"--attention={name} is not known: give one of {', '.join(KERNELS)}.")
-    return KERNELS[name]
+    return plugins.find("attention", name)
 
 
 def cross_attention_kernel(name: str) -> Kernel:

@@ -6,12 +6,14 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
+from t2t_keras import plugins
 from t2t_keras.errors import UserError
 from t2t_keras.layers.attention import Visibility, attention_weights, plain_attention
 
 NO_SEGMENT = -1  # Of the keys beyond either end of the row: no query sees them.
 
 
+@plugins.register("attention", "local")
 def local_attention(query: Tensor, key: Tensor, value: Tensor, visibility: Visibility) -> Tensor:
     """What `plain_attention` gives with a window, without computing the weights outside it.
 
@@ -23,7 +25,8 @@ def local_attention(query: Tensor, key: Tensor, value: Tensor, visibility: Visib
     if not visibility.window:
         raise UserError("Local attention needs a window: give one, such as window=64.")
     span = 2 if visibility.causal else 3  # In blocks. A causal query never sees the next one.
-    if key.shape[2] is not None and key.shape[2] <= span * visibility.window:
+    is_short = key.shape[2] is not None and key.shape[2] <= span * visibility.window
+    if is_short or visibility.is_decoding:
         return plain_attention(query, key, value, visibility)  # Blocks would save nothing.
 
     batch, heads, length, _ = ops.shape(query)
@@ -42,10 +45,10 @@ def local_attention(query: Tensor, key: Tensor, value: Tensor, visibility: Visib
     weights = attention_weights(blocks.of_queries(query), blocks.of_keys(key), bias)
     output = tf.matmul(tf.cast(weights, value.dtype), blocks.of_keys(value))
 
-    d_v = value.shape[3]
+    d_v = ops.shape(value)[3]
     output = ops.moveaxis(tf.reshape(output, [batch, blocks.count, heads, size, d_v]), 1, 2)
     output = tf.reshape(output, [batch, heads, blocks.count * size, d_v])[:, :, :length]
-    return tf.ensure_shape(output, [*query.shape[:3], d_v])
+    return tf.ensure_shape(output, [*query.shape[:3], value.shape[3]])
 
 
 @dataclasses.dataclass(frozen=True)

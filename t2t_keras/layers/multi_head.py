@@ -1,14 +1,32 @@
 """Multi-head attention, section 3.2.2."""
 
+import contextlib
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
-from t2t_keras.layers.attention import Visibility
+from t2t_keras.layers.attention import Visibility, segments_of
 from t2t_keras.layers.basic import Layer, Linear, register
+from t2t_keras.layers.cache import AttentionCache
 from t2t_keras.layers.kernels import cross_attention_kernel, self_attention_kernel
+from t2t_keras.layers.light_ops import swap
+
+_watched: ContextVar[list[Tensor] | None] = ContextVar("watched", default=None)
+
+
+@contextlib.contextmanager
+def watch_attention() -> Iterator[list[Tensor]]:
+    """Yield a list that gets the weights [batch, heads, q, k] of each attention as it runs."""
+    weights: list[Tensor] = []
+    token = _watched.set(weights)
+    try:
+        yield weights
+    finally:
+        _watched.reset(token)
 
 
 @register
@@ -23,19 +41,33 @@ class ScaledDotProductAttention(Layer):
         self.kernel = kernel
 
     def call(
-        self, query: Tensor, key: Tensor, value: Tensor, visibility: Visibility | None = None
+        self,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        visibility: Visibility | None = None,
+        key_mask: Tensor | None = None,
     ) -> Tensor:
         if visibility is None:
-            visibility = Visibility(*(tf.ones_like(x[:, 0, :, 0], tf.int32) for x in (query, key)))
+            if key_mask is not None and key_mask.shape.rank == 3:
+                key_mask = key_mask[:, 0]  # Keras gives each head a copy.
+            visibility = Visibility(segments_of(query[:, 0]), segments_of(key[:, 0], key_mask))
         choose = self_attention_kernel if visibility.window else cross_attention_kernel
-        return choose(self.kernel)(query, key, value, visibility)
+        kernel = choose(self.kernel)
+        if (watched := _watched.get()) is not None:
+            # The weights times the identity are the weights, however a kernel computes them.
+            batch, heads, length, _ = ops.shape(key)
+            identity = tf.eye(length, batch_shape=[batch, heads], dtype=value.dtype)
+            watched.append(kernel(query, key, identity, visibility))
+        return kernel(query, key, value, visibility)
 
 
 @register
 class MultiHeadAttention(Layer):
     """Concat(head_1, ..., head_h) W^O, where head_i = Attention(x W_i^Q, m W_i^K, m W_i^V).
 
-    x [batch, q, d_model] attends to memory [batch, k, d_memory], or to itself.
+    x [batch, q, d_model] attends to memory [batch, k, d_memory], or to itself. With a `cache`,
+    x is one position of every beam, [batch * beam, d_model]. `scale` replaces 1 / sqrt(d_k).
     """
 
     def __init__(
@@ -47,12 +79,14 @@ class MultiHeadAttention(Layer):
         d_memory: int | None = None,
         kernel: str = "plain",
         use_bias: bool = False,
+        scale: float | None = None,
         **kwargs: Any,
     ) -> None:
         sizes = {"d_model": d_model, "num_heads": num_heads, "d_k": d_k, "d_v": d_v}
-        settings = {"d_memory": d_memory, "kernel": kernel, "use_bias": use_bias}
+        settings = {"d_memory": d_memory, "kernel": kernel, "use_bias": use_bias, "scale": scale}
         super().__init__(sizes | settings, **kwargs)
-        self.num_heads = num_heads
+        self.num_heads, self.d_v = num_heads, d_v
+        self.query_factor = scale and scale * d_k**0.5  # Every kernel divides by sqrt(d_k).
         policy = self.dtype_policy
         self.query = Linear(d_model, num_heads * d_k, use_bias, dtype=policy)
         self.key = Linear(d_memory or d_model, num_heads * d_k, use_bias, dtype=policy)
@@ -61,22 +95,45 @@ class MultiHeadAttention(Layer):
         self.attend = ScaledDotProductAttention(kernel, dtype=policy)
 
     def call(
-        self, x: Tensor, memory: Tensor | None = None, visibility: Visibility | None = None
+        self,
+        x: Tensor,
+        memory: Tensor | None = None,
+        visibility: Visibility | None = None,
+        cache: AttentionCache | None = None,
+        mask: Tensor | None = None,
+        x_mask: Tensor | None = None,  # What Keras calls `mask` once there is a second tensor.
+        memory_mask: Tensor | None = None,
     ) -> Tensor:
-        key, value = self.keys_and_values(x if memory is None else memory)
-        heads = self.attend(self.split_heads(self.query(x)), key, value, visibility=visibility)
-        return self.combine(self.join_heads(heads))
+        seen, masks = (x, (mask, x_mask)) if memory is None else (memory, (memory_mask,))
+        if visibility is None:
+            keys = segments_of(seen, *masks)
+            visibility = Visibility(segments_of(x), keys, to_memory=memory is not None)
+        beams = visibility.query_segments.shape[1] if cache else None
 
-    def keys_and_values(self, memory: Tensor) -> tuple[Tensor, Tensor]:
-        return self.split_heads(self.key(memory)), self.split_heads(self.value(memory))
+        query = self.split_heads(self.query(x), beams)
+        if self.query_factor:
+            query *= self.query_factor
+        if cache and visibility.to_memory:
+            key, value = cache.key, cache.value
+        else:
+            key, value = self.keys_and_values(seen, beams)
+            if visibility.rotation:
+                query, key = visibility.rotation(query), visibility.rotation(key)
+            if cache:
+                key, value = cache.append(key, value)
+        heads = self.attend(query, key, value, visibility=visibility)
+        return self.combine(self.join_heads(heads, beams))
 
-    def split_heads(self, x: Tensor) -> Tensor:
+    def keys_and_values(self, memory: Tensor, beams: int | None = None) -> tuple[Tensor, Tensor]:
+        key, value = self.key(memory), self.value(memory)
+        return self.split_heads(key, beams), self.split_heads(value, beams)
+
+    def split_heads(self, x: Tensor, beams: int | None = None) -> Tensor:
         """[batch, length, heads * width] to [batch, heads, length, width]"""
-        batch, length, width = ops.shape(x)
-        heads = tf.reshape(x, [batch, length, self.num_heads, width // self.num_heads])
-        return tf.transpose(heads, [0, 2, 1, 3])
+        return swap(x, beams or ops.shape(x)[1], self.num_heads, x.shape[-1] // self.num_heads)
 
-    def join_heads(self, heads: Tensor) -> Tensor:
-        batch, _, length, width = ops.shape(heads)
-        x = tf.transpose(heads, [0, 2, 1, 3])
-        return tf.reshape(x, [batch, length, self.num_heads * width])
+    def join_heads(self, heads: Tensor, beams: int | None = None) -> Tensor:
+        """The inverse. Beams stay rows of one matrix, which spares each product two reshapes."""
+        length, width = beams or ops.shape(heads)[2], self.num_heads * self.d_v
+        x = swap(heads, self.num_heads, length, self.d_v)
+        return tf.reshape(x, [-1, width] if beams else [-1, length, width])

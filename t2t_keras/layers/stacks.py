@@ -1,5 +1,6 @@
 """The encoder and the decoder, section 3.1."""
 
+import dataclasses
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import tensorflow as tf
 from tensorflow import Tensor
 
+from t2t_keras import plugins
 from t2t_keras.config import StackConfig
-from t2t_keras.layers.attention import Visibility
-from t2t_keras.layers.basic import FeedForward, Layer, LayerNorm, register
+from t2t_keras.layers import embeddings, positions  # noqa: F401  They register their schemes.
+from t2t_keras.layers.attention import Visibility, segments_of
+from t2t_keras.layers.basic import FeedForward, Layer, LayerNorm, RMSNorm, register
+from t2t_keras.layers.cache import DecoderCache, LayerCache
 from t2t_keras.layers.dropout import Dropout
-from t2t_keras.layers.embeddings import LearnedPositions, SinusoidalPositions
 from t2t_keras.layers.multi_head import MultiHeadAttention
 
 Function = Callable[[Tensor], Tensor]
@@ -32,8 +35,9 @@ class ConfiguredLayer(Layer):
     def make_layers(self, d_memory: int | None) -> None:
         raise NotImplementedError
 
-    def new_norm(self) -> LayerNorm:
-        return LayerNorm(self.config.d_model, self.config.norm_epsilon, dtype=self.dtype_policy)
+    def new_norm(self) -> Layer:
+        kind = RMSNorm if self.config.rms_norm else LayerNorm
+        return kind(self.config.d_model, self.config.norm_epsilon, dtype=self.dtype_policy)
 
 
 @register
@@ -48,6 +52,7 @@ class TransformerLayer(ConfiguredLayer):
             *sizes,
             kernel=config.attention,
             use_bias=config.attention_bias,
+            scale=config.attention_scale,
             dtype=policy,
         )
         self.self_attention = attention()
@@ -55,9 +60,8 @@ class TransformerLayer(ConfiguredLayer):
         if d_memory:
             self.cross_attention = attention(d_memory)
             self.cross_attention_norm = self.new_norm()
-        self.feed_forward = FeedForward(
-            config.d_model, config.d_ff, config.activation, dtype=policy
-        )
+        kind = config.activation, config.gated, config.feed_forward_bias
+        self.feed_forward = FeedForward(config.d_model, config.d_ff, *kind, dtype=policy)
         self.feed_forward_norm = self.new_norm()
 
     def call(
@@ -66,13 +70,28 @@ class TransformerLayer(ConfiguredLayer):
         memory: Tensor | None = None,
         visibility: Visibility | None = None,
         memory_visibility: Visibility | None = None,
-        dropout: Dropout = NO_DROPOUT,
+        dropout: Dropout | None = None,
+        cache: LayerCache | None = None,
+        training: bool = False,
+        mask: Tensor | None = None,
+        x_mask: Tensor | None = None,  # What Keras calls `mask` once there is a second tensor.
+        memory_mask: Tensor | None = None,
     ) -> Tensor:
-        attend = partial(self.self_attention.__call__, visibility=visibility)
+        dropout = dropout or Dropout.when(training, self.config.dropout)
+        attend = partial(
+            self.self_attention.__call__,
+            visibility=visibility,
+            cache=cache and cache.past,
+            mask=x_mask if mask is None else mask,
+        )
         x = self.residual(x, attend, self.self_attention_norm, dropout)
-        if memory is not None:
+        if memory is not None or cache:
             attend = partial(
-                self.cross_attention.__call__, memory=memory, visibility=memory_visibility
+                self.cross_attention.__call__,
+                memory=memory,
+                visibility=memory_visibility,
+                cache=cache and cache.memory,
+                memory_mask=memory_mask,
             )
             x = self.residual(x, attend, self.cross_attention_norm, dropout)
         return self.residual(x, self.feed_forward, self.feed_forward_norm, dropout)
@@ -89,20 +108,16 @@ class Stack(ConfiguredLayer):
     """Positions and N layers, over embeddings [batch, length, d_model].
 
     segments [batch, length] number the sentences in a row from 1, with 0 for padding, and
-    positions count from 0 in each. Left out, a row is one whole sentence.
+    positions count from 0 in each. Left out, a row is one sentence, padded as its Keras mask says.
+    With a `cache`, x is one position of every beam, [batch * beam, d_model].
     """
 
     causal: bool
 
     def make_layers(self, d_memory: int | None) -> None:
         config, policy = self.config, self.dtype_policy
-        self.positions = (
-            LearnedPositions(
-                config.max_positions, config.d_model, config.scale_embeddings, dtype=policy
-            )
-            if config.positions == "learned"
-            else SinusoidalPositions(config.d_model, dtype=policy)
-        )
+        scheme = plugins.find("positions", config.positions)
+        self.positions = scheme(config, self.causal, dtype=policy)
         self.embedding_norm = self.new_norm() if config.embedding_norm else None
         self.blocks = [
             TransformerLayer(config, d_memory, dtype=policy) for _ in range(config.num_layers)
@@ -119,37 +134,53 @@ class Stack(ConfiguredLayer):
         memory_segments: Tensor | None = None,
         training: bool = False,
         dropout_key: Tensor | None = None,
+        cache: DecoderCache | None = None,
+        mask: Tensor | None = None,
+        x_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
     ) -> Tensor:
-        segments = _whole_rows(x) if segments is None else segments
-        visibility = Visibility(segments, segments, self.causal, self.config.window)
         memory_visibility = None
-        if memory is not None:
-            memory_segments = _whole_rows(memory) if memory_segments is None else memory_segments
-            memory_visibility = Visibility(segments, memory_segments)
-        if training and dropout_key is None:
-            dropout_key = tf.random.uniform([], maxval=2**31 - 1, dtype=tf.int32)
-        dropout = Dropout(self.config.dropout, dropout_key)
+        if cache:
+            visibility, memory_visibility = cache.visibilities(self.config.window)
+            places = cache.position[None]
+        else:
+            segments = segments_of(x, segments, mask, x_mask)
+            visibility = Visibility(segments, segments, self.causal, self.config.window)
+            if memory is not None:
+                memory_segments = segments_of(memory, memory_segments, memory_mask)
+                memory_visibility = Visibility(segments, memory_segments, to_memory=True)
+            places = tf.range(tf.shape(x)[1])
 
-        encodings = self.positions(tf.range(tf.shape(x)[1]))
-        x = dropout(
-            self.begin(x, encodings if positions is None else tf.gather(encodings, positions))
-        )
-        for block in self.blocks:
+        x, visibility = self.with_positions(x, visibility, places, positions)
+        dropout = Dropout.when(training, self.config.dropout, dropout_key)
+        x = dropout(x if self.embedding_norm is None else self.embedding_norm(x))
+        for number, block in enumerate(self.blocks):
             x = block(
                 x,
                 memory=memory,
                 visibility=visibility,
                 memory_visibility=memory_visibility,
                 dropout=dropout,
+                cache=cache and cache.layers[number],
             )
-        return self.end(x)
-
-    def begin(self, embeddings: Tensor, position_encodings: Tensor) -> Tensor:
-        x = embeddings + position_encodings
-        return x if self.embedding_norm is None else self.embedding_norm(x)
-
-    def end(self, x: Tensor) -> Tensor:
         return x if self.final_norm is None else self.final_norm(x)
+
+    def with_positions(
+        self, x: Tensor, visibility: Visibility, places: Tensor, positions: Tensor | None
+    ) -> tuple[Tensor, Visibility]:
+        """Apply the scheme's hooks. places [length] are the positions unless the row is packed."""
+        scheme = self.positions
+        if (encodings := scheme.encode(places)) is not None:
+            encodings = tf.cast(encodings, x.dtype)
+            x += encodings if positions is None else tf.gather(encodings, positions)
+        reach = places[0] if visibility.is_decoding else tf.size(places) - 1
+        bias = scheme.bias(tf.range(-reach, reach + 1))
+        at = places[None, None] if positions is None else positions[:, None]
+        return x, dataclasses.replace(
+            visibility,
+            distance_bias=None if bias is None else tf.cast(bias, tf.float32),
+            rotation=lambda heads: scheme.rotate(heads, at),
+        )
 
 
 @register
@@ -165,7 +196,3 @@ class Decoder(Stack):
 
     def make_layers(self, d_memory: int | None) -> None:
         super().make_layers(d_memory or self.config.d_model)
-
-
-def _whole_rows(x: Tensor) -> Tensor:
-    return tf.ones(tf.shape(x)[:2], tf.int32)
