@@ -26,7 +26,7 @@ def main() -> None:
     flags = parser.parse_args()
 
     import_tensorflow_quietly()
-    from t2t_keras.decoding.translator import Translator
+    from t2t_keras.translation.translator import Translator
 
     model = load_trained_model(flags.model_dir).with_decoding(beam_size=1)
     languages = ReadConfig(source_lang=model.info.source_lang, target_lang=model.info.target_lang)

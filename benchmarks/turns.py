@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,6 +22,7 @@ class Side:
     module: str
     job: dict[str, Any]
     python: Path = Path(sys.executable)
+    environment: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Worker:
         self.process = subprocess.Popen(
             [str(side.python), "-m", side.module],
             cwd=Path(__file__).parent,
-            env=os.environ | {"CUDA_VISIBLE_DEVICES": "-1"},
+            env=os.environ | {"CUDA_VISIBLE_DEVICES": "-1"} | side.environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,

@@ -2,7 +2,12 @@
 
 import importlib
 import os
+import sys
 from typing import Any
+
+from t2t_keras.moved import OldNames
+
+sys.meta_path.insert(0, OldNames())
 
 # The training loop and the export are TensorFlow's, whatever ~/.keras/keras.json says.
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")
@@ -18,8 +23,11 @@ _HOMES = {
     "StackConfig": "config",
     "TrainingConfig": "config",
     "TransformerConfig": "config",
+    "register": "plugins",
+    "PositionScheme": "layers.positions",
+    "SmoothedCrossEntropy": "training.loss",
     "Transformer": "model",
-    "Translator": "decoding.translator",
+    "Translator": "translation.translator",
     "train": "training.run",
 }
 __all__ = list(_HOMES)

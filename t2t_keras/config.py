@@ -5,7 +5,8 @@ from pathlib import Path
 
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
-from t2t_keras.plugins import BUILT_IN
+from t2t_keras.plugins import BUILT_IN, plugged_in
+from t2t_keras.tasks import TASKS
 
 
 def _part(kind: str, help: str) -> str:
@@ -21,7 +22,7 @@ class ReadConfig(Options):
     task: str = option(
         "translation",
         "What the data is for. parsing reads trees in Penn Treebank brackets.",
-        choices=("translation", "parsing"),
+        choices=tuple(TASKS),
     )
     source_lang: str = option("", "Language to translate from, such as en.")
     target_lang: str = option("", "Language to translate into, such as de.")
@@ -84,11 +85,7 @@ class DataConfig(ReadConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.task == "parsing":
-            if self.dataset and not self.train_data:
-                raise UserError(f"--dataset={self.dataset} has no trees: give --train_data.")
-            if self.vocabulary == "separate":
-                raise UserError("A parser copies words, so remove --vocabulary=separate.")
+        TASKS[self.task].check_data(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -207,6 +204,9 @@ class TransformerConfig(Options):
         if self.share_embeddings and len(tables) > 1:
             raise UserError("The stacks differ in their embeddings, so set share_embeddings=False.")
 
+    def plugged_in(self) -> list[tuple[str, str]]:
+        return plugged_in(self.encoder, self.decoder)
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig(Options):
@@ -313,8 +313,7 @@ class DecodingConfig(Options):
     batch_size: int = option(32, "Sentences translated at once.", least=1)
 
     def check_task(self, task: str) -> None:
-        if task == "parsing" and self.no_repeat_ngram:
-            raise UserError("A tree has to repeat its brackets, so remove --no_repeat_ngram.")
+        TASKS[task].check_decoding(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -351,10 +350,7 @@ class RunConfig(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.decoding.check_task(self.data.task)
-        if self.data.task == "parsing" and (self.model.encoder_from or self.model.decoder_from):
-            raise UserError(
-                "A parser has its own pieces: remove --encoder_from and --decoder_from."
-            )
+        TASKS[self.data.task].check_model(self.model)
 
 
 def default_model_dir(name: str = "default") -> Path:

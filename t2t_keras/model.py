@@ -7,6 +7,7 @@ import keras
 from keras import ops
 from tensorflow import Tensor
 
+from t2t_keras import plugins
 from t2t_keras.config import StackConfig, TransformerConfig
 from t2t_keras.errors import require_tensorflow_backend
 from t2t_keras.layers.basic import register
@@ -30,13 +31,19 @@ class Transformer(keras.Model):
         require_tensorflow_backend(keras.backend.backend())
         super().__init__(**kwargs)
         config = TransformerConfig.from_dict(config) if isinstance(config, dict) else config
+        plugins.require(config.plugged_in())
         self.config = config
         source, target, policy = config.encoder, config.decoder, self.dtype_policy
 
         def table(stack: StackConfig, is_output: bool = False) -> Embedding:
-            output = {"output_bias": config.output_bias, "output_scale": config.output_scale}
-            sizes = stack.vocab_size, stack.d_model, stack.scale_embeddings
-            return Embedding(*sizes, **output if is_output else {}, dtype=policy)
+            return Embedding(
+                stack.vocab_size,
+                stack.d_model,
+                stack.scale_embeddings,
+                output_bias=config.output_bias and is_output,
+                output_scale=config.output_scale,
+                dtype=policy,
+            )
 
         self.target_embedding = table(target, config.tie_output)
         self.source_embedding = self.target_embedding if config.share_embeddings else table(source)

@@ -51,3 +51,22 @@ def cli(capsys):
 def no_export(monkeypatch):
     """Runs end as they do without TF Text, which saves seconds."""
     monkeypatch.setattr("t2t_keras.training.ending.can_export", lambda: False)
+
+
+@pytest.fixture
+def plugged_in():
+    """The file of some parts, which are registered until the test ends."""
+    from t2t_keras import plugins
+
+    plugins.load(path := ROOT / "tests" / "plugin.py")
+    yield path
+    forget_plugins()
+
+
+def forget_plugins():
+    from t2t_keras import plugins
+
+    plugins._loaded.clear()
+    for kind, parts in plugins.PARTS.items():
+        for name in set(parts) - set(plugins.BUILT_IN[kind]):
+            del parts[name]

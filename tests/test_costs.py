@@ -12,10 +12,14 @@ ODD = tiny.architecture(tied=False, norm="pre", positions="learned", d_k=5, d_v=
 UNEVEN = dataclasses.replace(
     ODD, encoder=dataclasses.replace(ODD.encoder, d_model=10, num_layers=3, vocab_size=17)
 )
+UNUSUAL = [
+    tiny.architecture(positions="relative", rms_norm=True, gated=True, feed_forward_bias=False),
+    dataclasses.replace(tiny.architecture(positions="slopes"), output_bias=True),
+]
 
 
-@pytest.mark.parametrize("config", [tiny.architecture(), UNEVEN])
-def test_parameters_are_those_that_keras_counts(config):
+@pytest.mark.parametrize("config", [tiny.architecture(), UNEVEN, *UNUSUAL])
+def test_parameters_are_those_that_keras_counts(config, plugged_in):
     assert count_parameters(config) == Transformer(config).count_params()
 
 

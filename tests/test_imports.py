@@ -1,22 +1,33 @@
 import ast
+import importlib
+import re
 import subprocess
 import sys
 
 import pytest
 
+import t2t_keras
 from t2t_keras.cli.main import COMMANDS
 from tests.tiny import ROOT
 
 # Each may import only those before it.
 ORDER = """
-    errors options config costs files progress markup figures layers model corpus data storage
-    pretrained decoding evaluation serving training experiments cli
+    errors moved plugins tasks options config weights costs files progress markup figures layers
+    model text corpus data storage pretrained decoding translation evaluation serving server
+    training experiments cli
 """.split()  # noqa: SIM905
 FORBIDDEN = {"layers": {"files", "progress"}, "corpus": {"layers", "model"}}
+WITH_TENSORFLOW = """
+    layers model decoding serving training corpus.tfds corpus.tfds_preparing data.bucketing
+    data.packing data.updates translation.tensorflow_engine server
+""".split()  # noqa: SIM905
+PACKAGE = ROOT / "t2t_keras"
 
 
 def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    tree = ast.parse(path.read_text(encoding="utf-8"))
+    # A task imports its parts as they are used.
+    for node in tree.body if path == PACKAGE / "tasks.py" else ast.walk(tree):
         if isinstance(node, ast.ImportFrom | ast.Import):
             start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             names = ((start + alias.name).split(".") for alias in node.names)
@@ -24,11 +35,33 @@ def imported_parts(path):
 
 
 def test_imports_run_one_way():
-    package = ROOT / "t2t_keras"
-    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
-        part = path.relative_to(package).parts[0].removesuffix(".py")
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         allowed = set(ORDER[: ORDER.index(part) + 1]) - FORBIDDEN.get(part, set())
         assert set(imported_parts(path)) <= allowed, path
+
+
+def test_all_other_modules_import_without_tensorflow():
+    paths = (path.relative_to(PACKAGE).with_suffix("") for path in PACKAGE.rglob("[!_]*.py"))
+    names = (".".join(path.parts) for path in paths)
+    light = [name for name in names if not {name, name.split(".")[0]} & set(WITH_TENSORFLOW)]
+    program = "import sys; sys.modules.update(tensorflow=None, keras=None)\n"
+    program += "".join(f"import t2t_keras.{name}\n" for name in light)
+    program += "from t2t_keras import Translator, register"
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=ROOT)
+
+
+def test_a_moved_module_is_the_same_under_its_old_name():
+    from t2t_keras.decoding.translator import Translator
+    from t2t_keras.serving.server.errors import ApiError
+
+    assert Translator is t2t_keras.Translator
+    assert ApiError is importlib.import_module("t2t_keras.server.errors").ApiError
+
+
+def test_only_the_tasks_know_their_names():
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "tasks.py"}:
+        assert not re.search(r'[=!]= "(parsing|translation)"', path.read_text("utf-8")), path
 
 
 def test_every_package_is_in_the_wheel():

@@ -2,8 +2,9 @@ import keras
 import numpy as np
 import pytest
 
-from t2t_keras import StackConfig, Transformer, TransformerConfig
+from t2t_keras import SmoothedCrossEntropy, StackConfig, Transformer, TransformerConfig
 from t2t_keras.storage.weights import named_variables, read_variables
+from t2t_keras.training.schedule import PaperSchedule
 from tests import tiny
 from tests.layers.paper import Paper
 
@@ -45,7 +46,10 @@ def test_padding_changes_nothing(pad_id):
     np.testing.assert_allclose(padded[:5], logits(model), atol=1e-5)
 
 
-def test_packing_changes_nothing(model):
+@pytest.mark.parametrize("positions", ["sinusoidal", "relative", "rotary", "slopes"])
+def test_packing_changes_nothing(positions, plugged_in):
+    kernel = "near" if positions == "slopes" else "plain"
+    model = tiny.random_model(tiny.architecture(positions=positions, attention=kernel))
     packed = logits(
         model,
         source=[8, 3, *SOURCE, 0],
@@ -87,8 +91,7 @@ def test_dropout_acts_in_training_alone(model):
 def test_it_is_an_ordinary_keras_model(tmp_path):
     model = Transformer(tiny.architecture(num_layers=1))
     inputs = {"source": np.array([SOURCE] * 4), "target": np.array([TARGET] * 4)}
-    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    model.compile(keras.optimizers.Adam(0.02), loss)
+    model.compile(keras.optimizers.Adam(PaperSchedule(0.03, 5)), SmoothedCrossEntropy(0.1))
     history = model.fit(inputs, inputs["target"] + 1, epochs=15, verbose=0).history["loss"]
     assert history[-1] < history[0] / 3
 

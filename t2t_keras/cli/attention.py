@@ -5,6 +5,7 @@ from pathlib import Path
 
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
 
@@ -21,7 +22,7 @@ class AttentionFlags(Options):
     )
 
 
-FLAGS = group(AttentionFlags) | DECODING_FLAGS
+FLAGS = group(AttentionFlags) | DECODING_FLAGS | PLUGIN_FLAGS
 
 
 def run(given: Given) -> None:
@@ -32,8 +33,8 @@ def run(given: Given) -> None:
         if path.suffix.lower() not in (".png", ".svg", ".html"):
             raise UserError(f"--output={path} is not allowed: end it in .png, .svg or .html.")
     trained = load_model(given)
-    from t2t_keras.decoding.translator import Translator
     from t2t_keras.evaluation.pictures import write_picture
+    from t2t_keras.translation.translator import Translator
 
     attention = Translator(trained).attention(flags.text, flags.translation or None)
     for path in paths:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
+from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config import ReadConfig
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
@@ -23,7 +24,7 @@ class CompareFlags(Options):
     )
 
 
-FLAGS = group(CompareFlags) | group(ReadConfig)
+FLAGS = group(CompareFlags) | group(ReadConfig) | PLUGIN_FLAGS
 ARGUMENTS = "RUN..."
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
+from t2t_keras.errors import require_tensorflow_backend
 from t2t_keras.markup import printable
 from t2t_keras.progress import without_stderr
 
@@ -39,6 +40,7 @@ def import_tensorflow_quietly() -> None:
 
     TF_CPP_MIN_LOG_LEVEL=0 brings them back.
     """
+    require_tensorflow_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
     if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0" or "tensorflow" in sys.modules:
         return
     with without_stderr():

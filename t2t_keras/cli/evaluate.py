@@ -6,9 +6,11 @@ from typing import Any
 
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config import ReadConfig
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
+from t2t_keras.tasks import TASKS
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -23,7 +25,7 @@ class EvaluateFlags(Options):
     json: bool = option(False, "Print one JSON object.")
 
 
-FLAGS = group(EvaluateFlags) | group(ReadConfig) | DECODING_FLAGS
+FLAGS = group(EvaluateFlags) | group(ReadConfig) | DECODING_FLAGS | PLUGIN_FLAGS
 
 # Each line is printed if its first score is there.
 LINES = {
@@ -54,14 +56,10 @@ def run(given: Given) -> None:
 
 
 def _score_files(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
-    from t2t_keras.evaluation.reports import score_text_files, score_tree_files
-
     given.require("hypotheses", "references")
     reading = given.build(ReadConfig)
-    if reading.task == "parsing":
-        return score_tree_files(flags.hypotheses, flags.references, reading, flags.evalb_params)
-    _refuse_evalb_params(flags)
-    return score_text_files(flags.hypotheses, flags.references, reading)
+    task = TASKS[reading.task]
+    return task.report_on_files(flags.hypotheses, flags.references, reading, flags.evalb_params)
 
 
 def _score_model(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
@@ -71,11 +69,4 @@ def _score_model(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
     given.require("model_dir", "test_data")
     trained = load_model(given)
     reading = reading_for(trained.info, **given.of(ReadConfig))
-    if reading.task != "parsing":
-        _refuse_evalb_params(flags)
     return score_model(trained, flags.test_data, reading, flags.evalb_params)
-
-
-def _refuse_evalb_params(flags: EvaluateFlags) -> None:
-    if flags.evalb_params:
-        raise UserError("--evalb_params is for trees: add --task=parsing, or remove it.")

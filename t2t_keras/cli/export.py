@@ -5,6 +5,7 @@ from pathlib import Path
 
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config import default_export_dir
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
@@ -26,7 +27,7 @@ class ExportFlags(Options):
     )
 
 
-FLAGS = group(ExportFlags) | DECODING_FLAGS
+FLAGS = group(ExportFlags) | DECODING_FLAGS | PLUGIN_FLAGS
 
 
 def run(given: Given) -> None:

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from t2t_keras.cli import flags
 from t2t_keras.cli.console import log_to_stderr
+from t2t_keras.cli.plugins import load_plugins
 from t2t_keras.errors import UserError
 
 # Each is a module of this package with `FLAGS` and `run`, and imports nothing heavy until it runs.
@@ -73,4 +74,6 @@ def _dispatch(arguments: Sequence[str]) -> int:
         print(f"{usage.strip()}\n\n{COMMANDS[name]}")
         print(flags.help_text(command.FLAGS))
         return 0
-    return command.run(flags.parse(rest, command.FLAGS, bool(takes))) or 0
+    given = flags.parse(rest, command.FLAGS, bool(takes))
+    load_plugins(given)
+    return command.run(given) or 0

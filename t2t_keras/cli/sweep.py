@@ -5,12 +5,14 @@ import logging
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from t2t_keras.cli import train
 from t2t_keras.cli.flagfiles import Run, find, read_sweep
 from t2t_keras.cli.flags import Given, group, parse_runs
+from t2t_keras.cli.plugins import PLUGIN_FLAGS, PluginFlags, load_plugins
 from t2t_keras.config import RunConfig, default_export_dir, default_model_dir
 from t2t_keras.errors import UserError
 from t2t_keras.markup import markdown_table
@@ -49,12 +51,19 @@ def run(given: Given) -> int:
         for name, section in sections.items()
         if name in (flags.only or sections)
     }
+    # A plug-in only adds names, so every variant gets all that are named anywhere.
+    sections_run = (sections[name] for name in variants)
+    lines = [line for part in (shared, *sections_run) for line in part if _names_plugin(line)]
+    plugins = [*parse_runs(lines, PLUGIN_FLAGS).build(PluginFlags).plugin]
+    plugins += given.build(PluginFlags).plugin
     if flags.dry_run:
+        load_plugins(Given({"plugin": plugins}, [], set()))
         rows = [(name, f"{planned_parameters(make()):,}") for name, make in variants.items()]
         print(markdown_table(["variant", "parameters"], rows))
         return 0
     try:
-        finished, failed = run_sweep(variants, _train_in_own_process)
+        train_one = functools.partial(_train_in_own_process, plugins=plugins)
+        finished, failed = run_sweep(variants, train_one)
     except Interrupted as stop:
         return 128 + stop.signal_number
     if finished:
@@ -62,6 +71,10 @@ def run(given: Given) -> int:
     if failed:
         raise UserError(f"{', '.join(failed)} failed: mend what is named above, and run it again.")
     return 0
+
+
+def _names_plugin(line: Run) -> bool:
+    return line[1][0].startswith("--plugin=")
 
 
 def _config(base: Given, section: list[Run], typed: Given, model_dir: Path) -> RunConfig:
@@ -73,9 +86,10 @@ def _config(base: Given, section: list[Run], typed: Given, model_dir: Path) -> R
     return train.make_config(Given(values, [], typed.on_command_line | own.keys()))
 
 
-def _train_in_own_process(config: RunConfig) -> int:
+def _train_in_own_process(config: RunConfig, plugins: Sequence[str] = ()) -> int:
     """So that a crash or a lack of memory ends one variant, and each may set up its devices."""
     command = [sys.executable, "-P", "-m", "t2t_keras.cli", "train", *config.to_flags()]
+    command += [f"--plugin={file}" for file in plugins]
     with caught_signals() as signals, subprocess.Popen(command, stdout=2) as process:
         while process.poll() is None and not signals:
             time.sleep(0.1)

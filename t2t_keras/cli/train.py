@@ -4,8 +4,10 @@ import dataclasses
 import shlex
 from typing import Any
 
+from t2t_keras import plugins
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
+from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config import (
     DataConfig,
     DecodingConfig,
@@ -26,10 +28,12 @@ PARTS: dict[str, type[Options]] = {
     "decoding": DecodingConfig,
 }
 FLAGS = group(RunConfig) | {k: v for part in PARTS.values() for k, v in group(part).items()}
+FLAGS |= PLUGIN_FLAGS
 
 
 def run(given: Given) -> int:
     config = make_config(given)
+    plugins.require(plugins.plugged_in(config.model, config.training))  # Before the slow import.
     import_tensorflow_quietly()
     from t2t_keras.evaluation.tasks import LABELS
     from t2t_keras.training.run import train

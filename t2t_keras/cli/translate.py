@@ -12,6 +12,7 @@ from typing import TextIO
 
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.errors import UserError
 from t2t_keras.files import atomic
 from t2t_keras.options import Options, option
@@ -33,7 +34,7 @@ class TranslateFlags(Options):
     )
 
 
-FLAGS = group(TranslateFlags) | DECODING_FLAGS
+FLAGS = group(TranslateFlags) | DECODING_FLAGS | PLUGIN_FLAGS
 
 
 def run(given: Given) -> None:
@@ -48,7 +49,7 @@ def run(given: Given) -> None:
         lines = list(lines)  # So that a fault in its last line shows before any work.
         total = len(lines)
     trained = load_model(given)
-    from t2t_keras.decoding.translator import Translator
+    from t2t_keras.translation.translator import Translator
 
     typing = flags.input == "-" and sys.stdin.isatty()
     if typing:

@@ -1,5 +1,6 @@
 """From prepared texts to a vocabulary and records, each cached by what it is made from."""
 
+import functools
 import hashlib
 import logging
 from collections.abc import Sequence
@@ -8,12 +9,12 @@ from pathlib import Path
 from t2t_keras.config import DataConfig
 from t2t_keras.corpus.texts import Texts
 from t2t_keras.data.records import Records, write_records
-from t2t_keras.data.sentence_pieces import SentencePieces, learn_vocabulary
-from t2t_keras.data.tree_vocabulary import TreeVocabulary, WordVocabulary, learn_tree_vocabulary
+from t2t_keras.data.sentence_pieces import SentencePieces
 from t2t_keras.data.vocabulary import Vocabularies, Vocabulary
 from t2t_keras.errors import UserError
 from t2t_keras.files import cached
 from t2t_keras.progress import with_progress
+from t2t_keras.tasks import TASKS
 
 SAMPLE_PAIRS = 500_000
 CACHE_VERSION = 1  # Raise it when the same input should give other pieces or records.
@@ -25,23 +26,15 @@ def prepare_vocabularies(
     texts: Texts, config: DataConfig, seed: int, given: Sequence[Vocabulary | None] = (None, None)
 ) -> Vocabularies:
     """Learn one for each side that is not `given` one."""
-    if config.task == "parsing":
-        model = _vocabulary(texts, (0,), config, seed).model
-        return Vocabularies(WordVocabulary(model), TreeVocabulary(model))
-    if config.vocabulary == "shared" and not any(given):
-        shared = _vocabulary(texts, (0, 1), config, seed)
-        return Vocabularies(shared, shared)
-    return Vocabularies(*(given[n] or _vocabulary(texts, (n,), config, seed) for n in (0, 1)))
+    learn = functools.partial(_vocabulary, texts, config=config, seed=seed)
+    return TASKS[config.task].vocabularies(learn, config, given)
 
 
 def _vocabulary(texts: Texts, sides: tuple[int, ...], config: DataConfig, seed: int) -> Vocabulary:
     def learn(folder: Path) -> None:
         log.info(f"Learning a vocabulary from {min(texts.count, SAMPLE_PAIRS):,} pairs.")
-        pairs, size = texts.sample(SAMPLE_PAIRS, seed), config.vocab_size
-        if config.task == "parsing":
-            learned = learn_tree_vocabulary(pairs, size)
-        else:
-            learned = learn_vocabulary((pair[side] for pair in pairs for side in sides), size)
+        pairs = texts.sample(SAMPLE_PAIRS, seed)
+        learned = TASKS[config.task].learn_pieces(pairs, sides, config.vocab_size)
         (folder / "model").write_bytes(learned.model)
 
     sample = seed if texts.count > SAMPLE_PAIRS else None

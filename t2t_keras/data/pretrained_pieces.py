@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
-from t2t_keras.data.vocabulary import WORD_START, Vocabulary, clean
+from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.errors import require_extra
+from t2t_keras.text.cleaning import WORD_START, clean
 
 # GPT-2 writes a byte as the character of that number, or as one from 256 on if that is blank.
 _VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 
 import sentencepiece
 
-from t2t_keras.data.vocabulary import Vocabulary, clean, rewrite
+from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.errors import UserError
+from t2t_keras.text.cleaning import clean, rewrite
 
 RESERVED_PIECES = 260  # 256 bytes, padding, unknown, start and end.
 LEAST_COVERAGE = 0.98  # SentencePiece takes no less.

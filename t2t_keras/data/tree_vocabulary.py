@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.trees import NO_TAG, ROOT, parse_tree
 from t2t_keras.data.sentence_pieces import SentencePieces, learn_vocabulary
-from t2t_keras.data.vocabulary import WORD_START, Vocabulary
+from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.errors import UserError
+from t2t_keras.text.cleaning import WORD_START
 
 OPEN, CLOSE = f"{WORD_START}(", f"{WORD_START})"
 

@@ -1,38 +1,18 @@
 """Text to ids and back: what every kind of vocabulary has in common."""
 
 import abc
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-WORD_START = "\u2581"  # How SentencePiece writes a space.
-# Read as a space, so that a sentence stays one line and the marker never shows.
-SPACE_LIKE = f"[\r\n{WORD_START}]"
-
-_space_like = re.compile(SPACE_LIKE)
-_byte = re.compile(rb"<0x([0-9A-F]{2})>")
-
-
-def clean(text: str) -> str:
-    """The text that is tokenised. Every other character comes back from `decode` as it was."""
-    return _space_like.sub(" ", unicodedata.normalize("NFC", text)).strip()
-
-
-def spell(piece: str) -> bytes:
-    """What a piece stands for, which may be a part of a character."""
-    written = piece.replace(WORD_START, " ").encode()
-    return _byte.sub(lambda byte: bytes.fromhex(byte[1].decode()), written)
-
-
-# Patterns and their replacements, in the syntax that Python and the export's RE2 share.
-Rewrites = tuple[tuple[str, str], ...]
-
-
-def rewrite(text: str, rewrites: Rewrites) -> str:
-    for pattern, replacement in rewrites:
-        text = re.sub(pattern, replacement, text)
-    return text
+# The unused ones stay importable from here.
+from t2t_keras.text.cleaning import (  # noqa: F401
+    SPACE_LIKE,
+    WORD_START,
+    Rewrites,
+    clean,
+    rewrite,
+    spell,
+)
 
 
 class Vocabulary(abc.ABC):

@@ -1,4 +1,7 @@
-"""The one decoding path, from ids to ids: split, sort, search in batches, and join."""
+"""A model's work on ids, as graph functions. An engine calls `search` and `score`.
+
+A SavedModel has no Python around it, so its `translate` also splits long texts and joins them.
+"""
 
 from typing import Any, NamedTuple
 
@@ -8,10 +11,10 @@ from tensorflow import Tensor
 from t2t_keras.decoding.cached_step import CachedStep
 from t2t_keras.decoding.search import BeamSearch, Hypotheses
 from t2t_keras.decoding.splitting import Splitter, number_parts
-from t2t_keras.decoding.tree_step import TreeStep
 from t2t_keras.model import Transformer
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import assign_variables, named_variables
+from t2t_keras.tasks import TASKS
 
 
 class Translations(NamedTuple):
@@ -32,16 +35,18 @@ class Pipeline:
     """ids [pieces] are those of all texts in a row, and lengths [texts] may be 0."""
 
     def __init__(self, model: Transformer, trained: TrainedModel) -> None:
-        self.config = trained.info.decoding
+        self.model, self.config = model, trained.info.decoding
         self.stack = model.config.decoder
         self.source, self.target = trained.vocabularies
-        room = trained.info.max_length - len(self.source.framed([]))
-        self.splitter = Splitter(self.source.pieces, room, self.config.split_sentences)
+        self.splitter = Splitter(self.source.pieces, trained.room, self.config.split_sentences)
         step = CachedStep(model, self.config.beam_size, self.target.end_id, self.target.banned_ids)
-        self.trees = TreeStep(step, self.target) if trained.info.task == "parsing" else None
+        self.constraint = TASKS[trained.info.task].constrain(step, self.target)
         self.step = step
         signature = [tf.TensorSpec(shape, tf.int32) for shape in ([None], [None], [])]
         self.translate = tf.function(self._translate, signature, autograph=False)
+        self.search = tf.function(self._search_parts, signature, autograph=False)
+        rows = [tf.TensorSpec([None, None], tf.int32)] * 2
+        self.score = tf.function(self._score, rows, autograph=False)
 
     def first_parts(self, ids: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """The ids and lengths of the first part of each text."""
@@ -55,7 +60,7 @@ class Pipeline:
         count, texts = tf.size(lengths), _text_of_piece(lengths)
         starts = self.splitter(ids, texts)
         parts = tf.RaggedTensor.from_value_rowids(ids, number_parts(starts), validate=False)
-        best = self._search_sorted(parts, n_best)
+        best = self.search(ids, parts.row_lengths(), n_best)
 
         text_of_part = tf.boolean_mask(texts, starts)
         ranks = tf.transpose(best.ids, [1, 0, 2])
@@ -67,8 +72,22 @@ class Pipeline:
         )
         return Translations(joined, tf.math.unsorted_segment_sum(best.scores, text_of_part, count))
 
-    def _search_sorted(self, parts: tf.RaggedTensor, n_best: Tensor) -> Hypotheses:
+    def _score(self, source: Tensor, labels: Tensor) -> Tensor:
+        """The log probability of each row of labels. Both are padded with -1."""
+        target = tf.pad(labels[:, :-1], [[0, 0], [1, 0]], constant_values=self.target.start_id)
+        inputs = {
+            "source": tf.maximum(source, 0),
+            "source_segments": tf.cast(source >= 0, tf.int32),
+            "target": tf.maximum(target, 0),
+            "target_segments": tf.cast(labels >= 0, tf.int32),
+        }
+        logits = self.model(inputs)
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.maximum(labels, 0), logits)
+        return -tf.reduce_sum(tf.where(labels >= 0, losses, 0.0), 1)
+
+    def _search_parts(self, ids: Tensor, lengths: Tensor, n_best: Tensor) -> Hypotheses:
         """Sentences of about one length share a batch, so little is padding."""
+        parts = tf.RaggedTensor.from_row_lengths(ids, lengths, validate=False)
         source, lengths = self.frame(parts.to_tensor(self.source.end_id), parts.row_lengths())
         limits = self._limits(parts)
         count, size = tf.size(lengths), self.config.batch_size
@@ -104,15 +123,15 @@ class Pipeline:
     def _limits(self, parts: tf.RaggedTensor) -> Tensor:
         """The most pieces in the output for each part."""
         limits = parts.row_lengths() + self.config.extra_length
-        if self.trees:
-            limits = tf.where(self.trees.hold_whole_words(parts), limits, parts.row_lengths())
+        if self.constraint:
+            limits = tf.where(self.constraint.hold_whole_words(parts), limits, parts.row_lengths())
         is_learned = self.stack.positions == "learned"
         return tf.minimum(limits, self.stack.max_positions - 1) if is_learned else limits
 
     def _search(
         self, source: Tensor, lengths: Tensor, limits: Tensor, n_best: Tensor
     ) -> Hypotheses:
-        step: Any = self.trees or self.step
+        step: Any = self.constraint or self.step
         search = BeamSearch(
             step,
             self.target.start_id,
@@ -123,7 +142,7 @@ class Pipeline:
             self.config.no_repeat_ngram,
         )
         cache = self.step.start(source, lengths)
-        state = self.trees.start(cache, source, lengths, limits) if self.trees else cache
+        state = self.constraint.start(cache, source, lengths, limits) if self.constraint else cache
         return search(state, limits, step.shapes(state))
 
 

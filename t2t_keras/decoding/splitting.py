@@ -1,9 +1,5 @@
-"""Cutting texts into parts that the model can take, in the graph and on ids.
+"""The cuts of `text/splitting.py` as TensorFlow ops, for a SavedModel, and on all texts at once."""
 
-No piece spans a space, so cutting the ids at a word gives the ids of the two parts.
-"""
-
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,20 +7,17 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
-from t2t_keras.data.vocabulary import WORD_START, spell
-
-INSIDE_CHARACTER, INSIDE_WORD, BETWEEN_WORDS = range(3)
-CONTINUATION_BYTE = re.compile(r"<0x[89AB].>")
-CLOSERS = "\"')]»«”“’」』"
-
-# Patterns of whole words. A missed end costs less than a cut sentence, so they err that way.
-_CLOSER = "[" + CLOSERS.replace("]", r"\]") + "]"
-_TITLES = "Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Sra|Gen|Sen|vs|Nr|Hr|Fr|Mme|Mlle|bzw|ca|vgl"
-STOPPED = f".*[.!?…؟।]{_CLOSER}*"
-# An initial (but for the English "I"), "U.S.", an ordinal such as the German "3.", or a title.
-ABBREVIATED = rf"[^\pL\pN]*([^\PLI]|(\pL\.)+\pL|\pN{{1,2}}|{_TITLES})\."
-LOWER_CASE = r"[^\pL\pN]*\p{Ll}.*"
-UNSPACED_STOP = f".*[。！？]{_CLOSER}*"  # Of a piece, as Chinese and Japanese have no spaces.
+from t2t_keras.text.splitting import (
+    ABBREVIATED,
+    BETWEEN_WORDS,
+    INSIDE_WORD,
+    LOWER_CASE,
+    ONLY_CLOSERS,
+    STOPPED,
+    UNSPACED_STOP,
+    cut_before,
+    letters,
+)
 
 
 class _Units(NamedTuple):
@@ -39,7 +32,7 @@ class _Units(NamedTuple):
 
     def after(self, stops: Tensor) -> Tensor:
         """The first unit past a stop, and past any second space or closing quote behind it."""
-        closes = self.match(f"{_CLOSER}*")
+        closes = self.match(ONLY_CLOSERS)
         groups = number_parts(~closes | self.text_starts)
         stopped = tf.gather(tf.math.segment_max(tf.cast(stops, tf.int32), groups), groups) > 0
         return _previous(stopped, False) & ~closes
@@ -52,8 +45,8 @@ class Splitter:
     def __init__(self, pieces: Sequence[str], limit: int, every_sentence: bool = False) -> None:
         """`limit` is the most pieces in a part. A text within it stays whole by default."""
         self.limit, self.every_sentence = limit, every_sentence
-        self.cut_before = np.array([_cut_before(piece) for piece in pieces], np.int32)
-        self.spelled = np.array([spell(piece).strip(b" ") for piece in pieces], object)
+        self.cut_before = np.array([cut_before(piece) for piece in pieces], np.int32)
+        self.spelled = np.array([letters(piece) for piece in pieces], object)
 
     def __call__(self, ids: Tensor, texts: Tensor) -> Tensor:
         """Whether each piece starts a part. ids [pieces] belong to the rising texts [pieces]."""
@@ -104,12 +97,6 @@ class Splitter:
 
 def number_parts(starts: Tensor) -> Tensor:
     return tf.cumsum(tf.cast(starts, tf.int32)) - 1
-
-
-def _cut_before(piece: str) -> int:
-    if piece.startswith(WORD_START):
-        return BETWEEN_WORDS
-    return INSIDE_CHARACTER if CONTINUATION_BYTE.fullmatch(piece) else INSIDE_WORD
 
 
 def _previous(values: Tensor, first: object) -> Tensor:

@@ -12,8 +12,9 @@ import tensorflow as tf
 from tensorflow import Tensor
 
 from t2t_keras.data.tree_vocabulary import bracket_ids
-from t2t_keras.data.vocabulary import WORD_START, Vocabulary
+from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.decoding.cached_step import Cache, CachedStep
+from t2t_keras.text.cleaning import WORD_START
 
 MAX_DEPTH = 100
 

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from t2t_keras.config import ReadConfig
 from t2t_keras.corpus import checks
@@ -13,9 +13,7 @@ from t2t_keras.errors import UserError
 from t2t_keras.progress import with_progress
 from t2t_keras.storage.runs import Outputs
 from t2t_keras.storage.trained import ModelInfo
-
-if TYPE_CHECKING:
-    from t2t_keras.decoding.translator import Translator
+from t2t_keras.translation.translator import Translator
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +37,7 @@ def read_test_set(data: Sequence[str], reading: ReadConfig) -> list[Pair]:
     return pairs
 
 
-def run_test_set(translator: "Translator", pairs: Sequence[Pair], warn: bool = False) -> Outputs:
+def run_test_set(translator: Translator, pairs: Sequence[Pair], warn: bool = False) -> Outputs:
     sources, references = map(list, zip(*pairs, strict=True))
     results = with_progress(translator.stream(sources, warn=warn), "Scoring", len(pairs), "lines")
     return Outputs(sources, references, [best.text for best, *_ in results])

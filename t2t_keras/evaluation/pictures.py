@@ -11,12 +11,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from t2t_keras.data.vocabulary import WORD_START, spell
-from t2t_keras.decoding.translator import Attention
 from t2t_keras.errors import UserError
 from t2t_keras.figures import missing_characters, new_figure, to_png, to_svg
 from t2t_keras.files import atomic
 from t2t_keras.markup import html_page, printable
+from t2t_keras.text.cleaning import WORD_START, spell
+from t2t_keras.translation.translator import Attention
 
 CELL_INCHES, CHARACTER_INCHES, TITLE_INCHES = 0.15, 0.075, 0.6
 FONT_POINTS = 8

@@ -1,20 +1,25 @@
 """Every score of some files or of a model, by name: what `evaluate` prints."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from t2t_keras.config import ReadConfig
 from t2t_keras.corpus.lines import read_lines, read_sentences
 from t2t_keras.corpus.trees import Tree, parse_tree, read_trees
+from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.errors import UserError
 from t2t_keras.evaluation.brackets import COLLINS, Rules, right_branching, score_trees
 from t2t_keras.evaluation.outputs import read_test_set, run_test_set
+from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
 from t2t_keras.evaluation.scores import score
 from t2t_keras.evaluation.sentences import mean_piece_bleu
 from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.tasks import TASKS
+from t2t_keras.translation.translator import Translator
 
 Report = dict[str, Any]
+Reporter = Callable[[Sequence[str], Sequence[str]], Report]  # Of outputs and references.
 
 
 def score_text_files(output: str, references: Sequence[str], reading: ReadConfig) -> Report:
@@ -50,20 +55,29 @@ def score_tree_files(
 def score_model(
     trained: TrainedModel, test_data: Sequence[str], reading: ReadConfig, evalb_params: str = ""
 ) -> Report:
-    from t2t_keras.decoding.translator import Translator
-    from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
-
-    rules, pairs = _read_rules(evalb_params), read_test_set(test_data, reading)
-    translator = Translator(trained)
+    task = TASKS[reading.task]
+    report = task.reporter(trained.vocabularies.target, reading, evalb_params)
+    pairs, translator = read_test_set(test_data, reading), Translator(trained)
     _, references, outputs = run_test_set(translator, pairs, warn=True)
-    if reading.task == "parsing":
+    return report(outputs, references) | {"perplexity": perplexity(CrossEntropy(translator)(pairs))}
+
+
+def text_reporter(pieces: Vocabulary, language: str) -> Reporter:
+    def report(outputs: Sequence[str], references: Sequence[str]) -> Report:
+        on_pieces = {"sentence_bleu_pieces": mean_piece_bleu(outputs, references, pieces)}
+        return dataclasses.asdict(score(outputs, [references], language)) | on_pieces
+
+    return report
+
+
+def tree_reporter(evalb_params: str) -> Reporter:
+    rules = _read_rules(evalb_params)
+
+    def report(outputs: Sequence[str], references: Sequence[str]) -> Report:
         golds = list(filter(None, map(parse_tree, references)))
-        report = _score_trees(list(map(parse_tree, outputs)), golds, rules)
-    else:
-        report = dataclasses.asdict(score(outputs, [references], reading.target_lang))
-        pieces = trained.vocabularies.target
-        report["sentence_bleu_pieces"] = mean_piece_bleu(outputs, references, pieces)
-    return report | {"perplexity": perplexity(CrossEntropy(translator)(pairs))}
+        return _score_trees(list(map(parse_tree, outputs)), golds, rules)
+
+    return report
 
 
 def _score_trees(parses: Sequence[Tree | None], golds: Sequence[Tree], rules: Rules) -> Report:

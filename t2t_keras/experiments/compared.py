@@ -8,7 +8,9 @@ from typing import Any
 
 from t2t_keras.errors import UserError
 from t2t_keras.evaluation.outputs import read_test_set, reading_for, run_test_set
+from t2t_keras.evaluation.perplexity import CrossEntropy
 from t2t_keras.storage.runs import Outputs, RunFolder, RunInfo
+from t2t_keras.translation.translator import Translator
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,9 +46,6 @@ def retest_runs(
     paths: Sequence[str], test_data: Sequence[str], reading: Mapping[str, Any]
 ) -> list[Run]:
     """With each model's output on `test_data`, which is read under the `reading` flags."""
-    from t2t_keras.decoding.translator import Translator
-    from t2t_keras.evaluation.perplexity import CrossEntropy
-
     folders = _named_folders(paths)
     first = next(iter(folders.values())).info().model_info(0)
     pairs = read_test_set(test_data, reading_for(first, **reading))

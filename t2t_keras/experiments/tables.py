@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from t2t_keras.costs import count_parameters
 from t2t_keras.evaluation.scores import paired_bootstrap
 from t2t_keras.evaluation.sentences import looping_percent
 from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES, main_score
 from t2t_keras.experiments.compared import Run
 from t2t_keras.storage.runs import Outputs
+from t2t_keras.tasks import TASKS
 
 LENGTHS = ((1, 10), (11, 20), (21, 30), (31, 40), (41, math.inf))  # Of the source, in words.
 SAMPLES = 8
@@ -32,7 +32,7 @@ def summary(runs: Sequence[Run]) -> Table:
         {
             "run": run.name,
             "settings that differ from the first": _differences(run, runs[0]),
-            "parameters": f"{count_parameters(run.info.architecture):,}",
+            "parameters": f"{run.info.count_parameters():,}",
             "steps": _shown(run.last("step"), ",.0f"),
             "minutes": _shown((run.last("seconds") or 0) / 60, ",.1f"),
             "FLOPs": _shown(run.last("flops"), ".2e"),
@@ -81,8 +81,8 @@ def _scores(runs: Sequence[Run]) -> dict[str, dict[str, str]]:
     if not tested:
         return {}
     info, references = runs[0].info.model_info(0), tested[0][1].references
-    if info.task == "parsing":
-        return {run.name: {"F1": f"{_score(run, each):.2f}"} for run, each in tested}
+    if not TASKS[info.task].target_is_text:
+        return {run.name: {score_label(runs): f"{_score(run, each):.2f}"} for run, each in tested}
     tests = paired_bootstrap([each.outputs for _, each in tested], references, info.target_lang)
     return {
         run.name: {

@@ -33,9 +33,10 @@ class Visibility:
     is_decoding = False  # See `BeamVisibility`.
 
     def bias(self, query_start: Tensor | int = 0, key_start: Tensor | int = 0) -> Tensor:
-        """What to add to the logits: `HIDDEN` for a key that is not seen. [batch, 1 or heads, q, k]
+        """What to add to the logits: `HIDDEN` for a key that is not seen.
 
-        The starts say where in the whole row these queries and keys begin.
+        It broadcasts to [batch, heads, q, k]. The starts say where in the whole row these queries
+        and keys begin.
         """
         offsets = self.offsets(query_start, key_start)
         visible = self.candidates(offsets)

@@ -182,7 +182,9 @@ def _backward(
         d_query_tile, *others = _loop(*tiles.key_tiles_in_reach(i), key_tile, (d_query[i], *others))
         return _add_at(d_query, i, d_query_tile), *others
 
-    inputs = [x for x in (tiles.query, tiles.key, tiles.value, tiles.distance_bias) if x is not None]
+    inputs = [
+        x for x in (tiles.query, tiles.key, tiles.value, tiles.distance_bias) if x is not None
+    ]
     zeros = tuple(tf.zeros_like(x, tf.float32) for x in inputs)
     gradients = _loop(0, ops.shape(tiles.query)[0], query_tile, zeros)
     return tuple(tf.cast(each, x.dtype) for each, x in zip(gradients, inputs, strict=True))

@@ -9,6 +9,7 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
+from t2t_keras import plugins
 from t2t_keras.layers.attention import Visibility, segments_of
 from t2t_keras.layers.basic import Layer, Linear, register
 from t2t_keras.layers.cache import AttentionCache
@@ -38,6 +39,7 @@ class ScaledDotProductAttention(Layer):
 
     def __init__(self, kernel: str = "plain", **kwargs: Any) -> None:
         super().__init__({"kernel": kernel}, **kwargs)
+        plugins.require([("attention", kernel)])
         self.kernel = kernel
 
     def call(

@@ -83,7 +83,9 @@ class RotaryPositions(PositionScheme):
 
     def rotate(self, heads: Tensor, positions: Tensor) -> Tensor:
         d_k = heads.shape[-1]
-        angles = tf.cast(positions, tf.float32)[..., None] * 10000.0 ** (-np.arange(0, d_k, 2) / d_k)
+        angles = tf.cast(positions, tf.float32)[..., None] * 10000.0 ** (
+            -np.arange(0, d_k, 2) / d_k
+        )
         cos, sin = ops.cast(tf.cos(angles), heads.dtype), ops.cast(tf.sin(angles), heads.dtype)
         first, second = tf.split(heads, 2, -1)
         return tf.concat([first * cos - second * sin, first * sin + second * cos], -1)

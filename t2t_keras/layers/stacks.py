@@ -10,7 +10,7 @@ from tensorflow import Tensor
 
 from t2t_keras import plugins
 from t2t_keras.config import StackConfig
-from t2t_keras.layers import embeddings, positions  # noqa: F401  They register their schemes.
+from t2t_keras.layers import embeddings  # noqa: F401  It registers the position schemes.
 from t2t_keras.layers.attention import Visibility, segments_of
 from t2t_keras.layers.basic import FeedForward, Layer, LayerNorm, RMSNorm, register
 from t2t_keras.layers.cache import DecoderCache, LayerCache

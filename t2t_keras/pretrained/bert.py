@@ -2,26 +2,28 @@
 
 from typing import Any
 
+import numpy as np
+
 from t2t_keras.data.pretrained_pieces import WordPieces
 from t2t_keras.pretrained.stack import PretrainedStack
-from t2t_keras.storage.weights import Weights
+from t2t_keras.pretrained.tensors import Tensors
 
-LINEARS = {
-    "self_attention/query": "attention.self.query",
-    "self_attention/key": "attention.self.key",
-    "self_attention/value": "attention.self.value",
-    "self_attention/output": "attention.output.dense",
-    "feed_forward/inner": "intermediate.dense",
-    "feed_forward/outer": "output.dense",
-}
-NORMS = {
-    "self_attention/norm": "attention.output.LayerNorm",
-    "feed_forward/norm": "output.LayerNorm",
+NAMES = {
+    "encoder/embedding_norm": "embeddings.LayerNorm",
+    "encoder/{}/self_attention/query": "encoder.layer.{}.attention.self.query",
+    "encoder/{}/self_attention/key": "encoder.layer.{}.attention.self.key",
+    "encoder/{}/self_attention/value": "encoder.layer.{}.attention.self.value",
+    "encoder/{}/self_attention/output": "encoder.layer.{}.attention.output.dense",
+    "encoder/{}/self_attention/norm": "encoder.layer.{}.attention.output.LayerNorm",
+    "encoder/{}/feed_forward/inner": "encoder.layer.{}.intermediate.dense",
+    "encoder/{}/feed_forward/outer": "encoder.layer.{}.output.dense",
+    "encoder/{}/feed_forward/norm": "encoder.layer.{}.output.LayerNorm",
 }
 
 
 class Bert(PretrainedStack):
     model_type, prefix, pieces = "bert", "bert.", WordPieces
+    provides, names = "source_embedding|encoder/.*", NAMES
     # The heads for pretraining and for classifying, and a stored range of numbers.
     unused = r"(pooler|cls|classifier|qa_outputs)\..*|embeddings\.position_ids"
     assumed = {"position_embedding_type": "absolute", "is_decoder": False}
@@ -48,19 +50,11 @@ class Bert(PretrainedStack):
             and all(marker in model["vocab"] for marker in ("[PAD]", "[CLS]", "[SEP]"))
         )
 
-    def rename(self) -> Weights:
-        # A source is always BERT's first segment, so that one's vector joins every position's.
-        segment = self.take("embeddings.token_type_embeddings.weight")[0]
-        weights = {
-            "source_embedding": self.take_table("embeddings.word_embeddings.weight"),
-            "encoder/positions": self.take("embeddings.position_embeddings.weight") + segment,
-            **self.take_norm("encoder/embedding_norm", "embeddings.LayerNorm"),
-        }
-        for number in range(self.shape["num_layers"]):
-            our, their = f"encoder/{number}/", f"encoder.layer.{number}."
-            for ours, theirs in LINEARS.items():
-                weights[f"{our}{ours}/kernel"] = self.take(f"{their}{theirs}.weight").T
-                weights[f"{our}{ours}/bias"] = self.take(f"{their}{theirs}.bias")
-            for ours, theirs in NORMS.items():
-                weights |= self.take_norm(our + ours, their + theirs)
-        return weights
+    def fetch(self, tensors: Tensors, name: str) -> np.ndarray:
+        if name == "source_embedding":
+            return self.take_table(tensors, "embeddings.word_embeddings.weight")
+        if name == "encoder/positions":
+            # A source is always BERT's first segment, so that one's vector joins every position's.
+            segment = tensors.take("embeddings.token_type_embeddings.weight")[0]
+            return tensors.take("embeddings.position_embeddings.weight") + segment
+        return tensors.by_table(name)

@@ -6,20 +6,25 @@ import numpy as np
 
 from t2t_keras.data.pretrained_pieces import BytePieces
 from t2t_keras.pretrained.stack import PretrainedStack
-from t2t_keras.storage.weights import Weights
+from t2t_keras.pretrained.tensors import Tensors
 
-# Its one c_attn holds three of ours side by side.
-LINEARS = {
-    "attn.c_attn": ("self_attention/query", "self_attention/key", "self_attention/value"),
-    "attn.c_proj": ("self_attention/output",),
-    "mlp.c_fc": ("feed_forward/inner",),
-    "mlp.c_proj": ("feed_forward/outer",),
+SIDE_BY_SIDE = ("query", "key", "value")  # In its one c_attn.
+NAMES = {
+    "decoder/positions": "wpe.weight",
+    **{f"decoder/{{}}/self_attention/{part}": "h.{}.attn.c_attn" for part in SIDE_BY_SIDE},
+    "decoder/{}/self_attention/output": "h.{}.attn.c_proj",
+    "decoder/{}/self_attention/norm": "h.{}.ln_1",
+    "decoder/{}/feed_forward/inner": "h.{}.mlp.c_fc",
+    "decoder/{}/feed_forward/outer": "h.{}.mlp.c_proj",
+    "decoder/{}/feed_forward/norm": "h.{}.ln_2",
+    "decoder/final_norm": "ln_f",
 }
-NORMS = {"self_attention/norm": "ln_1", "feed_forward/norm": "ln_2"}
 
 
 class Gpt2(PretrainedStack):
     model_type, prefix, pieces = "gpt2", "transformer.", BytePieces
+    provides = "target_embedding|decoder/(?!.*cross_attention).*|.*cross_attention/output/kernel"
+    names = NAMES
     unused = r"h\.\d+\.attn\.(masked_)?bias"  # Stored causal masks.
     assumed = {
         "scale_attn_weights": True,
@@ -44,25 +49,19 @@ class Gpt2(PretrainedStack):
         # The second is how GPT-2 writes the byte 0.
         return splitter.get("type") == "ByteLevel" and BytePieces.END in pieces and "Ā" in pieces
 
-    def rename(self) -> Weights:
-        weights = {
-            "target_embedding": self.take_table("wte.weight"),
-            "decoder/positions": self.take("wpe.weight"),
-            **self.take_norm("decoder/final_norm", "ln_f"),
-        }
-        if self.has("lm_head.weight") and not np.array_equal(
-            self.take_table("lm_head.weight"), weights["target_embedding"]
+    def fetch(self, tensors: Tensors, name: str) -> np.ndarray:
+        if name == "target_embedding":
+            return self._tied_table(tensors)
+        if "cross_attention" in name:
+            # The new attention to the source adds 0, so that the decoder starts out as GPT-2.
+            return np.zeros([self.shape["d_model"]] * 2, np.float32)
+        array, part = tensors.take(tensors.their_name(name)), name.split("/")[-2]
+        return np.split(array, 3, -1)[SIDE_BY_SIDE.index(part)] if part in SIDE_BY_SIDE else array
+
+    def _tied_table(self, tensors: Tensors) -> np.ndarray:
+        table = self.take_table(tensors, "wte.weight")
+        if "lm_head.weight" in tensors.arrays and not np.array_equal(
+            self.take_table(tensors, "lm_head.weight"), table
         ):
             raise self.source.fault("has an output layer apart from its embeddings: give another")
-        for number in range(self.shape["num_layers"]):
-            our, their = f"decoder/{number}/", f"h.{number}."
-            for theirs, parts in LINEARS.items():
-                for kind, suffix in (("kernel", "weight"), ("bias", "bias")):
-                    arrays = np.split(self.take(f"{their}{theirs}.{suffix}"), len(parts), -1)
-                    weights |= {f"{our}{p}/{kind}": a for p, a in zip(parts, arrays, strict=True)}
-            for ours, theirs in NORMS.items():
-                weights |= self.take_norm(our + ours, their + theirs)
-            # The new attention to the source adds 0, so that the decoder starts out as GPT-2.
-            output = weights[f"{our}self_attention/output/kernel"]
-            weights[f"{our}cross_attention/output/kernel"] = np.zeros_like(output)
-        return weights
+        return table

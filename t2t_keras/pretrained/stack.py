@@ -4,14 +4,17 @@ import abc
 import json
 import logging
 import re
-from functools import cached_property
+from collections.abc import Mapping
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.pretrained.source import Source
+from t2t_keras.pretrained.tensors import Tensors
 from t2t_keras.storage.weights import Weights
+from t2t_keras.weights import Shape
 
 ACTIVATIONS = {
     "relu": "relu",
@@ -25,6 +28,8 @@ log = logging.getLogger(__name__)
 
 class PretrainedStack(abc.ABC):
     model_type: str
+    provides: str  # A pattern of the names in our list that it has weights for.
+    names: dict[str, str]  # See `Tensors`.
     prefix: str  # Of its weights' names, where it was saved under a head.
     unused: str  # A pattern of the names that a translator has no use for.
     assumed: dict[str, Any]  # Settings of config.json that may not be otherwise.
@@ -52,8 +57,8 @@ class PretrainedStack(abc.ABC):
     def fits(self, tokenizer: dict[str, Any]) -> bool: ...
 
     @abc.abstractmethod
-    def rename(self) -> Weights:
-        """Each weight under our name, through `take`."""
+    def fetch(self, tensors: Tensors, name: str) -> np.ndarray:
+        """The weight that has this name in our list."""
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -64,44 +69,22 @@ class PretrainedStack(abc.ABC):
             )
         return self.pieces(json.dumps(settings).encode())
 
-    def weights(self) -> Weights:
-        self._left = {self._plain(name): array for name, array in self.source.tensors().items()}
-        weights = self.rename()
-        if homeless := [name for name in self._left if not re.fullmatch(self.unused, name)]:
-            raise self.source.fault(
-                f"has {len(homeless)} weights that find no place, such as {homeless[0]}: "
-                f"give a plain {self.model_type} model"
-            )
-        del self._left
-        return weights
+    def weights(self, shapes: Mapping[str, Shape]) -> Weights:
+        """Those of `shapes` that `provides` matches."""
+        tensors = Tensors(self.source, self.names, self.prefix)
+        own = {name: shape for name, shape in shapes.items() if re.fullmatch(self.provides, name)}
+        return tensors.fill(own, partial(self.fetch, tensors), self.unused)
 
-    def has(self, name: str) -> bool:
-        return name in self._left
-
-    def take(self, name: str) -> np.ndarray:
-        if not self.has(name):
-            raise self.source.fault(f"lacks the weight {name}: give a whole model")
-        return self._left.pop(name)
-
-    def take_table(self, name: str) -> np.ndarray:
-        table, size = self.take(name), self.vocabulary.size
+    def take_table(self, tensors: Tensors, name: str) -> np.ndarray:
+        table, size = tensors.take(name), self.vocabulary.size
         if len(table) > size:
             log.info(f"{len(table) - size:,} rows of {name} are padding or added markers, and go.")
         return table[:size]
-
-    def take_norm(self, ours: str, theirs: str) -> Weights:
-        gain, bias = self.take(f"{theirs}.weight"), self.take(f"{theirs}.bias")
-        return {f"{ours}/gain": gain, f"{ours}/bias": bias}
 
     def activation(self, name: str) -> str:
         if self.config[name] not in ACTIVATIONS:
             raise self._unsupported(name)
         return ACTIVATIONS[self.config[name]]
-
-    def _plain(self, name: str) -> str:
-        """Older checkpoints call a norm's weights gamma and beta."""
-        name = name.removeprefix(self.prefix)
-        return re.sub(r"\.beta$", ".bias", re.sub(r"\.gamma$", ".weight", name))
 
     def _unsupported(self, name: str) -> Exception:
         setting = f"{name}={self.config[name]}"

@@ -10,6 +10,7 @@ from t2t_keras.pretrained.gpt2 import Gpt2
 from t2t_keras.pretrained.source import Source
 from t2t_keras.pretrained.stack import PretrainedStack
 from t2t_keras.storage.weights import Weights
+from t2t_keras.weights import weight_shapes
 
 # Where both differ from the paper.
 COMMON: dict[str, Any] = {
@@ -48,7 +49,9 @@ class WarmStart:
     def weights(self) -> Weights:
         """All but those that start at random."""
         stacks = self.stacks if self.model.pretrained_weights else []
-        return {name: array for stack in stacks for name, array in stack.weights().items()}
+        blank = StackConfig(vocab_size=0)  # The side that is not pretrained takes no weights.
+        shapes = weight_shapes(self.architecture(TransformerConfig(encoder=blank, decoder=blank)))
+        return {name: array for stack in stacks for name, array in stack.weights(shapes).items()}
 
     def describe(self) -> str:
         names = " and ".join(stack.source.title for stack in self.stacks)

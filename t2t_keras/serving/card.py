@@ -9,6 +9,7 @@ from t2t_keras.markup import markdown_table, markdown_text
 from t2t_keras.options import Options
 from t2t_keras.storage.exports import CARD
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
+from t2t_keras.tasks import TASKS
 
 
 def write_card(folder: Path, model: TrainedModel) -> None:
@@ -28,10 +29,9 @@ def write_card(folder: Path, model: TrainedModel) -> None:
 
 
 def title(info: ModelInfo) -> str:
-    if info.task == "parsing":
-        return "Constituency parser"
-    if not (info.source_lang and info.target_lang):
-        return "Translator"
+    task = TASKS[info.task]
+    if not (task.target_is_text and info.source_lang and info.target_lang):
+        return task.title
     return f"{language_name(info.source_lang)} to {language_name(info.target_lang)}"
 
 
@@ -39,7 +39,7 @@ def _data(info: ModelInfo) -> list[tuple[str, str]]:
     history = info.history
     rows = {
         "Source language": info.source_lang or "Not stated",
-        "Target language": "" if info.task == "parsing" else info.target_lang or "Not stated",
+        "Target language": (info.target_lang or "Not stated") * TASKS[info.task].target_is_text,
         "Corpus": info.corpus,
         "Training pairs": f"{history.pairs:,}" if history.pairs else "",
         "Started from": history.started_from,
@@ -74,7 +74,8 @@ def _stack(stack: StackConfig) -> str:
     return (
         f"{stack.num_layers} layers, d_model {stack.d_model}, d_ff {stack.d_ff}, "
         f"{stack.num_heads} heads, {stack.norm}-norm, {stack.activation}, {stack.positions} "
-        f"positions, dropout {stack.dropout:g}, {stack.vocab_size:,} pieces"
+        f"positions, {stack.attention} attention, dropout {stack.dropout:g}, "
+        f"{stack.vocab_size:,} pieces"
     )
 
 

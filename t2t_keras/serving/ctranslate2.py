@@ -9,6 +9,7 @@ from t2t_keras.serving.card import write_card
 from t2t_keras.storage.exports import find_export, new_version
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import write_vocabularies
+from t2t_keras.tasks import TASKS
 
 QUANTIZATIONS = ("float32", "int8")
 
@@ -30,7 +31,7 @@ def export_ctranslate2(model: TrainedModel, export_dir: Path, quantization: str)
         raise UserError(
             "--format=ctranslate2 needs the ctranslate2 extra: run `pip install ctranslate2`."
         )
-    from t2t_keras.serving.ctranslate2_spec import transformer_spec
+    from t2t_keras.storage.ctranslate2_spec import transformer_spec
 
     with new_version(export_dir) as (folder, version):
         spec = transformer_spec(model)
@@ -48,11 +49,13 @@ def export_ctranslate2(model: TrainedModel, export_dir: Path, quantization: str)
 
 
 def _unsupported_feature(info: ModelInfo) -> str | None:
-    if info.task == "parsing":
-        return "a parser's search for trees"
+    if search := TASKS[info.task].needs_own_search:
+        return search
+    for kind, name in info.architecture.plugged_in():
+        return f"a plug-in's --{kind}={name}"
     encoder, decoder = info.architecture.encoder, info.architecture.decoder
     for stack in (encoder, decoder):
-        if stack.embedding_norm or not stack.scale_embeddings:
+        if stack.positions == "learned" and not stack.scale_embeddings:
             return "a BERT or GPT-2 stack with its tokeniser"
         if stack.window:
             return f"a self-attention window (--window={stack.window})"

@@ -39,6 +39,8 @@ class Signatures:
         # The variables and not the model: a server cannot find those of a tracked Keras model.
         self.module.weights = named_variables(self.model)
         self.module.source, self.module.target = text_ops.tokenizers(trained.vocabularies)
+        if trained.info.architecture.plugged_in():  # For `SavedModelEngine`.
+            self.module.search, self.module.score = self.beam.search, self.beam.score
 
     def functions(self) -> dict[str, Any]:
         text = [tf.TensorSpec([None], tf.string, "text")]

@@ -8,8 +8,9 @@ import tensorflow_text
 from tensorflow import Tensor
 
 from t2t_keras.data.pretrained_pieces import BytePieces, WordPieces
-from t2t_keras.data.vocabulary import SPACE_LIKE, Rewrites, Vocabularies, Vocabulary
+from t2t_keras.data.vocabulary import Vocabularies, Vocabulary
 from t2t_keras.progress import without_stderr
+from t2t_keras.text.cleaning import SPACE_LIKE, Rewrites
 
 # What Python's str.strip removes.
 _SPACES = "".join(

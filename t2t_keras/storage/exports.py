@@ -66,7 +66,7 @@ def read_info(folder: Path) -> ModelInfo:
 
 def read_export(folder: Path) -> TrainedModel:
     info = read_info(folder)
-    return TrainedModel(info, read_vocabularies(folder / EXTRA), _read_weights(folder))
+    return TrainedModel(info, read_vocabularies(folder / EXTRA), _read_weights(folder), folder)
 
 
 def _read_weights(folder: Path) -> Weights:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import filelock
 
 from t2t_keras.config import RunConfig, TransformerConfig
+from t2t_keras.costs import count_parameters
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.errors import UserError
 from t2t_keras.files import atomic, remove, write_json
@@ -43,6 +44,10 @@ class RunInfo(Options):
     corpus: CorpusInfo
     started_from: str = ""
     inherited_notes: tuple[str, ...] = ()  # A credit outlives fine-tuning.
+    parameters: int = 0  # Stored, as counting those of a plug-in would need its code.
+
+    def count_parameters(self) -> int:
+        return self.parameters or count_parameters(self.architecture)
 
     def model_info(self, step: int, seconds: float = 0.0) -> ModelInfo:
         data = self.settings.data

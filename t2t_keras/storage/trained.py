@@ -1,6 +1,7 @@
 """A trained model, whichever kind of folder it came from."""
 
 import dataclasses
+from pathlib import Path
 from typing import Any, Self
 
 from t2t_keras.config import DecodingConfig, TrainingConfig, TransformerConfig
@@ -45,6 +46,12 @@ class TrainedModel:
     info: ModelInfo
     vocabularies: Vocabularies
     weights: Weights
+    export: Path | None = None  # The SavedModel that it was read from.
+
+    @property
+    def room(self) -> int:
+        """The most pieces of text in one source, beside its prefix and end piece."""
+        return self.info.max_length - len(self.vocabularies.source.framed([]))
 
     def with_decoding(self, **settings: Any) -> Self:
         """The same model with other fields of `DecodingConfig`."""

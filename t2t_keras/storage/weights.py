@@ -41,13 +41,14 @@ def read_variables(variables: Mapping[str, Any]) -> Weights:
 
 
 def assign_variables(variables: Mapping[str, Any], weights: Mapping[str, np.ndarray]) -> None:
-    for name in sorted(variables.keys() | weights.keys()):
-        if (
-            name not in variables
-            or name not in weights
-            or variables[name].shape != weights[name].shape
-        ):
+    check_fit({name: variable.shape for name, variable in variables.items()}, weights)
+    for name, variable in variables.items():
+        variable.assign(weights[name])
+
+
+def check_fit(shapes: Mapping[str, Any], weights: Mapping[str, np.ndarray]) -> None:
+    for name in sorted(shapes.keys() | weights.keys()):
+        if name not in shapes or name not in weights or shapes[name] != weights[name].shape:
             raise UserError(
                 f"The stored weight {name} does not fit the model: restore config.json from a copy."
             )
-        variables[name].assign(weights[name])

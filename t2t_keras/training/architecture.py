@@ -5,7 +5,7 @@ import dataclasses
 from t2t_keras.config import ModelConfig, RunConfig, StackConfig, StackShape, TransformerConfig
 from t2t_keras.data.vocabulary import Vocabularies
 
-# The same weights work under any value of these.
+# The same weights work under any built-in value of these.
 FREE_SETTINGS = ("dropout", "attention")
 
 
@@ -42,6 +42,9 @@ def with_vocabularies(plan: TransformerConfig, vocabularies: Vocabularies) -> Tr
 def with_free_settings(architecture: TransformerConfig, model: ModelConfig) -> TransformerConfig:
     """A stored architecture under the flags that do not change its weights."""
     free = {name: getattr(model, name) for name in FREE_SETTINGS}
+    if model.attention == ModelConfig.attention:
+        # Unlike ours, a plug-in's kernel computes something of its own, so it stays.
+        free["attention"] = dict(architecture.plugged_in()).get("attention", model.attention)
     return dataclasses.replace(
         architecture,
         encoder=dataclasses.replace(architecture.encoder, **free),
@@ -57,7 +60,7 @@ def is_frozen(name: str, model: ModelConfig) -> bool:
     )
     groups = {
         "encoder": in_encoder,
-        "embeddings": name.endswith(("_embedding", "/positions")),
+        "embeddings": name.endswith(("_embedding", "output_bias")) or "/positions" in name,
         "pretrained": not is_new,
     }
     return any(groups[group] for group in model.freeze)

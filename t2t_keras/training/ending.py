@@ -5,7 +5,6 @@ import dataclasses
 import logging
 from pathlib import Path
 
-from t2t_keras.decoding.translator import Translator
 from t2t_keras.evaluation.outputs import run_test_set
 from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
 from t2t_keras.evaluation.tasks import final_scores
@@ -14,6 +13,7 @@ from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.training.preparation import Prepared, digest_pairs
 from t2t_keras.training.state import State
 from t2t_keras.training.summaries import Summaries
+from t2t_keras.translation.translator import Translator
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,12 @@ from typing import Any
 from t2t_keras.config import RunConfig
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.texts import Texts, prepare_texts
+from t2t_keras.costs import count_parameters
 from t2t_keras.data.prepare import prepare_records
 from t2t_keras.data.records import Records
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.errors import UserError
+from t2t_keras.plugins import plugged_in
 from t2t_keras.storage.runs import CorpusInfo, RunFolder, RunInfo
 from t2t_keras.storage.weights import Weights
 from t2t_keras.training.architecture import FREE_SETTINGS, with_free_settings, with_vocabularies
@@ -40,9 +42,11 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
     vocabularies = start.vocabularies(texts)
     records = prepare_records(texts, vocabularies, config.data)
     weights = start.weights()
+    architecture = with_vocabularies(start.plan, vocabularies)
     info = RunInfo(
         settings=config,
-        architecture=with_vocabularies(start.plan, vocabularies),
+        architecture=architecture,
+        parameters=count_parameters(architecture),
         corpus=_describe(texts),
         started_from=start.origin,
         inherited_notes=start.notes,
@@ -84,7 +88,8 @@ def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
 def _fixed_settings(config: RunConfig) -> dict[str, Any]:
     data = {name: getattr(config.data, name) for name in FIXED_DATA_SETTINGS}
     model = {k: v for k, v in config.model.to_dict().items() if k not in FREE_SETTINGS}
-    return data | model
+    kernel = dict(plugged_in(config.model)).get("attention", "built in")
+    return data | model | {"attention": kernel}
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from t2t_keras import plugins
 from t2t_keras.config import RunConfig, default_export_dir, default_model_dir
+from t2t_keras.decoding.agreement import check_plugged_in_parts
 from t2t_keras.errors import UserError
 from t2t_keras.storage.checkpoints import Checkpoint
 from t2t_keras.storage.exports import check_export_dir
@@ -33,6 +35,7 @@ def train(config: RunConfig) -> Result | None:
     export_dir = Path(config.export_dir or default_export_dir(model_dir)).expanduser()
     config = dataclasses.replace(config, model_dir=str(model_dir), export_dir=str(export_dir))
     check_export_dir(export_dir)
+    plugins.require(plugins.plugged_in(config.model, config.training))
     cluster, folder = Cluster(config.hardware), RunFolder(model_dir)
     with _noticing_lost_workers(cluster):
         if not cluster.is_chief:
@@ -73,6 +76,7 @@ def _train(run: Prepared, cluster: Cluster, config: RunConfig) -> State:
 def _make_step(
     run: Prepared, cluster: Cluster, config: RunConfig, checkpoint: Checkpoint | None
 ) -> TrainStep:
+    check_plugged_in_parts(run.info.architecture)
     start_id = run.vocabularies.target.start_id
     step = TrainStep(
         run.info.architecture,

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from t2t_keras import plugins
 from t2t_keras.config import RunConfig, TransformerConfig
 from t2t_keras.corpus.texts import Texts
 from t2t_keras.data.prepare import prepare_vocabularies
@@ -41,6 +42,7 @@ class Start:
             self.warm = WarmStart(config.model)
             self.plan = self.warm.architecture(planned_architecture(config))
             self.origin = self.warm.describe()
+        plugins.require(self.plan.plugged_in())
         _require_positions(self.plan, config.data.max_length)
 
     def vocabularies(self, texts: Texts) -> Vocabularies:

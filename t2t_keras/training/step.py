@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
+from t2t_keras import plugins
 from t2t_keras.config import HardwareConfig, TrainingConfig, TransformerConfig
 from t2t_keras.data.updates import Update, count_tokens
 from t2t_keras.layers.dropout import Dropout, derive_key
@@ -107,9 +108,7 @@ class TrainStep:
             memory = self.model.encode(inputs, training=True, dropout_key=key)
             states = self.model.decode(inputs, memory, training=True, dropout_key=key)
             logits = self.model.output_embedding.logits(tf.reshape(states, [-1, states.shape[-1]]))
-            losses = smoothed_cross_entropy(
-                logits, tf.reshape(labels, [-1]), self.config.label_smoothing
-            )
+            losses = self._token_losses(logits, tf.reshape(labels, [-1]))
             loss, cross_entropy = (tf.reduce_sum(each * shares) for each in losses)
             if self.config.consistency:
                 apart = divergence(*tf.split(logits, 2)) * 2 * tf.split(shares, 2)[0]
@@ -118,6 +117,16 @@ class TrainStep:
         for name, gradient in tape.gradient(scaled, self.trained).items():
             self._gradients[name].assign_add(tf.convert_to_tensor(gradient))
         self._losses.assign_add(tf.stack([loss, cross_entropy]))
+
+    def _token_losses(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss, and the plain cross-entropy for the perplexity. Ours gives both in one pass."""
+        smoothing = self.config.label_smoothing
+        loss, plain = smoothed_cross_entropy(logits, labels, smoothing)
+        if plugins.plugged_in(self.config):
+            loss = plugins.find("loss", self.config.loss)(
+                tf.cast(logits, "float32"), labels, smoothing
+            )
+        return loss, plain
 
     def _inputs(self, batch: Batch, key: Tensor) -> Batch:
         """The decoder reads the target shifted right, behind the start piece."""

@@ -7,7 +7,6 @@ import tensorflow as tf
 
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.data.records import encode_pairs
-from t2t_keras.decoding.translator import Translator
 from t2t_keras.evaluation.outputs import run_test_set
 from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
 from t2t_keras.evaluation.pictures import draw_attention
@@ -15,6 +14,7 @@ from t2t_keras.evaluation.tasks import main_score
 from t2t_keras.figures import to_png
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import assign_variables, named_variables, read_variables
+from t2t_keras.translation.translator import Translator
 
 SAMPLES = 5
 PICTURED_PIECES = 12

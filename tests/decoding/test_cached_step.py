@@ -9,17 +9,22 @@ BEAM, START, END = 3, 2, 3
 SOURCES = np.array([[5, 9, 7, 8, 3], [6, 3, 0, 0, 0]], np.int32)
 
 
+KERNELS = [{}, {"attention": "flash"}, {"attention": "local", "window": 2}]
+SCHEMES = ["sinusoidal", "learned", "relative", "rotary"]
+
+
 @pytest.mark.parametrize(
     "settings",
     [
-        {},
-        {"norm": "pre", "activation": "gelu"},
-        {"d_k": 3, "d_v": 64, "tied": False, "positions": "learned"},
-        {"window": 2, "attention": "local"},
+        *(kernel | {"positions": scheme} for kernel in KERNELS for scheme in SCHEMES),
+        {"norm": "pre", "activation": "gelu", "rms_norm": True, "attention_scale": 1.0},
+        {"d_k": 3, "d_v": 64, "tied": False},
+        {"attention": "near", "positions": "slopes", "activation": "squared"},
     ],
     ids=str,
 )
-def test_cached_steps_equal_the_full_pass_as_beams_swap(settings):
+def test_cached_steps_equal_the_full_pass_as_beams_swap(settings, plugged_in, monkeypatch):
+    monkeypatch.setattr("t2t_keras.layers.flash.TILE", 4)
     model, random = tiny.random_model(tiny.architecture(**settings)), np.random.default_rng(0)
     step = CachedStep(model, BEAM, END)
     cache = step.start(tf.constant(SOURCES), tf.constant([5, 2]))

@@ -5,16 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from t2t_keras.decoding.splitting import Splitter
+from t2t_keras.text import splitting
 from tests import tiny
 
 
 def split(text, limit, every_sentence=False):
+    """In the graph and in Python, which have to agree."""
     vocabulary = tiny.vocabularies().source
     (ids,) = vocabulary.encode([text])
     starts = Splitter(vocabulary.pieces, limit, every_sentence)(
         tf.constant(ids), tf.zeros(len(ids), tf.int32)
     )
     parts = np.split(ids, np.flatnonzero(starts)[1:])
+    in_python = splitting.Splitter(vocabulary.pieces, limit, every_sentence)(ids)
+    assert in_python == [part.tolist() for part in parts]
     assert max(map(len, parts)) <= limit
     return [vocabulary.decode(part) for part in parts]
 
@@ -51,6 +55,6 @@ def test_a_long_word_is_cut_between_characters():
     assert "".join(split("中文字" * 9, 8)) == "中文字" * 9
 
 
-@given(st.text("ab. A?ü中🦜", min_size=1).filter(str.strip), st.integers(5, 12))
-def test_no_character_is_lost(text, limit):
-    assert "".join(split(text, limit)).replace(" ", "") == text.replace(" ", "")
+@given(st.text("ab. A?ü中🦜。”1", min_size=1).filter(str.strip), st.integers(5, 12), st.booleans())
+def test_no_character_is_lost(text, limit, every_sentence):
+    assert "".join(split(text, limit, every_sentence)).replace(" ", "") == text.replace(" ", "")

@@ -9,12 +9,12 @@ from t2t_keras.config import DecodingConfig, StackConfig, TransformerConfig
 from t2t_keras.data.sentence_pieces import learn_vocabulary
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.decoding.pipeline import build_model
-from t2t_keras.decoding.translator import Translator
 from t2t_keras.errors import UserError
 from t2t_keras.model import Transformer
 from t2t_keras.serving.ctranslate2 import export_ctranslate2
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.weights import named_variables
+from t2t_keras.translation.translator import Translator
 
 ctranslate2 = pytest.importorskip("ctranslate2")
 
@@ -88,8 +88,10 @@ def model():
         {},
         {"norm": "pre", "tied": False, "positions": "learned", "encoder": {"num_layers": 2}},
         {"separate": True, "activation": "gelu", "decoder": {"num_layers": 2}},
+        {"positions": "relative", "num_layers": 2},
+        {"positions": "rotary", "activation": "swish"},
     ],
-    ids=["paper", "pre-norm-untied-learned-deep-encoder", "separate-gelu-deep-decoder"],
+    ids=str,
 )
 def test_greedy_translations_and_scores_equal_ours(settings, tmp_path):
     model = tiny_model(**settings)

@@ -105,7 +105,7 @@ def test_a_dead_worker_stops_the_other_and_a_restart_resumes(folder):
 
 SLOW_SCORING = """
 import time
-from t2t_keras.decoding.translator import Translator
+from t2t_keras.translation.translator import Translator
 stream = Translator.stream
 Translator.stream = lambda *args, **kwargs: time.sleep(330) or stream(*args, **kwargs)
 """

@@ -6,8 +6,8 @@ import time
 from dataclasses import dataclass
 
 from t2t_keras.config import ServerConfig
-from t2t_keras.serving.server.errors import ApiError
-from t2t_keras.serving.server.servable import Outputs, Servable
+from t2t_keras.server.errors import ApiError
+from t2t_keras.server.servable import Outputs, Servable
 
 WORKERS = 2  # So that one long request does not hold up all others.
 # Requests are joined up to here, so a large one runs alone and its timeout is its own.

@@ -2,20 +2,20 @@
 
 import itertools
 import logging
-import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import tensorflow as tf
 
-from t2t_keras.data.vocabulary import clean
-from t2t_keras.decoding.attention_maps import attention_maps
-from t2t_keras.decoding.pipeline import Pipeline, build_model
+from t2t_keras import plugins
 from t2t_keras.errors import UserError
 from t2t_keras.storage.loading import load_trained_model
 from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.text.cleaning import clean
+from t2t_keras.text.splitting import Ids, Splitter, join
+from t2t_keras.translation.engine import Engine, open_engine
 
 CHUNK_BATCHES = 64  # How many batches are sorted by length together.
 
@@ -38,15 +38,32 @@ class Attention(NamedTuple):
 
 
 class Translator:
-    def __init__(self, trained: TrainedModel) -> None:
-        self.trained = trained
-        self.model = build_model(trained)
-        self.pipeline = Pipeline(self.model, trained)
+    def __init__(self, trained: TrainedModel, engine: Engine | None = None) -> None:
+        self.trained, self.engine = trained, engine or open_engine(trained)
+        pieces, decoding = trained.vocabularies.source.pieces, trained.info.decoding
+        self.split = Splitter(pieces, trained.room, decoding.split_sentences)
 
     @classmethod
-    def load(cls, path: str | Path, **decoding: Any) -> Self:
+    def load(cls, path: str | Path, plugin: Any = (), **decoding: Any) -> Self:
         """Open a run or an export. `beam_size`, `alpha` and the like replace its own settings."""
+        plugins.load(plugin)
         return cls(load_trained_model(path).with_decoding(**decoding))
+
+    @property
+    def model(self) -> Any:
+        """The Keras `Transformer`."""
+        return self._with_tensorflow.model
+
+    @property
+    def pipeline(self) -> Any:
+        return self._with_tensorflow.pipeline
+
+    @cached_property
+    def _with_tensorflow(self) -> Any:
+        from t2t_keras.translation.tensorflow_engine import TensorFlowEngine
+
+        is_one = isinstance(self.engine, TensorFlowEngine)
+        return self.engine if is_one else TensorFlowEngine(self.trained)
 
     def translate(self, texts: Iterable[str]) -> list[str]:
         """One translation for each text, which is blank only if the text is."""
@@ -62,26 +79,22 @@ class Translator:
         (source_ids,) = source.encode([text])
         self._require_one_part(source_ids)
         if translation is None:
-            found, _ = self.pipeline.translate(source_ids, [len(source_ids)], np.int32(1))
-            target_ids = found.values.numpy().tolist()
+            target_ids = join(self.engine.search(self.split(source_ids), 1))[0].ids
         else:
             self._require_one_part(*target.encode([translation]))
             target_ids = target.framed(*target.encode([translation]))
         source_ids = source.framed(source_ids)
-        pair = tf.constant(source_ids), tf.constant(target_ids)
-        maps = attention_maps(self.model, *pair, target.start_id)
         sources, targets = source.pieces, target.pieces
         return Attention(
             [sources[each] for each in source_ids],
             [targets[each] for each in (target.start_id, *target_ids)],
-            *(weights.numpy() for weights in maps),
+            *self.engine.attention(source_ids, target_ids),
         )
 
     def _require_one_part(self, ids: list[int]) -> None:
-        if not 0 < len(ids) <= self.pipeline.splitter.limit:
+        if not 0 < len(ids) <= self.split.limit:
             raise UserError(
-                f"The text has {len(ids):,} pieces: give a sentence of 1 to "
-                f"{self.pipeline.splitter.limit}."
+                f"The text has {len(ids):,} pieces: give a sentence of 1 to {self.split.limit}."
             )
 
     def stream(
@@ -98,7 +111,7 @@ class Translator:
         while chunk := dict(itertools.islice(lines, size)):
             sources = self.trained.vocabularies.source.encode(chunk.values())
             for number, ids in zip(chunk, sources, strict=True):
-                if warn and len(ids) > self.pipeline.splitter.limit:
+                if warn and len(ids) > self.split.limit:
                     log.warning(
                         f"Line {number} is longer than --max_length={max_length} pieces, "
                         "so it is split, translated in parts and joined."
@@ -106,22 +119,15 @@ class Translator:
             yield from self._translate(list(chunk.values()), sources, n_best)
 
     def _translate(
-        self, texts: list[str], sources: list[list[int]], n_best: int
+        self, texts: list[str], sources: list[Ids], n_best: int
     ) -> Iterator[list[Translation]]:
-        flat = list(itertools.chain.from_iterable(sources))
-        lengths = np.array([len(ids) for ids in sources], np.int32)
-        joined, scores = self.pipeline.translate(
-            np.array(flat, np.int32), lengths, np.int32(n_best)
-        )
+        parts = [self.split(ids) for ids in sources]
+        flat = list(itertools.chain.from_iterable(parts))
+        searched = iter(self.engine.search(flat, n_best) if flat else [])
         decode = self.trained.vocabularies.target.decode
-        rows = joined.to_list()
-        for index, (text, text_scores) in enumerate(
-            zip(texts, scores.numpy().tolist(), strict=True)
-        ):
-            candidates = rows[index :: len(texts)]
+        for text, own in zip(texts, parts, strict=True):
             found: dict[str, float] = {}
-            for rank, (ids, score) in enumerate(zip(candidates, text_scores, strict=True)):
-                if rank == 0 or math.isfinite(score):
-                    # A model that says only spaces has no translation: keep the text.
-                    found.setdefault(decode(ids) or clean(text), score)
+            for ids, score in join([next(searched) for _ in own]):
+                # A model that says only spaces has no translation: keep the text.
+                found.setdefault(decode(ids) or clean(text), score)
             yield list(itertools.starmap(Translation, found.items()))

@@ -4,9 +4,9 @@ import pytest
 import tensorflow as tf
 
 from t2t_keras.config import ServerConfig
-from t2t_keras.serving.server.batching import JOINED_BYTES, Batcher
-from t2t_keras.serving.server.errors import ApiError
-from t2t_keras.serving.server.servable import Servable
+from t2t_keras.server.batching import JOINED_BYTES, Batcher
+from t2t_keras.server.errors import ApiError
+from t2t_keras.server.servable import Servable
 from tests.serving.served import save_toy
 
 

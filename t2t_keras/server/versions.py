@@ -11,9 +11,9 @@ from typing import Any
 
 from t2t_keras.config import ServerConfig
 from t2t_keras.errors import UserError
-from t2t_keras.serving.server.batching import Batcher
-from t2t_keras.serving.server.errors import ApiError
-from t2t_keras.serving.server.servable import Servable
+from t2t_keras.server.batching import Batcher
+from t2t_keras.server.errors import ApiError
+from t2t_keras.server.servable import Servable
 
 POLL_SECONDS = 1.0
 

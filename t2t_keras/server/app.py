@@ -13,11 +13,11 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import Receive, Scope, Send
 
+from t2t_keras.server.batching import Batcher
+from t2t_keras.server.bodies import PredictBody
+from t2t_keras.server.errors import ApiError
+from t2t_keras.server.versions import Versions
 from t2t_keras.serving.card import title
-from t2t_keras.serving.server.batching import Batcher
-from t2t_keras.serving.server.bodies import PredictBody
-from t2t_keras.serving.server.errors import ApiError
-from t2t_keras.serving.server.versions import Versions
 
 _MODEL = r"(?P<name>[^/:]+)(/versions/(?P<version>[0-9]{1,18})|/labels/(?P<label>[^/:]+))?"
 ROUTES = {

@@ -37,8 +37,8 @@ def serve(config: ServerConfig) -> None:
 async def _serve(
     name: str, folders: Folders, listener: socket.socket, config: ServerConfig
 ) -> None:
-    from t2t_keras.serving.server.app import make_app
-    from t2t_keras.serving.server.versions import Versions
+    from t2t_keras.server.app import make_app
+    from t2t_keras.server.versions import Versions
 
     model = Versions(name, folders, config)
     await model.refresh()

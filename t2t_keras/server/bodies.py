@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from t2t_keras.serving.server.errors import ApiError
+from t2t_keras.server.errors import ApiError
 
 DEFAULT_SIGNATURE = "serving_default"
 SHOWN_CHARACTERS = 256

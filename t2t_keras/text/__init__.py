@@ -1,0 +1,1 @@
+"""What surrounds any model: text on its way to ids, and back."""

@@ -1,0 +1,95 @@
+"""The engine that runs `decoding/`, which is also what a SavedModel holds."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from t2t_keras.decoding.attention_maps import attention_maps
+from t2t_keras.decoding.pipeline import Pipeline, build_model
+from t2t_keras.progress import without_stderr
+from t2t_keras.storage.exports import read_info
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.text.splitting import Hypothesis, Ids
+
+SCORED_POSITIONS = 2048  # In a batch.
+
+
+class _GraphEngine:
+    trained: TrainedModel
+    pipeline: Any  # With the functions `search` and `score` of a `Pipeline`.
+
+    def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
+        flat = np.fromiter(itertools.chain.from_iterable(sources), np.int32)
+        lengths = np.array([len(ids) for ids in sources], np.int32)
+        ids, scores = (
+            each.numpy() for each in self.pipeline.search(flat, lengths, np.int32(n_best))
+        )
+        ends = np.argmax(ids == self.trained.vocabularies.target.end_id, -1) + 1
+        return [
+            [
+                Hypothesis(ids[row, rank, : ends[row, rank]].tolist(), score)
+                for rank, score in enumerate(row_scores)
+                if rank == 0 or math.isfinite(score)
+            ]
+            for row, row_scores in enumerate(scores.tolist())
+        ]
+
+    def score(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[float]:
+        scores = np.zeros(len(pairs))
+        for rows in _batches([max(map(len, pair)) for pair in pairs]):
+            sides = (_padded([pairs[row][side] for row in rows]) for side in (0, 1))
+            scores[rows] = self.pipeline.score(*sides)
+        return scores.tolist()
+
+
+class TensorFlowEngine(_GraphEngine):
+    def __init__(self, trained: TrainedModel) -> None:
+        self.trained, self.model = trained, build_model(trained)
+        self.pipeline = Pipeline(self.model, trained)
+
+    def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        start_id = self.trained.vocabularies.target.start_id
+        maps = attention_maps(self.model, tf.constant(source), tf.constant(target), start_id)
+        return maps.encoder.numpy(), maps.decoder.numpy(), maps.cross.numpy()
+
+
+class SavedModelEngine(_GraphEngine):
+    """Runs an export's own graph, where the plug-in that its model names is not loaded."""
+
+    def __init__(self, trained: TrainedModel) -> None:
+        import tensorflow_text  # noqa: F401  It registers the tokeniser's ops.
+
+        with without_stderr():  # It notes that the vocabulary has no normaliser.
+            self.trained, self.pipeline = trained, tf.saved_model.load(str(trained.export))
+
+    @staticmethod
+    def can_run(trained: TrainedModel) -> bool:
+        """The graph's search is fixed."""
+        if not trained.export:
+            return False
+        stored, asked = read_info(trained.export).decoding, trained.info.decoding
+        free: dict[str, Any] = {
+            name: getattr(asked, name) for name in ("split_sentences", "batch_size")
+        }
+        return dataclasses.replace(stored, **free) == asked
+
+    def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return TensorFlowEngine(self.trained).attention(source, target)  # It needs the plug-in.
+
+
+def _batches(lengths: list[int]) -> Iterator[list[int]]:
+    left = sorted(range(len(lengths)), key=lambda row: -lengths[row])
+    while left:
+        rows = max(1, SCORED_POSITIONS // lengths[left[0]])
+        yield left[:rows]
+        del left[:rows]
+
+
+def _padded(sentences: list[Ids]) -> np.ndarray:
+    width = max(map(len, sentences))
+    return np.array([ids + [-1] * (width - len(ids)) for ids in sentences], np.int32)
