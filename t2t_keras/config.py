@@ -53,7 +53,7 @@ class DataConfig(ReadConfig):
 
     dataset: str = option("", "A ready data set: builtin (generated), multi30k, tfds:NAME/CONFIG.")
     train_data: tuple[str, ...] = option(
-        (), "SOURCE_FILE,TARGET_FILE or one bilingual file. Repeatable. Replaces --dataset."
+        (), "SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable. Replaces --dataset."
     )
     dev_data: tuple[str, ...] = option((), "Pairs to validate on. Held out when missing.")
     test_data: tuple[str, ...] = option((), "Pairs for the final score. Held out when missing.")
@@ -197,6 +197,7 @@ class TransformerConfig(Options):
     tie_output: bool = True  # So does the output layer.
     output_bias: bool = False
     output_scale: float = 1.0  # Of the decoder's states, before the output layer.
+    overflows_float16: bool = False
 
     def __post_init__(self) -> None:
         stacks = self.encoder, self.decoder

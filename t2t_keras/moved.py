@@ -8,6 +8,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 MOVED = {
+    "t2t_keras.corpus.languages": "t2t_keras.text.languages",
     "t2t_keras.decoding.translator": "t2t_keras.translation.translator",
     "t2t_keras.serving.ctranslate2_spec": "t2t_keras.storage.ctranslate2_spec",
     "t2t_keras.serving.server": "t2t_keras.server",

@@ -61,7 +61,7 @@ def test_a_moved_module_is_the_same_under_its_old_name():
 
 def test_only_the_tasks_know_their_names():
     for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "tasks.py"}:
-        assert not re.search(r'[=!]= "(parsing|translation)"', path.read_text("utf-8")), path
+        assert not re.search(r'"parsing"|task [=!]= "', path.read_text("utf-8")), path
 
 
 def test_every_package_is_in_the_wheel():

@@ -14,7 +14,9 @@ from t2t_keras.options import Options, option
 class CorpusFlags(Options):
     """Corpus"""
 
-    data: tuple[str, ...] = option((), "SOURCE_FILE,TARGET_FILE or one bilingual file. Repeatable.")
+    data: tuple[str, ...] = option(
+        (), "SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable."
+    )
     dev_data: tuple[str, ...] = option((), "Report which of these sentences are in --data.")
     test_data: tuple[str, ...] = option((), "Report which of these sentences are in --data.")
     pairs: bool = option(True, "Print the pairs as JSON Lines, and not the report alone.")

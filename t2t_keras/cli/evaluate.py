@@ -20,7 +20,9 @@ class EvaluateFlags(Options):
     hypotheses: str = option("", "A file of translations, one a line, or of trees. - is stdin.")
     references: tuple[str, ...] = option((), "A file of references. Repeat it for several.")
     model_dir: str = option("", "In place of those two: a run or export that translates...")
-    test_data: tuple[str, ...] = option((), "...SOURCE_FILE,TARGET_FILE or one bilingual file.")
+    test_data: tuple[str, ...] = option(
+        (), "...SOURCE_FILE,TARGET_FILE, a bilingual file or a folder."
+    )
     evalb_params: str = option("", "An EVALB parameter file to score trees by: COLLINS.prm.")
     json: bool = option(False, "Print one JSON object.")
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from t2t_keras.corpus.charsets import no_notices
 from t2t_keras.corpus.formats import po, xliff
 from t2t_keras.corpus.formats.detection import FormatReader, reader_for
-from t2t_keras.corpus.languages import closeness, language_of, tag_of_locale, written_language
 from t2t_keras.corpus.locating import Part
 from t2t_keras.corpus.sides import Sides
 from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
+from t2t_keras.text.languages import closeness, language_of, tag_of_locale, written_language
 
 _DECLARED_LANGUAGES: dict[FormatReader, Callable[[DataFile, str], tuple[str, str] | None]] = {
     po.read: po.declared_languages,

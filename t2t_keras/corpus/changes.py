@@ -7,6 +7,7 @@ from t2t_keras.corpus.charsets import guessed_encoding
 from t2t_keras.corpus.formats import po, records, tmx, xliff, xlsx
 from t2t_keras.corpus.formats.detection import reader_for
 from t2t_keras.corpus.locating import locate
+from t2t_keras.tasks import TASKS
 
 _BY_READER = {
     po.read: "plural forms, escapes, languages and encodings in .po files",
@@ -20,7 +21,7 @@ def reading_changes(data: Sequence[str], config: ReadConfig) -> str:
     """A phrase that names what may read differently in these files. Empty if nothing can."""
     changes = {}
     for part in locate(data, config):
-        is_bilingual = len(part) == 1 and config.task != "parsing"
+        is_bilingual = len(part) == 1 and not TASKS[config.task].reader()
         reader = reader_for(part[0]) if is_bilingual else None
         may_be_guessed = not config.encoding and reader not in (xlsx.read, records.read_parquet)
         if reader in _BY_READER:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from t2t_keras.config import ReadConfig
-from t2t_keras.corpus.languages import closeness, language_of
 from t2t_keras.corpus.unpacking import DataFile, data_names, files_at, is_note_or_system_file
 from t2t_keras.errors import UserError
+from t2t_keras.text.languages import closeness, language_of
 
 # One bilingual file, or a source file and its target file.
 Part = tuple[DataFile] | tuple[DataFile, DataFile]

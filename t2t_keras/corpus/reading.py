@@ -15,7 +15,7 @@ from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.sides import Sides
 from t2t_keras.corpus.slips import Slip, find_slip
-from t2t_keras.corpus.trees import read_treebank
+from t2t_keras.tasks import TASKS
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def sides_of(data: Sequence[str], config: ReadConfig) -> Sides:
 
 def _parts(data: Sequence[str], sides: Sides, dropped: Counter[str]) -> list[Part]:
     parts = locate(data, sides.config)
-    if sides.config.task == "parsing":
+    if not TASKS[sides.config.task].target_is_text:
         return parts
     return leave_out_other_languages(parts, sides, dropped)
 
@@ -53,10 +53,10 @@ def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair
     for file in part:
         file.refuse_bomb()
     lengths = source_lengths, target_lengths = array("I"), array("I")
-    is_treebank = sides.config.task == "parsing"
+    task = TASKS[sides.config.task]
     stored: Iterator[tuple[str, str]]
-    if is_treebank:
-        stored = (pair for file in part for pair in read_treebank(file, sides.config.encoding))
+    if read := task.reader():
+        stored = (pair for file in part for pair in read(file, sides.config.encoding))
     elif len(part) == 2:
         stored = aligned.read(*part, sides.config.encoding, lengths)
     else:
@@ -69,7 +69,7 @@ def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair
             yield Pair(source, target)
         else:
             dropped["with a blank side"] += 1
-    if not is_treebank and (slip := find_slip(*lengths)):
+    if task.target_is_text and (slip := find_slip(*lengths)):
         log.warning(_describe_slip(part, slip))
 
 

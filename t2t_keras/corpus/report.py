@@ -13,6 +13,7 @@ from t2t_keras.corpus import checks
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.reading import read_pairs, sides_of
 from t2t_keras.corpus.spool import Spool, write_spool
+from t2t_keras.tasks import TASKS
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +69,6 @@ def _log_counts(spool: Spool, task: str) -> None:
         ),
     )
     # A tree is always far longer than its words.
-    for kind, flag, mask in doubts if task == "translation" else doubts[:1]:
+    for kind, flag, mask in doubts if TASKS[task].target_is_text else doubts[:1]:
         advice = f", the first at pair {mask.argmax() + 1}; train drops them with {flag}"
         log.info(f"{kind}: {mask.sum():,}{advice if mask.any() else ''}.")

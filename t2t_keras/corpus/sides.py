@@ -4,9 +4,9 @@ import logging
 from collections.abc import Sequence
 
 from t2t_keras.config import ReadConfig
-from t2t_keras.corpus.languages import closeness, is_bookkeeping, language_of, plain, role_of
 from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
+from t2t_keras.text.languages import closeness, is_bookkeeping, language_of, plain, role_of
 
 SIDES = ("source", "target")
 

@@ -21,6 +21,7 @@ from t2t_keras.corpus.sides import Sides
 from t2t_keras.corpus.spool import Spool, text_hashes, write_spool
 from t2t_keras.errors import UserError
 from t2t_keras.files import cached, file_digest
+from t2t_keras.tasks import TASKS
 
 SPOOL_VERSION = 2  # Raise it when the spool's layout changes.
 READING_VERSION = 2  # Raise it when a file may give other pairs, and say how in changes.py.
@@ -195,7 +196,7 @@ def _report(texts: Texts, held_out: list[str], dropped: Counter[str], task: str)
         "duplicates (--drop_duplicates)": checks.duplicates(texts.spool),
         "with equal sides (--drop_copies)": checks.copies(texts.spool),
     }
-    if task == "translation":
+    if TASKS[task].target_is_text:
         doubtful[f"lopsided (--max_length_ratio={ratio})"] = checks.lopsided(texts.spool, ratio)
     counts = Counter({kind: int((mask & texts.kept).sum()) for kind, mask in doubtful.items()})
     if counts.total():

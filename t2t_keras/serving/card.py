@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from t2t_keras.config import StackConfig
-from t2t_keras.corpus.languages import language_name
 from t2t_keras.evaluation.tasks import LABELS
 from t2t_keras.markup import markdown_table, markdown_text
 from t2t_keras.options import Options
 from t2t_keras.storage.exports import CARD
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.tasks import TASKS
+from t2t_keras.text.languages import language_name
 
 
 def write_card(folder: Path, model: TrainedModel) -> None:

@@ -21,6 +21,9 @@ class History(Options):
     notes: tuple[str, ...] = ()
     scores: dict[str, float] = dataclasses.field(default_factory=dict)
     scored_on: str = ""
+    # The published model that it is, or descends from.
+    published: str = ""
+    licence: str = ""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -33,6 +36,8 @@ class ModelInfo(Options):
     task: str = "translation"
     source_lang: str = ""
     target_lang: str = ""
+    # Of a model with several directions: for each "SOURCE>TARGET", the text before every source.
+    directions: dict[str, str] = dataclasses.field(default_factory=dict)
     corpus: str = ""
     step: int = 0
     history: History = dataclasses.field(default_factory=History)

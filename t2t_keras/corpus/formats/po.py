@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from t2t_keras.corpus.formats.plurals import header_forms, plural_pairs
 from t2t_keras.corpus.formats.po_entries import read_entries
-from t2t_keras.corpus.languages import tag_of_locale
 from t2t_keras.corpus.sides import Sides
 from t2t_keras.corpus.unpacking import DataFile
+from t2t_keras.text.languages import tag_of_locale
 
 
 def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, str]]:

@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element
 
 from t2t_keras.corpus.formats.inline import text_of
 from t2t_keras.corpus.formats.xml_units import read_units
-from t2t_keras.corpus.languages import closeness, language_of
 from t2t_keras.corpus.sides import SIDES, Sides, listed
 from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
+from t2t_keras.text.languages import closeness, language_of
 
 
 def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, str]]:
