@@ -4,13 +4,29 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import filelock
 
+from t2t_keras.errors import UserError
+
 PARTIAL = ".partial"
+# One slash is enough, as a Path makes gs:/bucket of gs://bucket. One letter is a Windows drive.
+_URL = re.compile(r"[a-z][a-z0-9+.-]+(::[a-z0-9+.-]+)*:[/\\]", re.IGNORECASE)
+
+
+def is_url(value: str | Path) -> bool:
+    return bool(_URL.match(str(value)))
+
+
+def refuse_url(flag: str, value: str | Path, mend: str = "") -> None:
+    """Taken for a path, gs://bucket would make a local folder `gs:`. `flag` has no dashes."""
+    if is_url(value):
+        mend = mend or "give a path on this machine, and copy the files from or to there"
+        raise UserError(f"--{flag}={value} is a URL: {mend}.")
 
 
 @contextlib.contextmanager
