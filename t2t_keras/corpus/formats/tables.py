@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from t2t_keras.corpus import languages
 from t2t_keras.corpus.sides import SIDES, Sides
 from t2t_keras.errors import UserError
+from t2t_keras.text import languages
 
 HEAD_ROWS = 100  # What a table's layout is judged by.
 _HEADER_ROWS = 15  # The header is among these.
