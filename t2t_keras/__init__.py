@@ -11,6 +11,8 @@ sys.meta_path.insert(0, OldNames())
 
 # The training loop and the export are TensorFlow's, whatever ~/.keras/keras.json says.
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+# Else TensorFlow takes all of a GPU's memory at once, and nothing can run beside this process.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 # Imported on first use, so that commands that need no TensorFlow start at once.
 _HOMES = {

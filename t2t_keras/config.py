@@ -8,6 +8,8 @@ from t2t_keras.options import Options, option
 from t2t_keras.plugins import BUILT_IN, plugged_in
 from t2t_keras.tasks import TASKS
 
+EXPORTS = Path("saved_models")
+
 
 def _part(kind: str, help: str) -> str:
     """Any name is taken here, so that a folder opens without the plug-in that it names."""
@@ -186,6 +188,14 @@ class StackConfig(StackShape):
     gated: bool = False
     feed_forward_bias: bool = True
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.pad_id < (self.vocab_size or 1):  # A plan may have no pieces yet.
+            raise UserError(f"pad_id {self.pad_id} is none of the {self.vocab_size} pieces' ids.")
+        for name in ("max_positions", "norm_epsilon", "relative_buckets", "relative_reach"):
+            if not getattr(self, name) > 0:
+                raise UserError(f"{name} is {getattr(self, name)}: give a number above 0.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class TransformerConfig(Options):
@@ -296,6 +306,9 @@ class HardwareConfig(Options):
         "Arithmetic of training. auto takes the fastest that the hardware has.",
         choices=("auto", "float32", "mixed_bfloat16", "mixed_float16"),
     )
+    deterministic: bool = option(
+        False, "Give the same weights each time on a GPU too, at some cost in speed."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -337,6 +350,9 @@ class RunConfig(Options):
 
     model_dir: str = option("", "The run's folder, resumed if it exists: runs/FLAGFILE_NAME.")
     export_dir: str = option("", "The next free version goes under it: saved_models/RUN_NAME.")
+    save_to: str = option(
+        "", "A URL, such as s3://BUCKET/NAME, that keeps a copy of the run to resume from."
+    )
     init_from: str = option("", "A run or export to fine-tune: gives shape, vocabulary, weights.")
     card_note: tuple[str, ...] = option(
         (), "A paragraph for the model card, such as a credit or a limit. Repeatable."
@@ -361,4 +377,4 @@ def default_model_dir(name: str = "default") -> Path:
 def default_export_dir(model_dir: str | Path) -> Path:
     folder = Path(model_dir).resolve()
     is_version = (folder / "saved_model.pb").exists()
-    return Path("saved_models") / (folder.parent if is_version else folder).name
+    return EXPORTS / (folder.parent if is_version else folder).name

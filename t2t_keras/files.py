@@ -68,7 +68,9 @@ def file_digest(path: Path) -> str:
 
 def cache_root(cache_dir: str = "") -> Path:
     home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    return Path(cache_dir or os.environ.get("T2T_KERAS_CACHE") or home / "t2t-keras").expanduser()
+    root = cache_dir or os.environ.get("T2T_KERAS_CACHE") or home / "t2t-keras"
+    refuse_url("cache_dir", root, "give a folder on this machine, there or in $T2T_KERAS_CACHE")
+    return Path(root).expanduser()
 
 
 def cached(cache_dir: str, kind: str, key: object, build: Callable[[Path], None]) -> Path:

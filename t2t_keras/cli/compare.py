@@ -9,6 +9,7 @@ from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config import ReadConfig
 from t2t_keras.errors import UserError
+from t2t_keras.files import refuse_url
 from t2t_keras.options import Options, option
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ ARGUMENTS = "RUN..."
 
 def run(given: Given) -> None:
     flags = given.build(CompareFlags)
+    refuse_url("output", flags.output)
     output = Path(flags.output).expanduser()
     if output.suffix.lower() != ".html":
         raise UserError(f"--output={output} is not allowed: end it in .html.")

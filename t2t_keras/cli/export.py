@@ -6,8 +6,8 @@ from pathlib import Path
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import DECODING_FLAGS, load_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
-from t2t_keras.config import default_export_dir
 from t2t_keras.errors import UserError
+from t2t_keras.files import refuse_url
 from t2t_keras.options import Options, option
 
 
@@ -34,8 +34,11 @@ def run(given: Given) -> None:
     flags = given.build(ExportFlags)
     if flags.format == "saved_model" and flags.quantization != "float32":
         raise UserError(f"--quantization={flags.quantization} needs --format=ctranslate2: add it.")
+    refuse_url("export_dir", flags.export_dir)
     trained = load_model(given)
-    chosen, default = Path(flags.export_dir).expanduser(), default_export_dir(flags.model_dir)
+    from t2t_keras.storage.copies import own_export_dir
+
+    chosen, default = Path(flags.export_dir).expanduser(), own_export_dir(flags.model_dir)
     if flags.format == "ctranslate2":
         from t2t_keras.serving.ctranslate2 import export_ctranslate2
 

@@ -11,7 +11,7 @@ from typing import NoReturn
 from t2t_keras.cli import flags
 from t2t_keras.cli.console import log_to_stderr
 from t2t_keras.cli.plugins import load_plugins
-from t2t_keras.errors import UserError
+from t2t_keras.errors import UserError, naming_lack_of_memory
 
 # Each is a module of this package with `FLAGS` and `run`, and imports nothing heavy until it runs.
 COMMANDS = {
@@ -76,4 +76,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         return 0
     given = flags.parse(rest, command.FLAGS, bool(takes))
     load_plugins(given)
-    return command.run(given) or 0
+    known = {field.name for fields in command.FLAGS.values() for field in fields}
+    lower = "lower --batch_size or --beam_size, or " * ("batch_size" in known)
+    with naming_lack_of_memory(f"{lower}stop what else uses this machine's or its GPU's memory."):
+        return command.run(given) or 0

@@ -15,6 +15,7 @@ from t2t_keras.cli.flags import Given, group, parse_runs
 from t2t_keras.cli.plugins import PLUGIN_FLAGS, PluginFlags, load_plugins
 from t2t_keras.config import RunConfig, default_export_dir, default_model_dir
 from t2t_keras.errors import UserError
+from t2t_keras.files import cache_root
 from t2t_keras.markup import markdown_table
 from t2t_keras.options import Options, option
 from t2t_keras.training.signals import Interrupted, caught_signals
@@ -36,6 +37,7 @@ ARGUMENTS = "SWEEP_FILE"
 
 def run(given: Given) -> int:
     from t2t_keras.experiments.sweep import planned_parameters, run_sweep
+    from t2t_keras.training.places import refuse_urls
 
     flags = given.build(SweepFlags)
     if len(given.arguments) != 1:
@@ -45,7 +47,10 @@ def run(given: Given) -> int:
     if unknown := [name for name in flags.only if name not in sections]:
         raise UserError(f"{path} has no [{unknown[0]}]: give one of {', '.join(sections)}.")
     base = parse_runs(shared, train.FLAGS)
-    folder = Path((base.values | given.values).get("model_dir") or default_model_dir(path.stem))
+    values = base.values | given.values
+    refuse_urls(values.get("model_dir", ""), values.get("export_dir", ""))
+    cache_root(values.get("cache_dir", ""))  # It refuses a URL too.
+    folder = Path(values.get("model_dir") or default_model_dir(path.stem))
     variants = {
         name: functools.partial(_config, base, section, given, folder.expanduser() / name)
         for name, section in sections.items()
@@ -83,6 +88,8 @@ def _config(base: Given, section: list[Run], typed: Given, model_dir: Path) -> R
     values = base.values | own | typed.values
     exports = Path(values.get("export_dir") or default_export_dir(model_dir.parent))
     values |= {"model_dir": str(model_dir), "export_dir": str(exports / model_dir.name)}
+    if save_to := values.get("save_to"):
+        values["save_to"] = f"{save_to.rstrip('/')}/{model_dir.name}"
     return train.make_config(Given(values, [], typed.on_command_line | own.keys()))
 
 

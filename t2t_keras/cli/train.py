@@ -2,6 +2,7 @@
 
 import dataclasses
 import shlex
+from pathlib import Path
 from typing import Any
 
 from t2t_keras import plugins
@@ -58,7 +59,10 @@ def run(given: Given) -> int:
 
 
 def make_config(given: Given) -> RunConfig:
+    from t2t_keras.training.places import refuse_urls
+
     settings = given.of(RunConfig)
+    refuse_urls(settings.get("model_dir", ""), settings.get("export_dir", ""))
     if not settings.get("model_dir"):
         names = [path.stem for path in given.flagfiles[-1:]]
         settings["model_dir"] = str(default_model_dir(*names))
@@ -71,17 +75,23 @@ def make_config(given: Given) -> RunConfig:
     if data.get("train_data"):
         data["dataset"] = ""
     elif not data.get("dataset"):
-        earlier = _earlier_settings(settings["model_dir"])
+        earlier = _earlier_settings(settings["model_dir"], settings)
         settings = earlier | settings
         parts = {name: earlier[name] | values for name, values in parts.items()}
     return RunConfig.from_dict(settings | parts)
 
 
-def _earlier_settings(model_dir: str) -> dict[str, Any]:
+def _earlier_settings(model_dir: str, given: dict[str, Any]) -> dict[str, Any]:
     """A command that names no data goes on with the run's own settings, on today's devices."""
+    from t2t_keras.storage.copies import inherited_places
+    from t2t_keras.storage.remote import Remote
     from t2t_keras.storage.runs import RunFolder
 
-    folder = RunFolder(model_dir)
+    folder = RunFolder(Path(model_dir).expanduser())
+    if given.get("save_to") and not folder.exists():
+        remote = Remote(given["save_to"], folder)
+        with folder.locked():
+            remote.fetch()
     if not folder.exists():
         raise UserError(
             "There is nothing to train on: give --train_data=SOURCE_FILE,TARGET_FILE, one "
@@ -91,5 +101,8 @@ def _earlier_settings(model_dir: str) -> dict[str, Any]:
     hardware = HardwareConfig(
         micro_batch_tokens=settings.hardware.micro_batch_tokens,
         precision=settings.hardware.precision,
+        deterministic=settings.hardware.deterministic,
     )
-    return dataclasses.replace(settings, hardware=hardware).to_dict()
+    return dataclasses.replace(settings, hardware=hardware).to_dict() | inherited_places(
+        folder, given
+    )

@@ -10,8 +10,8 @@ from sacrebleu.significance import PairedTest
 
 from t2t_keras.errors import UserError
 from t2t_keras.evaluation.sentences import looping_percent, mean_sentence_bleu
+from t2t_keras.evaluation.tokenizers import tokenizer_for
 
-CHINESE = ("zh", "zho", "chi", "cmn", "yue")
 ASCII_PUNCTUATION = str.maketrans(dict.fromkeys("„“”", '"') | {"’": "'", "…": "..."})
 
 
@@ -39,7 +39,8 @@ def score(
 ) -> Scores:
     """Score plain text. `references` holds one whole translation of the test set or several."""
     _check(hypotheses, references)
-    bleu_metric, chrf_metric = _bleu_metric(target_lang), CHRF()
+    bleu_metric, chrf_metric = _bleu_metric(target_lang, references[0]), CHRF()
+    tokenizer = tokenizer_for(target_lang, references[0])
     corpus_bleu = bleu_metric.corpus_score(hypotheses, references)
     return Scores(
         bleu=corpus_bleu.score,
@@ -47,7 +48,7 @@ def score(
         signature=str(bleu_metric.get_signature()),
         chrf_signature=str(chrf_metric.get_signature()),
         tokenized_bleu=tokenized_bleu(hypotheses, references, target_lang),
-        sentence_bleu_words=mean_sentence_bleu(hypotheses, references, _tokenizer(target_lang)),
+        sentence_bleu_words=mean_sentence_bleu(hypotheses, references, tokenizer),
         looping_percent=looping_percent(hypotheses),
         length_ratio=corpus_bleu.ratio,
     )
@@ -58,7 +59,7 @@ def bleu(
 ) -> float:
     """The `bleu` of `score`, without the cost of the rest."""
     _check(hypotheses, references)
-    return _bleu_metric(target_lang).corpus_score(hypotheses, references).score
+    return _bleu_metric(target_lang, references[0]).corpus_score(hypotheses, references).score
 
 
 def paired_bootstrap(
@@ -68,7 +69,9 @@ def paired_bootstrap(
     for hypotheses in systems:
         _check(hypotheses, [references])
     named = [(str(number), hypotheses) for number, hypotheses in enumerate(systems)]
-    _, table = PairedTest(named, {"BLEU": _bleu_metric(target_lang)}, [references], "bs")()
+    _, table = PairedTest(
+        named, {"BLEU": _bleu_metric(target_lang, references)}, [references], "bs"
+    )()
     results: list[Any] = table["BLEU"]
     found = [Bootstrap(float(result.ci), result.p_value) for result in results]
     # sacreBLEU calls no difference at all a highly significant one.
@@ -90,7 +93,7 @@ def tokenized_bleu(
     so the figure is close to the script's and not equal to it.
     """
     _check(hypotheses, references)
-    tokenize = _bleu_metric(target_lang).tokenizer
+    tokenize = _bleu_metric(target_lang, references[0]).tokenizer
 
     def split(lines: Sequence[str]) -> list[str]:
         tokenized = (tokenize(line.translate(ASCII_PUNCTUATION)) for line in lines)
@@ -100,13 +103,9 @@ def tokenized_bleu(
     return metric.corpus_score(split(hypotheses), [split(lines) for lines in references]).score
 
 
-def _bleu_metric(target_lang: str) -> BLEU:
+def _bleu_metric(target_lang: str, references: Sequence[str]) -> BLEU:
     # `force` only silences the warning about lines that look tokenised.
-    return BLEU(tokenize=_tokenizer(target_lang), force=True)
-
-
-def _tokenizer(target_lang: str) -> str:
-    return "zh" if re.split("[-_]", target_lang.lower())[0] in CHINESE else "13a"
+    return BLEU(tokenize=tokenizer_for(target_lang, references), force=True)
 
 
 def _check(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from t2t_keras.errors import UserError
 from t2t_keras.evaluation.outputs import read_test_set, reading_for, run_test_set
 from t2t_keras.evaluation.perplexity import CrossEntropy
+from t2t_keras.files import is_url
 from t2t_keras.storage.runs import Outputs, RunFolder, RunInfo
 from t2t_keras.translation.translator import Translator
 
@@ -65,6 +66,8 @@ def _read(folder: RunFolder, name: str) -> Run:
 
 def _named_folders(paths: Sequence[str]) -> dict[str, RunFolder]:
     """Each is named by the end of its path that tells it from the others."""
+    for url in filter(is_url, paths):
+        raise UserError(f"{url} is a URL: copy the run to this machine, and give that folder.")
     # A shell's runs/sweep/* also matches the sweep's reports.
     given = [Path(path).expanduser() for path in paths if Path(path).suffix not in (".html", ".md")]
     if not given:

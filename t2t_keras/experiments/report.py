@@ -10,7 +10,7 @@ from t2t_keras.evaluation.tasks import MAIN_SCORES
 from t2t_keras.experiments import tables
 from t2t_keras.experiments.compared import Run
 from t2t_keras.figures import new_figure, to_svg
-from t2t_keras.files import atomic
+from t2t_keras.files import atomic, refuse_url
 from t2t_keras.markup import html_page, html_table, markdown_table, printable
 
 DASHES = ("solid", "dashed", "dotted", "dashdot")
@@ -29,6 +29,7 @@ BLEU_NOTES = (
 
 def write_report(runs: Sequence[Run], path: Path) -> str:
     """Write the page, and beside it the Markdown table, which is also returned."""
+    refuse_url("output", path)
     summary, label = tables.summary(runs), tables.score_label(runs)
     blocks = [html_table(*summary), NOTES, BLEU_NOTES * (label == "BLEU")]
     blocks += ["<h2>Learning curves</h2>", f'<div class="fitted">{_curves(runs)}</div>']

@@ -14,7 +14,7 @@ from t2t_keras.tasks import TASKS
 LENGTHS = ((1, 10), (11, 20), (21, 30), (31, 40), (41, math.inf))  # Of the source, in words.
 SAMPLES = 8
 # These say where a run is and how it is watched, and not what it learns.
-UNSHOWN = ("model_dir", "export_dir", "cache_dir", "export", "card_note", "log_steps")
+UNSHOWN = ("model_dir", "export_dir", "save_to", "cache_dir", "export", "card_note", "log_steps")
 
 
 class Table(NamedTuple):
@@ -27,11 +27,12 @@ def score_label(runs: Sequence[Run]) -> str:
 
 
 def summary(runs: Sequence[Run]) -> Table:
-    scores = _scores(runs)
+    scores, changed = _scores(runs), any(run.info.changes for run in runs)
     rows = [
         {
             "run": run.name,
             "settings that differ from the first": _differences(run, runs[0]),
+            **({"changes on the way": "; ".join(map(str, run.info.changes))} if changed else {}),
             "parameters": f"{run.info.count_parameters():,}",
             "steps": _shown(run.last("step"), ",.0f"),
             "minutes": _shown((run.last("seconds") or 0) / 60, ",.1f"),

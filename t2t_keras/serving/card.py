@@ -51,7 +51,7 @@ def _scores(info: ModelInfo) -> str:
     history = info.history
     if not history.scores:
         return "None are stored with these weights: `t2t-keras evaluate` gives them."
-    rows = [(LABELS[name], f"{value:.2f}") for name, value in history.scores.items()]
+    rows = [(LABELS.get(name, name), f"{value:.2f}") for name, value in history.scores.items()]
     return f"{markdown_text(history.scored_on)}\n\n{markdown_table(['', ''], rows)}"
 
 
@@ -60,12 +60,14 @@ def _settings(model: TrainedModel) -> list[tuple[str, str]]:
     trained = f"{info.step:,} updates" + f" in {history.minutes:.0f} minutes" * (
         history.minutes >= 2
     )
+    began = ", at first with" if history.changes else ":"
     return [
         ("Parameters", f"{sum(weight.size for weight in model.weights.values()):,}"),
         ("Encoder", _stack(info.architecture.encoder)),
         ("Decoder", _stack(info.architecture.decoder)),
         ("Longest part", f"{info.max_length} pieces. Longer text is split"),
-        ("Training", f"{trained}: {_flags(history.training)}" if history.pairs else trained),
+        ("Training", f"{trained}{began} {_flags(history.training)}" if history.pairs else trained),
+        *(("Change", change) for change in history.changes),
         ("Decoding", _flags(info.decoding)),
     ]
 

@@ -1,8 +1,7 @@
 """Checkpoints: checkpoints/step-N/ with weights.npz, optimizer.npz and state.json."""
 
-import contextlib
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from t2t_keras.errors import UserError
 from t2t_keras.files import PARTIAL, atomic, remove, write_json
-from t2t_keras.storage.formats import DamagedError, read_arrays, read_json, write_arrays
+from t2t_keras.storage.formats import DamagedError, convert, read_arrays, read_json, write_arrays
 from t2t_keras.storage.weights import Weights
 
 WEIGHTS, OPTIMIZER, STATE = "weights.npz", "optimizer.npz", "state.json"
@@ -45,28 +44,44 @@ class Checkpoints:
             write_arrays(partial / OPTIMIZER, optimizer)
             write_json(partial / STATE, state)
 
-    def newest(self, with_optimizer: bool = True) -> Checkpoint:
-        """The newest checkpoint that is whole."""
+    def newest(self, with_optimizer: bool = True, state_kind: type = dict) -> Checkpoint:
+        """The newest checkpoint that is whole, and whose state can be read as `state_kind`."""
+        damaged: list[DamagedError] = []
         for step in reversed(self.steps()):
-            with _passing_over_damage():
-                path = self.path(step)
-                optimizer = read_arrays(path / OPTIMIZER) if with_optimizer else {}
-                weights = read_arrays(path / WEIGHTS)
-                return Checkpoint(step, weights, optimizer, read_json(path / STATE))
+            try:
+                checkpoint = self._read(step, with_optimizer, state_kind)
+            except DamagedError as error:
+                damaged.append(error)
+                continue
+            for each in damaged:
+                _pass_over(each)
+            return checkpoint
         raise UserError(
-            f"Every checkpoint in {self.folder} is damaged: restore one from a copy, "
-            "or train into another --model_dir."
+            f"Every checkpoint in {self.folder} is damaged, the newest in "
+            f"{damaged[0].path if damaged else 'all files'}: restore one from a copy, or train "
+            "into another --model_dir."
         )
+
+    def _read(self, step: int, with_optimizer: bool, state_kind: type) -> Checkpoint:
+        path = self.path(step)
+        state = read_json(path / STATE)
+        convert(state, state_kind, path / STATE)
+        if state.get("step") != step or "place" not in state:
+            raise DamagedError(path / STATE)
+        optimizer = read_arrays(path / OPTIMIZER) if with_optimizer else {}
+        return Checkpoint(step, read_arrays(path / WEIGHTS), optimizer, state)
 
     def average(self, steps: Sequence[int]) -> tuple[Weights, list[int]]:
         """The mean weights of these checkpoints, and the steps of those that were whole."""
         total: Weights = {}
         used = []
         for step in steps:
-            with _passing_over_damage():
+            try:
                 for name, array in read_arrays(self.path(step) / WEIGHTS).items():
                     total[name] = total.get(name, 0) + array.astype(np.float64)
                 used.append(step)
+            except DamagedError as error:
+                _pass_over(error)
         if not used:
             newest = self.newest(with_optimizer=False)
             return newest.weights, [newest.step]
@@ -90,9 +105,5 @@ class Checkpoints:
             remove(leftover)
 
 
-@contextlib.contextmanager
-def _passing_over_damage() -> Iterator[None]:
-    try:
-        yield
-    except DamagedError as error:
-        log.warning(f"{error.path} is damaged, so that checkpoint is passed over.")
+def _pass_over(error: DamagedError) -> None:
+    log.warning(f"{error.path} is damaged, so that checkpoint is passed over.")

@@ -8,8 +8,9 @@ from pathlib import Path
 import filelock
 
 from t2t_keras.errors import UserError
-from t2t_keras.files import atomic
+from t2t_keras.files import atomic, refuse_url
 from t2t_keras.storage import formats
+from t2t_keras.storage.runs import read_model_info
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies, write_vocabularies
 from t2t_keras.storage.weights import Weights
@@ -29,6 +30,7 @@ def versions(base: Path) -> list[Path]:
 
 def check_export_dir(base: Path) -> None:
     """Refuse, before any long work, a folder that cannot take a new version."""
+    refuse_url("export_dir", base)
     if (base / GRAPH).exists():
         raise UserError(f"{base} is itself an export: give its parent as --export_dir.")
     existing = next(path for path in (base, *base.resolve().parents) if path.exists())
@@ -61,7 +63,7 @@ def find_export(path: Path) -> Path | None:
 
 
 def read_info(folder: Path) -> ModelInfo:
-    return ModelInfo.from_dict(formats.read_config(folder / EXTRA))
+    return read_model_info(folder / EXTRA)
 
 
 def read_export(folder: Path) -> TrainedModel:

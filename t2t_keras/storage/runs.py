@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import json
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,13 +9,14 @@ from typing import Any, NamedTuple
 
 import filelock
 
-from t2t_keras.config import RunConfig, TransformerConfig
+from t2t_keras.config import DataConfig, RunConfig, TrainingConfig, TransformerConfig
 from t2t_keras.costs import count_parameters
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.errors import UserError
 from t2t_keras.files import atomic, remove, write_json
 from t2t_keras.options import Options
 from t2t_keras.storage import formats
+from t2t_keras.storage.changes import Change, undone
 from t2t_keras.storage.checkpoints import WEIGHTS, Checkpoints
 from t2t_keras.storage.trained import History, ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies, vocabulary_files, write_vocabularies
@@ -32,7 +32,8 @@ class CorpusInfo(Options):
     pairs: int
     train_digest: str
     dev_digest: str
-    languages: tuple[str, ...] = ("", "")  # As the data names them.
+    languages: tuple[str, str] = ("", "")  # As the data names them.
+    reading_version: int = 1  # Of the readers that made these pairs of the files.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,17 @@ class RunInfo(Options):
     started_from: str = ""
     inherited_notes: tuple[str, ...] = ()  # A credit outlives fine-tuning.
     parameters: int = 0  # Stored, as counting those of a plug-in would need its code.
+    changes: tuple[Change, ...] = ()  # They led to `settings`, which are the latest.
+    began_in: str = ""  # The folder, by which a copy finds its original.
+    run_id: str = ""  # It keeps one run from replacing another at --save_to.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.first_training()  # It checks the old values of the changes.
+
+    def first_training(self) -> TrainingConfig:
+        """The settings that the run began with."""
+        return TrainingConfig(**undone(self.settings.training.to_dict(), self.changes))
 
     def count_parameters(self) -> int:
         return self.parameters or count_parameters(self.architecture)
@@ -55,7 +67,8 @@ class RunInfo(Options):
         history = History(
             pairs=self.corpus.pairs,
             minutes=seconds / 60,
-            training=self.settings.training,
+            training=self.first_training(),
+            changes=tuple(str(change) for change in self.changes if change.step < step),
             started_from=self.started_from,
             notes=(*self.settings.card_note, *inherited),
         )
@@ -78,6 +91,39 @@ class Outputs(NamedTuple):
     sources: list[str]
     references: list[str]
     outputs: list[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class Result:
+    model_dir: str
+    corpus: str
+    step: int
+    test_bleu: float | None
+    test_chrf: float | None
+    test_loss: float
+    signature: str
+    export: str | None  # The version's folder. None with --noexport, or without TF Text.
+    test_f1: float | None = None  # A parser has this in place of BLEU and chrF.
+
+    @property
+    def scores(self) -> dict[str, float]:
+        scores = {"bleu": self.test_bleu, "chrf": self.test_chrf, "f1": self.test_f1}
+        return {name: value for name, value in scores.items() if value is not None}
+
+
+@dataclasses.dataclass(frozen=True)
+class _Ending:
+    """What result.json holds."""
+
+    asked: dict[str, Any]
+    result: Result
+
+
+def read_model_info(folder: Path) -> ModelInfo:
+    """From the config.json of a final model or an export."""
+    info = formats.read_config_as(folder, ModelInfo)
+    formats.convert({"max_length": info.max_length}, DataConfig, folder / formats.CONFIG)
+    return info
 
 
 class RunFolder:
@@ -123,10 +169,7 @@ class RunFolder:
             )
 
     def info(self) -> RunInfo:
-        try:
-            return RunInfo.from_dict(formats.read_config(self.path))
-        except (TypeError, AttributeError):
-            raise formats.DamagedError(self.path / formats.CONFIG) from None
+        return formats.read_config_as(self.path, RunInfo)
 
     def vocabularies(self) -> Vocabularies:
         return read_vocabularies(self.path)
@@ -138,23 +181,23 @@ class RunFolder:
 
     def log_sizes(self) -> dict[str, int]:
         """How long the metrics and event files are now, for `rewind_logs`."""
-        return {path.name: path.stat().st_size for path in self._logs()}
+        return {path.name: path.stat().st_size for path in self.logs()}
 
     def rewind_logs(self, sizes: dict[str, int]) -> None:
         """Forget what was logged after a checkpoint, so that each step shows once."""
-        for path in self._logs():
+        for path in self.logs():
             if path.name not in sizes:
                 path.unlink()
             elif path.stat().st_size > sizes[path.name]:
                 with path.open("r+b") as file:
                     file.truncate(sizes[path.name])
 
-    def _logs(self) -> list[Path]:
+    def logs(self) -> list[Path]:
         return [path for path in (self.metrics, *self.events.glob("events.*")) if path.exists()]
 
     def write_final(self, model: TrainedModel) -> None:
         """Keep the weights and settings that the run is scored and exported with."""
-        earlier = self._final_folders()
+        earlier = self.final_folders()
         with atomic(self.finals / str(int(earlier[-1].name) + 1 if earlier else 1)) as partial:
             partial.mkdir()
             formats.write_config(partial, model.info.to_dict())
@@ -163,40 +206,51 @@ class RunFolder:
             remove(folder)
 
     def describe_final(self, info: ModelInfo) -> None:
-        formats.write_config(self._final_folders()[-1], info.to_dict())
+        formats.write_config(self.final_folders()[-1], info.to_dict())
 
     def write_result(self, result: dict[str, Any]) -> None:
-        write_json(self._final_folders()[-1] / RESULT, result)
+        write_json(self.final_folders()[-1] / RESULT, result)
 
     def result(self) -> dict[str, Any] | None:
         """What `write_result` said of the final model, if the run got that far."""
-        paths = [folder / RESULT for folder in self._final_folders()[-1:]]
-        return formats.read_json(paths[0]) if paths and paths[0].exists() else None
+        if not (path := self._final_file(RESULT)):
+            return None
+        return dataclasses.asdict(formats.convert(formats.read_json(path), _Ending, path))
 
     def write_outputs(self, outputs: Outputs) -> None:
-        write_json(self._final_folders()[-1] / OUTPUTS, outputs._asdict())
+        write_json(self.final_folders()[-1] / OUTPUTS, outputs._asdict())
 
     def outputs(self) -> Outputs | None:
-        paths = [folder / OUTPUTS for folder in self._final_folders()[-1:]]
-        return Outputs(**formats.read_json(paths[0])) if paths and paths[0].exists() else None
+        if not (path := self._final_file(OUTPUTS)):
+            return None
+        content = formats.read_json(path)
+        outputs = formats.convert([content.get(name) for name in Outputs._fields], Outputs, path)
+        if len(set(map(len, outputs))) > 1 or not outputs.sources:
+            raise formats.DamagedError(path, "its three lists are empty or differ in length")
+        return outputs
 
     def metric_rows(self) -> list[dict[str, float]]:
         """Without a last row that is still being written."""
         text = self.metrics.read_bytes() if self.metrics.exists() else b""
-        try:
-            return [json.loads(line) for line in text.split(b"\n")[:-1]]
-        except ValueError:
-            raise formats.DamagedError(self.metrics) from None
+        lines = filter(bytes.strip, text.split(b"\n")[:-1])
+        rows = [formats.parse_json(line, self.metrics) for line in lines]
+        if not all("step" in row for row in rows):
+            raise formats.DamagedError(self.metrics, "a row has no step")
+        return formats.convert(rows, list[dict[str, float]], self.metrics)
 
-    def _final_folders(self) -> list[Path]:
+    def _final_file(self, name: str) -> Path | None:
+        paths = (folder / name for folder in self.final_folders()[-1:])
+        return next(filter(Path.exists, paths), None)
+
+    def final_folders(self) -> list[Path]:
         folders = (path for path in self.finals.glob("*") if path.name.isdecimal())
         return sorted(folders, key=lambda path: int(path.name))
 
     def trained_model(self) -> TrainedModel:
         """The final model, or the newest checkpoint of a run that has never ended."""
         run, steps = self.info(), self.checkpoints.steps()
-        if finals := self._final_folders():
-            info = ModelInfo.from_dict(formats.read_config(finals[-1]))
+        if finals := self.final_folders():
+            info = read_model_info(finals[-1])
             if steps and steps[-1] > info.step:
                 log.info(f"Using the model of step {info.step:,}, at which {self.path} last ended.")
             return TrainedModel(

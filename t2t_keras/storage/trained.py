@@ -17,6 +17,7 @@ class History(Options):
     pairs: int = 0
     minutes: float = 0.0
     training: TrainingConfig = dataclasses.field(default_factory=TrainingConfig)
+    changes: tuple[str, ...] = ()  # To `training`, which is as the run began, and to the rest.
     started_from: str = ""
     notes: tuple[str, ...] = ()
     scores: dict[str, float] = dataclasses.field(default_factory=dict)

@@ -18,6 +18,8 @@ class Cluster:
 
     def __init__(self, config: HardwareConfig) -> None:
         reuse_cpu_memory()
+        if config.deterministic:
+            tf.config.experimental.enable_op_determinism()  # XLA follows it too.
         self.workers = count_workers(config)
         self.strategy = _strategy(config, self.workers)
         self.is_chief = self.workers == 1 or self.strategy.extended.should_checkpoint

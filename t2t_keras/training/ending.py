@@ -9,6 +9,7 @@ from t2t_keras.evaluation.outputs import run_test_set
 from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
 from t2t_keras.evaluation.tasks import final_scores
 from t2t_keras.serving.export import can_export, export_saved_model
+from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.training.preparation import Prepared, digest_pairs
 from t2t_keras.training.state import State
@@ -16,24 +17,6 @@ from t2t_keras.training.summaries import Summaries
 from t2t_keras.translation.translator import Translator
 
 log = logging.getLogger(__name__)
-
-
-@dataclasses.dataclass(frozen=True)
-class Result:
-    model_dir: str
-    corpus: str
-    step: int
-    test_bleu: float | None
-    test_chrf: float | None
-    test_loss: float
-    signature: str
-    export: str | None  # The version's folder. None with --noexport, or without TF Text.
-    test_f1: float | None = None  # A parser has this in place of BLEU and chrF.
-
-    @property
-    def scores(self) -> dict[str, float]:
-        scores = {"bleu": self.test_bleu, "chrf": self.test_chrf, "f1": self.test_f1}
-        return {name: value for name, value in scores.items() if value is not None}
 
 
 def finish(run: Prepared, state: State) -> Result:

@@ -6,11 +6,12 @@ import logging
 import math
 import signal
 import time
+from collections.abc import Callable
 from functools import cached_property
 
 from t2t_keras.costs import training_flops
 from t2t_keras.data.updates import Update, Updates, count_pairs, count_tokens, sentence_lengths
-from t2t_keras.errors import UserError
+from t2t_keras.errors import UserError, naming_lack_of_memory
 from t2t_keras.evaluation.perplexity import perplexity
 from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES
 from t2t_keras.storage.trained import TrainedModel
@@ -31,7 +32,15 @@ log = logging.getLogger(__name__)
 class Loop:
     """Every worker runs it in step. The chief alone logs, validates and saves."""
 
-    def __init__(self, run: Prepared, cluster: Cluster, step: TrainStep, budget: Budget) -> None:
+    def __init__(
+        self,
+        run: Prepared,
+        cluster: Cluster,
+        step: TrainStep,
+        budget: Budget,
+        on_save: Callable[[], None],
+    ) -> None:
+        self.on_save = on_save
         self.run, self.cluster, self.train_step, self.budget = run, cluster, step, budget
         self.config, self.state = run.info.settings.training, budget.state
         self.saved = dataclasses.replace(self.state)  # As at the newest checkpoint.
@@ -81,7 +90,8 @@ class Loop:
         stop_signal = self._agree()
         validating = state.step % config.eval_steps == 0 or bool(self.budget.reached())
         if validating:
-            validation = self._validator(self.train_step.weights) if is_chief else None
+            with naming_lack_of_memory(mend_for_decoding(self.run)):
+                validation = self._validator(self.train_step.weights) if is_chief else None
             state.note_validation(self.cluster.sum(validation.score if validation else 0)[0])
             stop_signal = self._agree()
         ending = bool(self.budget.reached())
@@ -153,10 +163,16 @@ class Loop:
         # The one before stays usable too, in case this one is ever damaged.
         checkpoints.keep_only(_needed(state) | _needed(self.saved))
         self.saved = dataclasses.replace(state)
+        self.on_save()
 
 
 def _needed(state: State) -> set[int]:
     return {state.step, state.best_step, *state.scheduled_checkpoints}
+
+
+def mend_for_decoding(run: Prepared) -> str:
+    size = run.info.settings.decoding.batch_size
+    return f"lower --batch_size={size}, the sentences translated at once. {describe_saved(run)}"
 
 
 def describe_saved(run: Prepared) -> str:

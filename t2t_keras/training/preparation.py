@@ -3,24 +3,31 @@
 import dataclasses
 import hashlib
 import json
+import logging
+import uuid
+from pathlib import Path
 from typing import Any
 
 from t2t_keras.config import RunConfig
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.corpus.texts import Texts, prepare_texts
+from t2t_keras.corpus.texts import READING_VERSION, Texts, prepare_texts
 from t2t_keras.costs import count_parameters
 from t2t_keras.data.prepare import prepare_records
 from t2t_keras.data.records import Records
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.errors import UserError
 from t2t_keras.plugins import plugged_in
+from t2t_keras.storage.changes import Change, changes_on_resuming, describe
 from t2t_keras.storage.runs import CorpusInfo, RunFolder, RunInfo
 from t2t_keras.storage.weights import Weights
 from t2t_keras.training.architecture import FREE_SETTINGS, with_free_settings, with_vocabularies
 from t2t_keras.training.start import Start
+from t2t_keras.training.state import State
 
 # Besides the model's shape, these decide what the ids and the place in the data mean.
 FIXED_DATA_SETTINGS = ("task", "vocab_size", "vocabulary", "max_length")
+
+log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,6 +57,8 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
         corpus=_describe(texts),
         started_from=start.origin,
         inherited_notes=start.notes,
+        began_in=str(folder.path.resolve()),
+        run_id=uuid.uuid4().hex,
     )
     folder.describe(info, vocabularies)
     return Prepared(folder, info, texts, vocabularies, records, weights)
@@ -75,11 +84,25 @@ def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
     earlier, vocabularies = folder.info(), folder.vocabularies()
     _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
     texts = prepare_texts(config.data, config.training.seed)
-    _refuse(_corpus_changes(earlier, config, texts), folder)
+    corpus_changes = _corpus_changes(earlier, config, texts)
+    if not _is_only_read_anew(earlier, config, texts):
+        _refuse(corpus_changes, folder)
     records = prepare_records(texts, vocabularies, config.data)
-    architecture = with_free_settings(earlier.architecture, config.model)
+    step = folder.checkpoints.newest(state_kind=State).step
+    folder.checkpoints.set_aside_after(step)
+    kept, added = changes_on_resuming(earlier.changes, earlier.settings, config, step)
+    if corpus_changes:
+        added.append(Change(step=step, note=_describe_new_reading(earlier.corpus, texts)))
+    for change in added:
+        log.warning(f"The run changes. {change}.")
     info = dataclasses.replace(
-        earlier, settings=config, architecture=architecture, corpus=_describe(texts)
+        earlier,
+        settings=config,
+        architecture=with_free_settings(earlier.architecture, config.model),
+        corpus=_describe(texts),
+        changes=(*kept, *added),
+        began_in=earlier.began_in or str(Path(earlier.settings.model_dir).resolve()),
+        run_id=earlier.run_id or uuid.uuid4().hex,
     )
     folder.describe(info)
     return Prepared(folder, info, texts, vocabularies, records)
@@ -93,12 +116,7 @@ def _fixed_settings(config: RunConfig) -> dict[str, Any]:
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    def shown(value: Any) -> str:
-        value = " ".join(value) if isinstance(value, tuple) else value
-        return "unset" if value in (None, "") else str(value)
-
-    changed = (name for name in new if old[name] != new[name])
-    return [f"--{name} was {shown(old[name])} and is {shown(new[name])}" for name in changed]
+    return [describe(name, old[name], new[name]) for name in new if old[name] != new[name]]
 
 
 def _corpus_changes(earlier: RunInfo, config: RunConfig, texts: Texts) -> list[str]:
@@ -112,12 +130,38 @@ def _corpus_changes(earlier: RunInfo, config: RunConfig, texts: Texts) -> list[s
         what = "the dev set is another"
     else:
         return []
-    flags = [
-        {k: v for k, v in each.data.to_dict().items() if not k.endswith(("_data", "_dir"))}
-        | ({"seed": each.training.seed} if config.data.max_examples else {})
-        for each in (earlier.settings, config)
-    ]
-    return [what, *_changes(*flags)]
+    return [what, *_changes(_data_flags(earlier.settings), _data_flags(config))]
+
+
+def _data_flags(config: RunConfig) -> dict[str, Any]:
+    """Those that choose among the pairs of the files."""
+    flags = {k: v for k, v in config.data.to_dict().items() if not k.endswith(("_data", "_dir"))}
+    del flags["test_on_dev"]
+    return flags | {"seed": config.training.seed if config.data.max_examples else None}
+
+
+def _is_only_read_anew(earlier: RunInfo, config: RunConfig, texts: Texts) -> bool:
+    """Whether the same files under the same flags may give other pairs since the run began."""
+    if earlier.corpus.reading_version >= READING_VERSION or not texts.reading_changes:
+        return False
+    old, new = _data_flags(earlier.settings), _data_flags(config)
+    # Today's readers may ask for one of these, where the earlier ones guessed.
+    new |= {name: "" for name in ("source_lang", "target_lang", "encoding") if not old[name]}
+    return old == new and _file_names(earlier.settings) == _file_names(config)
+
+
+def _file_names(config: RunConfig) -> list[list[str]]:
+    """Without their folders, as the data may have moved."""
+    splits = config.data.train_data, config.data.dev_data
+    return [[Path(file).name for each in split for file in each.split(",")] for split in splits]
+
+
+def _describe_new_reading(old: CorpusInfo, texts: Texts) -> str:
+    dev = ", and the dev set is another" * (old.dev_digest != digest_pairs(texts.dev))
+    return (
+        f"this release reads {texts.name} differently ({texts.reading_changes}), so the training "
+        f"pairs were {old.pairs:,} and are {texts.count:,}{dev}"
+    )
 
 
 def _refuse(changes: list[str], folder: RunFolder) -> None:
@@ -135,6 +179,7 @@ def _describe(texts: Texts) -> CorpusInfo:
         languages=texts.languages,
         train_digest=texts.digest,
         dev_digest=digest_pairs(texts.dev),
+        reading_version=READING_VERSION,
     )
 
 

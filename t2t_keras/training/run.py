@@ -1,63 +1,70 @@
 """A whole run: prepare or resume, train, test and export."""
 
 import contextlib
-import dataclasses
 import gc
 import logging
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import tensorflow as tf
 
 from t2t_keras import plugins
-from t2t_keras.config import RunConfig, default_export_dir, default_model_dir
+from t2t_keras.config import RunConfig
 from t2t_keras.decoding.agreement import check_plugged_in_parts
-from t2t_keras.errors import UserError
+from t2t_keras.errors import UserError, is_out_of_memory, naming_lack_of_memory
 from t2t_keras.storage.checkpoints import Checkpoint
-from t2t_keras.storage.exports import check_export_dir
-from t2t_keras.storage.runs import RunFolder
+from t2t_keras.storage.remote import Remote
+from t2t_keras.storage.runs import Result, RunFolder
 from t2t_keras.storage.weights import assign_variables
 from t2t_keras.training.architecture import is_frozen
 from t2t_keras.training.cluster import Cluster
-from t2t_keras.training.ending import Result, finish
-from t2t_keras.training.loop import Loop, describe_saved
+from t2t_keras.training.devices import announce_devices
+from t2t_keras.training.ending import finish
+from t2t_keras.training.loop import Loop, describe_saved, mend_for_decoding
+from t2t_keras.training.places import with_places
 from t2t_keras.training.preparation import Prepared, follow, prepare
 from t2t_keras.training.start import assign_start
 from t2t_keras.training.state import Budget, State
 from t2t_keras.training.step import TrainStep
+from t2t_keras.training.uploads import uploading
 
 log = logging.getLogger(__name__)
 
 
 def train(config: RunConfig) -> Result | None:
     """Train in `config.model_dir`, or resume there. Workers other than the chief get None."""
-    model_dir = Path(config.model_dir or default_model_dir()).expanduser()
-    export_dir = Path(config.export_dir or default_export_dir(model_dir)).expanduser()
-    config = dataclasses.replace(config, model_dir=str(model_dir), export_dir=str(export_dir))
-    check_export_dir(export_dir)
+    config = with_places(config)
     plugins.require(plugins.plugged_in(config.model, config.training))
-    cluster, folder = Cluster(config.hardware), RunFolder(model_dir)
+    folder = RunFolder(config.model_dir)
+    remote = Remote(config.save_to, folder) if config.save_to else None
+    with naming_lack_of_memory(
+        "stop what else uses the GPU, or choose one in CUDA_VISIBLE_DEVICES."
+    ):
+        cluster = Cluster(config.hardware)
+    announce_devices(config.hardware)
     with _noticing_lost_workers(cluster):
         if not cluster.is_chief:
             cluster.wait_for_all()
             _train(follow(config, folder), cluster, config)
             return None
         with folder.locked():
+            if remote:
+                remote.fetch()
             run = prepare(config, folder)
             cluster.wait_for_all()
-            state = _train(run, cluster, config)
-            gc.collect()  # The optimiser's memory, before the final model takes its own.
-            with _naming_failures(run, state):
-                return finish(run, state)
+            with uploading(remote) as upload:
+                state = _train(run, cluster, config, upload)
+                gc.collect()  # The optimiser's memory, before the final model takes its own.
+                with _naming_failures(run, state), naming_lack_of_memory(mend_for_decoding(run)):
+                    return finish(run, state)
 
 
-def _train(run: Prepared, cluster: Cluster, config: RunConfig) -> State:
+def _train(
+    run: Prepared, cluster: Cluster, config: RunConfig, on_save: Callable[[], None] = lambda: None
+) -> State:
     checkpoints = run.folder.checkpoints
     checkpoint = checkpoints.newest() if checkpoints.steps() else None
     state = State.from_dict(checkpoint.state) if checkpoint else State()
     cluster.wait_for_all()  # All have read before the chief changes anything.
-    if cluster.is_chief:
-        checkpoints.set_aside_after(state.step)
     budget = Budget(config.training, len(run.records), state)
     if limit := budget.reached():
         log.info(f"{run.folder.path} has reached {limit}. Raise it to train on.")
@@ -67,7 +74,7 @@ def _train(run: Prepared, cluster: Cluster, config: RunConfig) -> State:
         del checkpoint
         if cluster.is_chief:
             run.folder.rewind_logs(state.log_sizes)
-        Loop(run, cluster, step, budget).train()
+        Loop(run, cluster, step, budget, on_save).train()
     cluster.wait_for_all()
     log.info(f"Reached {budget.reached()} at step {state.step:,}.")
     return state
@@ -107,17 +114,19 @@ def _make_step(
 def _naming_failures(run: Prepared, state: State) -> Iterator[None]:
     try:
         yield
-    except (tf.errors.ResourceExhaustedError, MemoryError):
-        tokens = run.info.settings.hardware.micro_batch_tokens
-        raise UserError(
-            f"Out of memory after step {state.step:,}: lower --micro_batch_tokens={tokens}, which "
-            f"leaves the updates as they are. {describe_saved(run)}"
-        ) from None
     except OSError as error:
         raise UserError(
             f"Could not write {error.filename or run.folder.path} at step {state.step:,} "
             f"({error.strerror or error}): make room and run the same command. "
             f"{describe_saved(run)}"
+        ) from None
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        tokens = run.info.settings.hardware.micro_batch_tokens
+        raise UserError(
+            f"Out of memory after step {state.step:,}: lower --micro_batch_tokens={tokens}, which "
+            f"leaves the updates as they are. {describe_saved(run)}"
         ) from None
 
 

@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from t2t_keras.config import TrainingConfig
 from t2t_keras.data.updates import Place
+from t2t_keras.storage.checkpoints import STATE
+from t2t_keras.storage.formats import convert
 
 
 @dataclasses.dataclass
@@ -34,13 +36,14 @@ class State:
     totals: Totals = dataclasses.field(default_factory=Totals)
     log_sizes: dict[str, int] = dataclasses.field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        counts = [*self.place, self.pairs_seen, self.totals.tokens, *self.log_sizes.values()]
+        if min(counts) < 0 or self.limits.keys() - self.planned_at.keys():
+            raise ValueError("no run can reach this state")
+
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
-        nested: dict[str, Any] = {
-            "place": Place(*values["place"]),
-            "totals": Totals(**values["totals"]),
-        }
-        return cls(**values | nested)
+        return convert(values, cls, STATE)
 
     def note_validation(self, score: float) -> None:
         if self.best_bleu is None or score > self.best_bleu:

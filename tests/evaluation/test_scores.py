@@ -3,6 +3,7 @@ import math
 import pytest
 
 from t2t_keras.errors import UserError
+from t2t_keras.evaluation import tokenizers
 from t2t_keras.evaluation.scores import bleu, score
 
 
@@ -44,11 +45,47 @@ def test_only_tokenized_bleu_takes_german_quotes_for_plain_ones():
     assert scores.bleu < 50 and scores.tokenized_bleu == pytest.approx(100)
 
 
-@pytest.mark.parametrize("language", ["zh", "zh-TW", "ZH_cn"])
+@pytest.mark.parametrize(
+    "language", ["zh", "zh-TW", "ZH_cn", "zho_Hans", "cmn", "yue", "Chinese", "中文", ""]
+)
 def test_chinese_is_scored_by_character(language):
     scores = score(["我喜欢吃苹果"], [["我喜欢吃苹菜"]], language)
     assert "tok:zh" in scores.signature
     assert scores.bleu == pytest.approx(100 * (5 / 6 * 4 / 5 * 3 / 4 * 2 / 3) ** 0.25)
+
+
+JAPANESE, KOREAN = "私は毎朝学校へ行きます。", "저는 학교에 갑니다"
+
+
+@pytest.mark.parametrize(
+    ("languages", "text", "tokenizer"),
+    [
+        (["ja", "ja_JP", "jpn", "Japanese", ""], JAPANESE, "ja-mecab"),
+        (["ko", "ko-KR", "kor", "Korean", ""], KOREAN, "ko-mecab"),
+        (["th", ""], "ฉันไปโรงเรียน", "char"),
+        (["de", ""], "Wir fahren morgen nach 東京.", "13a"),
+    ],
+)
+def test_output_that_equals_its_reference_scores_100_in_any_script(languages, text, tokenizer):
+    for language in languages:
+        scores = score([text], [[text]], language)
+        assert f"tok:{tokenizer}" in scores.signature
+        assert scores.bleu == bleu([text], [[text]], language) == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    ("language", "tokenizer"), [("Japanese", "ja"), ("kor_Hang", "ko"), ("Chinese", "zh")]
+)
+def test_the_language_counts_before_the_script(language, tokenizer):
+    assert f"tok:{tokenizer}" in score(["OK"], [["OK"]], language).signature
+
+
+def test_without_mecab_characters_are_counted_and_a_warning_says_so(monkeypatch, caplog):
+    monkeypatch.setattr("sacrebleu.tokenizers.tokenizer_ja_mecab.MeCab", None)
+    monkeypatch.setattr(tokenizers, "_installed", tokenizers._installed.__wrapped__)
+    scores = score([JAPANESE], [[JAPANESE]], "ja")
+    assert scores.bleu == pytest.approx(100) and "tok:char" in scores.signature
+    assert "pip install 'sacrebleu[ja]'" in caplog.text
 
 
 def test_blank_hypotheses_score_nothing():

@@ -57,6 +57,13 @@ def test_the_table_has_what_the_runs_logged(swept):
     assert float(row["FLOPs"]) > float(table(out)["base"]["FLOPs"]) > 0
 
 
+def test_each_variant_is_saved_to_a_url_of_its_own(cli, tmp_path, monkeypatch):
+    urls = []
+    monkeypatch.setattr(sweep, "_train_in_own_process", lambda c, plugins: urls.append(c.save_to))
+    cli(*write_sweep(tmp_path, "[a]\n[b]"), "--save_to=memory://runs/")
+    assert urls == ["memory://runs/a", "memory://runs/b"]
+
+
 def test_the_page_stands_alone_and_text_stays_text(swept):
     page = (swept[0] / "report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;" in page and "<b>" not in page

@@ -165,7 +165,7 @@ def test_a_loss_that_is_not_finite_stops_the_run(train, tmp_path, monkeypatch):
 
 def test_running_out_of_memory_names_the_flag(train, monkeypatch):
     def exhaust(step):
-        raise tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")
+        raise tf.errors.InternalError(None, None, "CUBIN: CUDA_ERROR_OUT_OF_MEMORY")
 
     before_step(monkeypatch, 0, exhaust)
     outcome = train()

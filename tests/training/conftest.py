@@ -1,0 +1,39 @@
+import pytest
+
+from t2t_keras.serving.card import write_card
+from t2t_keras.storage.exports import new_version
+from t2t_keras.training import ending, loop
+from t2t_keras.training.step import StepResult, TrainStep
+from t2t_keras.training.validation import Validation
+from tests import tiny
+
+
+@pytest.fixture
+def no_arithmetic(monkeypatch, tmp_path):
+    """Runs in `tmp_path` keep their books and compile nothing. A step adds 1 to one weight."""
+
+    def step(self, *arguments):
+        self.weights["target_embedding"].assign(self.weights["target_embedding"] + 1)
+        return StepResult(1, 1, 1, 1, 1)
+
+    def test(run, trained):
+        return ending.Result(run.info.settings.model_dir, "", trained.info.step, 1, 1, 1, "", None)
+
+    def export(trained, export_dir):
+        with new_version(export_dir) as (folder, version):
+            (folder / "saved_model.pb").write_text(str(trained.info.step))
+            write_card(folder, trained)
+        return version
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(TrainStep, "__call__", step)
+    monkeypatch.setattr(loop.Loop, "_validator", lambda *_: Validation(2.0, 1.0, []))
+    monkeypatch.setattr(ending, "_test", test)
+    monkeypatch.setattr(ending, "export_saved_model", export)
+
+
+@pytest.fixture
+def begin(no_arithmetic, cli, tmp_path):
+    """The whole command of a run of two steps in runs/a."""
+    flags = [*tiny.RUN_FLAGS, f"--train_data={tiny.write_corpus(tmp_path)}", "--train_steps=2"]
+    return lambda *more: cli("train", *flags, "--model_dir=runs/a", *more)
