@@ -15,8 +15,8 @@ from t2t_keras.corpus.reading import read_pairs
 from t2t_keras.data.vocabulary import clean
 from t2t_keras.errors import UserError
 from t2t_keras.evaluation.scores import bleu
+from t2t_keras.loading import load_trained_model
 from t2t_keras.serving.ctranslate2 import QUANTIZATIONS, export_ctranslate2
-from t2t_keras.storage.loading import load_trained_model
 
 
 def main() -> None:

@@ -18,8 +18,8 @@ from turns import Side, Turn, describe_ratio, median_speed, take_turns
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.config import ReadConfig
 from t2t_keras.corpus.reading import read_pairs
+from t2t_keras.loading import load_trained_model
 from t2t_keras.serving.ctranslate2 import export_ctranslate2
-from t2t_keras.storage.loading import load_trained_model
 from t2t_keras.storage.trained import TrainedModel
 
 BEAM_SIZE = 4

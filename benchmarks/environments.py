@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 REQUIREMENTS = {
     "opennmt-tf": ("OpenNMT-tf==2.32.0", "tensorflow==2.12.1"),
     "pytorch": ("torch==2.13.0", "numpy"),
-    "transformers": ("torch==2.13.0", "transformers>=5,<6"),
+    "transformers": ("torch==2.13.0", "transformers>=5,<6", "sentencepiece", "protobuf"),
     "ctranslate2": ("ctranslate2>=4.9,<5", "sentencepiece"),
 }
 

@@ -12,6 +12,7 @@ MOVED = {
     "t2t_keras.decoding.translator": "t2t_keras.translation.translator",
     "t2t_keras.serving.ctranslate2_spec": "t2t_keras.storage.ctranslate2_spec",
     "t2t_keras.serving.server": "t2t_keras.server",
+    "t2t_keras.storage.loading": "t2t_keras.loading",
 }
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, load_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
@@ -14,7 +14,7 @@ from t2t_keras.options import Options, option
 class AttentionFlags(Options):
     """Drawing"""
 
-    model_dir: str = option("", "A run or an export.")
+    model_dir: str = option("", MODEL_HELP)
     text: str = option("", "The sentence to draw.")
     translation: str = option("", "Draw this translation of it, and not the model's own.")
     output: tuple[str, ...] = option(
@@ -22,7 +22,7 @@ class AttentionFlags(Options):
     )
 
 
-FLAGS = group(AttentionFlags) | DECODING_FLAGS | PLUGIN_FLAGS
+FLAGS = group(AttentionFlags) | MODEL_FLAGS | PLUGIN_FLAGS
 
 
 def run(given: Given) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, load_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.errors import UserError
 from t2t_keras.files import atomic
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 class TranslateFlags(Options):
     """Translating"""
 
-    model_dir: str = option("", "A run or an export.")
+    model_dir: str = option("", MODEL_HELP)
     input: str = option("-", "A text file, one sentence a line. - is stdin.")
     output: str = option("-", "The file to write. - is stdout.")
     encoding: str = option("", "Encoding of the input, such as cp1251. Detected when left out.")
@@ -34,7 +34,7 @@ class TranslateFlags(Options):
     )
 
 
-FLAGS = group(TranslateFlags) | DECODING_FLAGS | PLUGIN_FLAGS
+FLAGS = group(TranslateFlags) | MODEL_FLAGS | PLUGIN_FLAGS
 
 
 def run(given: Given) -> None:

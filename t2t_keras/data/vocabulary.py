@@ -37,6 +37,10 @@ class Vocabulary(abc.ABC):
     @abc.abstractmethod
     def decode(self, ids: Sequence[int]) -> str: ...
 
+    def unspellable(self, texts: Iterable[str]) -> list[str]:
+        """Each character of these texts that is lost on the way to ids, as often as it comes."""
+        return []
+
     def framed(self, ids: Sequence[int]) -> list[int]:
         """A sentence's pieces as the model reads or writes them."""
         return [*self.prefix_ids, *ids, self.end_id]

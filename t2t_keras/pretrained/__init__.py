@@ -1,1 +1,1 @@
-"""BERT and GPT-2 checkpoints, as the config, pieces and weights of our own `Transformer`."""
+"""Other people's checkpoints, as the config, pieces and weights of our own `Transformer`."""

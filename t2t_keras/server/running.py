@@ -14,9 +14,9 @@ import uvicorn
 
 from t2t_keras.config import ServerConfig, default_export_dir
 from t2t_keras.errors import UserError
+from t2t_keras.loading import load_trained_model
 from t2t_keras.serving.export import export_saved_model, require_tf_text
 from t2t_keras.storage.exports import GRAPH, find_export, versions
-from t2t_keras.storage.loading import load_trained_model
 
 Folders = Callable[[], dict[int, Path]]
 

@@ -7,6 +7,7 @@ import tensorflow as tf
 import tensorflow_text
 from tensorflow import Tensor
 
+from t2t_keras.data.mapped_pieces import MappedPieces
 from t2t_keras.data.pretrained_pieces import BytePieces, WordPieces
 from t2t_keras.data.vocabulary import Vocabularies, Vocabulary
 from t2t_keras.progress import without_stderr
@@ -51,8 +52,14 @@ def tokenizer(vocabulary: Vocabulary) -> tf.Module:
         return WordPieceTokenizer(vocabulary)
     if isinstance(vocabulary, BytePieces):
         return ByteDetokenizer(vocabulary)
+    if isinstance(vocabulary, MappedPieces):
+        return MappedTokenizer(vocabulary)
+    return _sentencepiece(vocabulary.model, tf.int32)
+
+
+def _sentencepiece(model: bytes, out_type: tf.DType) -> tf.Module:
     with without_stderr():  # It notes that the vocabulary has no normaliser.
-        return tensorflow_text.SentencepieceTokenizer(model=vocabulary.model, out_type=tf.int32)
+        return tensorflow_text.SentencepieceTokenizer(model=model, out_type=out_type)
 
 
 class WordPieceTokenizer(tf.Module):
@@ -90,9 +97,21 @@ class WordPieceTokenizer(tf.Module):
 
 
 class ByteDetokenizer(tf.Module):
-    def __init__(self, vocabulary: BytePieces) -> None:
+    def __init__(self, vocabulary: BytePieces | MappedPieces) -> None:
         self.spellings = tf.constant(vocabulary.spellings)
 
     def detokenize(self, ids: tf.RaggedTensor) -> Tensor:
         spelled = tf.gather(self.spellings, ids.values)
         return tf.strings.unsorted_segment_join(spelled, ids.value_rowids(), ids.nrows())
+
+
+class MappedTokenizer(ByteDetokenizer):
+    def __init__(self, vocabulary: MappedPieces) -> None:
+        super().__init__(vocabulary)
+        self.cutter = _sentencepiece(vocabulary.sentencepiece, tf.string)
+        pieces, ids = zip(*vocabulary.ids.items(), strict=True)
+        entries = tf.lookup.KeyValueTensorInitializer(pieces, ids, tf.string, tf.int32)
+        self.table = tf.lookup.StaticHashTable(entries, vocabulary.unknown_id)
+
+    def tokenize(self, text: Tensor) -> tf.RaggedTensor:
+        return tf.ragged.map_flat_values(self.table.lookup, self.cutter.tokenize(text))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from t2t_keras.data.mapped_pieces import MappedPieces
 from t2t_keras.data.pretrained_pieces import BytePieces, WordPieces
 from t2t_keras.data.sentence_pieces import SentencePieces
 from t2t_keras.data.tree_vocabulary import TreeVocabulary, WordVocabulary
@@ -9,7 +10,7 @@ from t2t_keras.data.vocabulary import Vocabularies, Vocabulary
 from t2t_keras.files import atomic
 from t2t_keras.storage.formats import DamagedError
 
-KINDS = (SentencePieces, WordVocabulary, TreeVocabulary, WordPieces, BytePieces)
+KINDS = (SentencePieces, WordVocabulary, TreeVocabulary, WordPieces, BytePieces, MappedPieces)
 SHARED, SOURCE, TARGET = "", "source.", "target."
 
 
@@ -40,6 +41,6 @@ def _read(folder: Path, side: str) -> Vocabulary:
     try:
         if model := path.read_bytes():
             return kind(model)
-    except (FileNotFoundError, RuntimeError, ValueError, KeyError):
+    except (FileNotFoundError, RuntimeError, ValueError, KeyError, TypeError):
         pass
     raise DamagedError(path)

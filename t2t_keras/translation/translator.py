@@ -11,7 +11,7 @@ import numpy as np
 
 from t2t_keras import plugins
 from t2t_keras.errors import UserError
-from t2t_keras.storage.loading import load_trained_model
+from t2t_keras.loading import load_trained_model
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.cleaning import clean
 from t2t_keras.text.splitting import Ids, Splitter, join
@@ -44,10 +44,18 @@ class Translator:
         self.split = Splitter(pieces, trained.room, decoding.split_sentences)
 
     @classmethod
-    def load(cls, path: str | Path, plugin: Any = (), **decoding: Any) -> Self:
-        """Open a run or an export. `beam_size`, `alpha` and the like replace its own settings."""
+    def load(
+        cls,
+        path: str | Path,
+        plugin: Any = (),
+        *,
+        source_lang: str = "",
+        target_lang: str = "",
+        **decoding: Any,
+    ) -> Self:
+        """Open a run, an export or hf://OWNER/NAME. `beam_size` and the like replace its own."""
         plugins.load(plugin)
-        return cls(load_trained_model(path).with_decoding(**decoding))
+        return cls(load_trained_model(path, source_lang, target_lang).with_decoding(**decoding))
 
     @property
     def model(self) -> Any:

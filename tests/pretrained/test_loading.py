@@ -1,12 +1,9 @@
 import json
-import shutil
-from types import SimpleNamespace
 
 import ml_dtypes
 import numpy as np
 import pytest
 import tensorflow as tf
-from huggingface_hub import errors
 from safetensors.numpy import load_file, save_file
 
 from t2t_keras import UserError
@@ -25,11 +22,6 @@ def test_at_step_0_the_encoder_is_bert_and_the_decoder_is_gpt2(bert, gpt2):
     np.testing.assert_allclose(model.encode(inputs)[0], expected, atol=1e-5)
     np.testing.assert_allclose(model(inputs)[0], checkpoints.gpt2_logits(gpt2, TARGET), atol=1e-5)
     assert count_parameters(model.config) == model.count_params()
-
-
-@pytest.fixture
-def copy(tmp_path):
-    return lambda folder: shutil.copytree(folder, tmp_path / folder.name)
 
 
 def test_older_tokeniser_files_give_the_same_ids(bert, gpt2, copy):
@@ -96,23 +88,5 @@ def test_an_unsupported_model_or_length_gets_one_line(cli, tmp_path, bert, copy,
     assert message in refusal(cli, tmp_path, f"--encoder_from={config.parent}")
 
 
-def answered(status):
-    error = errors.RepositoryNotFoundError.__new__(errors.RepositoryNotFoundError)
-    error.response = SimpleNamespace(status_code=status)
-    return error
-
-
-@pytest.mark.parametrize(
-    ("error", "message"),
-    [
-        (answered(401), "check the name"),
-        (errors.HFValidationError("no such name"), "is neither a folder nor a model"),
-        (errors.LocalEntryNotFoundError("no connection"), "check the network, or give a folder"),
-    ],
-)
-def test_an_unknown_name_or_no_network_gets_one_line(cli, tmp_path, monkeypatch, error, message):
-    def download(name, file):
-        raise error
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    assert message in refusal(cli, tmp_path, "--decoder_from=some/model")
+def test_an_unknown_name_gets_one_line(cli, tmp_path, hub):
+    assert "check the name" in refusal(cli, tmp_path, "--decoder_from=some/model")

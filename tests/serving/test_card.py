@@ -2,8 +2,8 @@ import dataclasses
 
 import markdown
 
+from t2t_keras.loading import load_trained_model
 from t2t_keras.serving.card import write_card
-from t2t_keras.storage.loading import load_trained_model
 from tests import tiny
 
 

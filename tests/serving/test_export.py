@@ -8,9 +8,9 @@ from t2t_keras import Translator, UserError
 from t2t_keras.corpus.builtin import generate
 from t2t_keras.data.vocabulary import clean
 from t2t_keras.decoding.attention_maps import attention_maps
+from t2t_keras.loading import load_trained_model
 from t2t_keras.serving import export, text_ops
 from t2t_keras.serving.signatures import MAX_TEXT_BYTES, NAMES
-from t2t_keras.storage.loading import load_trained_model
 from tests import tiny
 
 TEXTS = [pair.source for pair in generate()[:10]]

@@ -5,7 +5,7 @@ import pytest
 from t2t_keras import Translator
 from t2t_keras.cli import flags, train
 from t2t_keras.corpus.builtin import generate
-from t2t_keras.storage.loading import load_trained_model
+from t2t_keras.loading import load_trained_model
 from tests import tiny
 
 

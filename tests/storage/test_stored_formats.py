@@ -13,8 +13,8 @@ import tensorflow as tf
 import tensorflow_text  # noqa: F401  It registers the tokeniser's ops.
 
 from t2t_keras import Transformer, Translator, UserError
+from t2t_keras.loading import load_trained_model
 from t2t_keras.storage.formats import FORMAT_VERSION
-from t2t_keras.storage.loading import load_trained_model
 from tests import tiny
 
 

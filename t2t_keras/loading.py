@@ -1,0 +1,46 @@
+"""What a MODEL is: the value of `--init_from`, and of a `--model_dir` that is only read."""
+
+from pathlib import Path
+
+from t2t_keras.directions import with_direction
+from t2t_keras.errors import UserError
+from t2t_keras.files import refuse_url
+from t2t_keras.pretrained.converting import open_published
+from t2t_keras.pretrained.source import HUB
+from t2t_keras.storage.exports import find_export, read_export, versions
+from t2t_keras.storage.formats import CONFIG, read_json
+from t2t_keras.storage.runs import RunFolder
+from t2t_keras.storage.trained import TrainedModel
+
+
+def load_trained_model(
+    path: str | Path, source_lang: str = "", target_lang: str = ""
+) -> TrainedModel:
+    """The model in one direction."""
+    return with_direction(open_model(path), source_lang, target_lang)
+
+
+def open_model(name: str | Path, cache_dir: str = "", flag: str = "model_dir") -> TrainedModel:
+    """A run, an export's version folder or their parent, hf://OWNER/NAME, or a Hub's folder."""
+    if hub_name := on_hub(name):
+        return open_published(hub_name, cache_dir)
+    refuse_url(flag, name, f"copy the model to this machine, or give {HUB}OWNER/NAME")
+    path = Path(name).expanduser()
+    if not path.is_dir():
+        mend = f"the folder of a run or of an export, or {HUB}OWNER/NAME for the Hugging Face Hub"
+        raise UserError(f"{path} is not a folder: give {mend}.")
+    if any((folder / "model.bin").exists() for folder in (path, *versions(path)[-1:])):
+        raise UserError(f"{path} is a CTranslate2 model: give its run or its SavedModel export.")
+    if RunFolder(path).exists():
+        if "model_type" in read_json(path / CONFIG):
+            return open_published(str(path), cache_dir)
+        return RunFolder(path).trained_model()
+    if export := find_export(path):
+        return read_export(export)
+    raise UserError(f"{path} holds no checkpoint and no export: give a folder that train wrote.")
+
+
+def on_hub(name: str | Path) -> str:
+    """hf://OWNER/NAME, also where a `Path` has made one slash of the two. Else ""."""
+    scheme, _, rest = str(name).partition(":/")
+    return HUB + rest.strip("/") if scheme == "hf" else ""
