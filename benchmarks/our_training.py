@@ -14,13 +14,21 @@ from t2t_keras.data.records import Records
 def updates(job: Job) -> Iterator[int]:
     import_tensorflow_quietly()
     from t2t_keras.data.updates import Place, Updates, count_tokens
+    from t2t_keras.training.architecture import is_frozen
     from t2t_keras.training.cluster import Cluster
     from t2t_keras.training.step import TrainStep
 
     config = RunConfig.from_dict(job["config"])
     architecture = TransformerConfig.from_dict(job["architecture"])
     strategy = Cluster(config.hardware).strategy
-    step = TrainStep(architecture, job["start_id"], config.training, config.hardware, strategy)
+    step = TrainStep(
+        architecture,
+        job["start_id"],
+        config.training,
+        config.hardware,
+        strategy,
+        lambda name: is_frozen(name, config.model),
+    )
     stream = Updates(Records(Path(job["records"])), config.training).starting_at(Place())
     for number, (update, _) in enumerate(stream):
         assert math.isfinite(step(update, number).loss)

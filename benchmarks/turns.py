@@ -84,7 +84,7 @@ def started(side: Side) -> Iterator[Worker]:
 
 
 def take_turns(
-    sides: Sequence[Side], turns: int, seconds: float, warm_up_rounds: int
+    sides: Sequence[Side], turns: int, seconds: float, warm_up_rounds: int, rounds: int = 1
 ) -> dict[str, list[Turn]]:
     """Each side's turns by its name, without the warm-up."""
     results: dict[str, list[Turn]] = {side.name: [] for side in sides}
@@ -95,7 +95,7 @@ def take_turns(
             worker.run(0, warm_up_rounds)
         for number in range(1, turns + 1):
             for worker in workers:
-                results[worker.name].append(worker.run(seconds))
+                results[worker.name].append(worker.run(seconds, rounds))
             speeds = ", ".join(f"{name} {done[-1].speed:,.0f}" for name, done in results.items())
             print(f"Turn {number} of {turns}: {speeds}", file=sys.stderr)
             workers.reverse()  # So that a steady drift favours nobody.

@@ -9,6 +9,8 @@ from t2t_keras.plugins import BUILT_IN, plugged_in
 from t2t_keras.tasks import TASKS
 
 EXPORTS = Path("saved_models")
+ENGINES = ("auto", "tensorflow", "ctranslate2")
+QUANTIZATIONS = ("auto", "float32", "int8")
 
 
 def _part(kind: str, help: str) -> str:
@@ -215,6 +217,11 @@ class TransformerConfig(Options):
         if self.share_embeddings and len(tables) > 1:
             raise UserError("The stacks differ in their embeddings, so set share_embeddings=False.")
 
+    @property
+    def alignment_layer(self) -> int:
+        """The decoder layer whose cross-attention best shows which piece translates which."""
+        return self.decoder.num_layers * 2 // 3
+
     def plugged_in(self) -> list[tuple[str, str]]:
         return plugged_in(self.encoder, self.decoder)
 
@@ -267,6 +274,9 @@ class TrainingConfig(Options):
     seed: int = option(1, "Fixes weights, samples, order and dropout.", least=0, below=2**31)
     log_steps: int = option(100, "Updates between rows of metrics.", least=1)
     eval_steps: int = option(1500, "Updates between validations.", least=1)
+    eval_share: float | None = option(
+        None, "Also validate each time that this share of the run has passed.", least=1e-3, below=1
+    )
     checkpoint_steps: int = option(1500, "Updates between the checkpoints to average.", least=1)
     checkpoint_minutes: float = option(
         10.0, "Save at least this often, so that a crash costs little.", least=0
@@ -325,6 +335,22 @@ class DecodingConfig(Options):
         False, "Translate each sentence of a text by itself, for a model trained on single ones."
     )
     batch_size: int = option(32, "Sentences translated at once.", least=1)
+    engine: str = option(
+        "auto",
+        "What runs the model. auto is tensorflow for a run or a SavedModel, else ctranslate2.",
+        choices=ENGINES,
+    )
+    quantization: str = option(
+        "auto",
+        "Arithmetic of ctranslate2. auto takes int8 where it gains, and an export's own.",
+        choices=QUANTIZATIONS,
+    )
+
+    @property
+    def search(self) -> dict[str, float]:
+        """The settings that decide which ids a source's ids give."""
+        names = ("beam_size", "alpha", "extra_length", "no_repeat_ngram")
+        return {name: getattr(self, name) for name in names}
 
     def check_task(self, task: str) -> None:
         TASKS[task].check_decoding(self)
@@ -334,7 +360,13 @@ class DecodingConfig(Options):
 class ServerConfig(Options):
     """Serving"""
 
-    model_dir: str = option("", "An export, whose new versions are picked up, or a run.")
+    model_dir: str = option("", "An export, whose new versions are picked up, or any other model.")
+    source_lang: str = option("", "Language to translate from, such as en.")
+    target_lang: str = option("", "Language to translate into, such as de.")
+    engine: str = option("auto", "What runs the model. auto is the model's own.", choices=ENGINES)
+    quantization: str = option(
+        "auto", "Arithmetic of ctranslate2. auto is the model's own.", choices=QUANTIZATIONS
+    )
     model_name: str = option("", "NAME in /v1/models/NAME: that of the folder.")
     host: str = option("127.0.0.1", "The address to listen on. 0.0.0.0 opens it to the network.")
     port: int = option(8501, "0 takes any free one.", least=0, below=2**16)
@@ -353,7 +385,9 @@ class RunConfig(Options):
     save_to: str = option(
         "", "A URL, such as s3://BUCKET/NAME, that keeps a copy of the run to resume from."
     )
-    init_from: str = option("", "A run or export to fine-tune: gives shape, vocabulary, weights.")
+    init_from: str = option(
+        "", "The model to fine-tune: a run, a SavedModel, hf://OWNER/NAME or a Hub's folder."
+    )
     card_note: tuple[str, ...] = option(
         (), "A paragraph for the model card, such as a credit or a limit. Repeatable."
     )
@@ -363,6 +397,8 @@ class RunConfig(Options):
     training: TrainingConfig = field(default_factory=TrainingConfig)
     hardware: HardwareConfig = field(default_factory=HardwareConfig)
     decoding: DecodingConfig = field(default_factory=DecodingConfig)
+    # With `init_from`, a setting at its default takes the parent's value unless it is named here.
+    given: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -375,6 +411,9 @@ def default_model_dir(name: str = "default") -> Path:
 
 
 def default_export_dir(model_dir: str | Path) -> Path:
+    if str(model_dir).startswith("hf:/"):
+        return EXPORTS / Path(str(model_dir).partition("@")[0]).name
     folder = Path(model_dir).resolve()
-    is_version = (folder / "saved_model.pb").exists()
+    is_ctranslate2 = (folder / "model.bin").exists() and folder.name.isdecimal()
+    is_version = is_ctranslate2 or (folder / "saved_model.pb").exists()
     return EXPORTS / (folder.parent if is_version else folder).name

@@ -7,6 +7,7 @@ from t2t_keras.errors import UserError
 from t2t_keras.files import refuse_url
 from t2t_keras.pretrained.converting import open_published
 from t2t_keras.pretrained.source import HUB
+from t2t_keras.storage import ctranslate2
 from t2t_keras.storage.exports import find_export, read_export, versions
 from t2t_keras.storage.formats import CONFIG, read_json
 from t2t_keras.storage.runs import RunFolder
@@ -16,8 +17,8 @@ from t2t_keras.storage.trained import TrainedModel
 def load_trained_model(
     path: str | Path, source_lang: str = "", target_lang: str = ""
 ) -> TrainedModel:
-    """The model in one direction."""
-    return with_direction(open_model(path), source_lang, target_lang)
+    """The model in one direction, with its weights read."""
+    return with_direction(open_model(path), source_lang, target_lang).in_memory()
 
 
 def open_model(name: str | Path, cache_dir: str = "", flag: str = "model_dir") -> TrainedModel:
@@ -29,8 +30,9 @@ def open_model(name: str | Path, cache_dir: str = "", flag: str = "model_dir") -
     if not path.is_dir():
         mend = f"the folder of a run or of an export, or {HUB}OWNER/NAME for the Hugging Face Hub"
         raise UserError(f"{path} is not a folder: give {mend}.")
-    if any((folder / "model.bin").exists() for folder in (path, *versions(path)[-1:])):
-        raise UserError(f"{path} is a CTranslate2 model: give its run or its SavedModel export.")
+    for folder in (path, *versions(path)[-1:]):
+        if (folder / ctranslate2.MODEL).exists():
+            return ctranslate2.read_export(folder)
     if RunFolder(path).exists():
         if "model_type" in read_json(path / CONFIG):
             return open_published(str(path), cache_dir)

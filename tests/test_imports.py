@@ -19,7 +19,7 @@ ORDER = """
 FORBIDDEN = {"layers": {"files", "progress"}, "corpus": {"layers", "model"}}
 WITH_TENSORFLOW = """
     layers model decoding serving training corpus.tfds corpus.tfds_preparing data.bucketing
-    data.packing data.updates translation.tensorflow_engine server
+    data.packing data.updates translation.tensorflow_engine server.servable
 """.split()  # noqa: SIM905
 PACKAGE = ROOT / "t2t_keras"
 

@@ -115,7 +115,7 @@ def train_command(folder, name="run", *flags):
     ]
 
 
-def start(arguments, hidden=("tensorflow_text",), setup="", **environment):
+def start(arguments, hidden=("tensorflow_text",), setup="", pipe=False, **environment):
     """A command in a process of its own, in which the `hidden` packages seem not installed."""
     program = (
         f"import signal, sys; sys.modules.update(dict.fromkeys({list(hidden)}))\n{setup}\n"
@@ -126,6 +126,7 @@ def start(arguments, hidden=("tensorflow_text",), setup="", **environment):
     return subprocess.Popen(
         [sys.executable, "-c", program, *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": str(ROOT), "CUDA_VISIBLE_DEVICES": "-1"} | environment,
+        stdin=subprocess.PIPE if pipe else None,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, load_model
+from t2t_keras.cli.models import MODEL_HELP, DirectionFlags, decoding_flags, load_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
@@ -22,7 +22,8 @@ class AttentionFlags(Options):
     )
 
 
-FLAGS = group(AttentionFlags) | MODEL_FLAGS | PLUGIN_FLAGS
+FLAGS = group(AttentionFlags) | group(DirectionFlags) | decoding_flags("engine", "quantization")
+FLAGS |= PLUGIN_FLAGS
 
 
 def run(given: Given) -> None:
@@ -32,7 +33,7 @@ def run(given: Given) -> None:
     for path in paths:
         if path.suffix.lower() not in (".png", ".svg", ".html"):
             raise UserError(f"--output={path} is not allowed: end it in .png, .svg or .html.")
-    trained = load_model(given)
+    trained = load_model(given, engine="tensorflow")  # The other engine gives only one layer.
     from t2t_keras.evaluation.pictures import write_picture
     from t2t_keras.translation.translator import Translator
 

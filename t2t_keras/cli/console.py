@@ -35,13 +35,17 @@ def log_to_stderr() -> Iterator[None]:
         logger.propagate = True
 
 
-def import_tensorflow_quietly() -> None:
-    """Hold back the notices that TensorFlow prints at import whatever its log level.
+def quiet_tensorflow() -> None:
+    """For whichever part imports it later. TF_CPP_MIN_LOG_LEVEL=0 brings its notices back."""
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0":
+        logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
-    TF_CPP_MIN_LOG_LEVEL=0 brings them back.
-    """
+
+def import_tensorflow_quietly() -> None:
+    """Also hold back the notices that it prints at import whatever its log level."""
     require_tensorflow_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
-    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0" or "tensorflow" in sys.modules:
+    quiet_tensorflow()
+    if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "0" or "tensorflow" in sys.modules:
         return
     with without_stderr():
         import tensorflow as tf

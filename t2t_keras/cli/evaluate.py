@@ -4,10 +4,11 @@ import dataclasses
 import json
 from typing import Any
 
+from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.cli.models import DECODING_FLAGS, DirectionFlags, open_given_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
-from t2t_keras.config import ReadConfig
+from t2t_keras.config import DataConfig, DecodingConfig, ReadConfig
 from t2t_keras.errors import UserError
 from t2t_keras.options import Options, option
 from t2t_keras.tasks import TASKS
@@ -19,10 +20,12 @@ class EvaluateFlags(Options):
 
     hypotheses: str = option("", "A file of translations, one a line, or of trees. - is stdin.")
     references: tuple[str, ...] = option((), "A file of references. Repeat it for several.")
-    model_dir: str = option("", "In place of those two: a run or export that translates...")
+    model_dir: str = option("", "In place of those two: a model that translates...")
     test_data: tuple[str, ...] = option(
         (), "...SOURCE_FILE,TARGET_FILE, a bilingual file or a folder."
     )
+    dataset: str = option("", "...or the test split of builtin, multi30k or tfds:NAME/CONFIG.")
+    cache_dir: str = option("", "Folder for downloads: $T2T_KERAS_CACHE or ~/.cache/t2t-keras.")
     evalb_params: str = option("", "An EVALB parameter file to score trees by: COLLINS.prm.")
     json: bool = option(False, "Print one JSON object.")
 
@@ -47,10 +50,11 @@ LINES = {
 
 def run(given: Given) -> None:
     flags = given.build(EvaluateFlags)
-    has_files, has_model = flags.hypotheses or flags.references, flags.model_dir or flags.test_data
+    has_files = flags.hypotheses or flags.references
+    has_model = flags.model_dir or flags.test_data or flags.dataset
     if bool(has_files) == bool(has_model):
         raise UserError(
-            "Give either --hypotheses and --references, or --model_dir and --test_data."
+            "Give --hypotheses and --references, or --model_dir with --test_data or --dataset."
         )
     scores = _score_files(given, flags) if has_files else _score_model(given, flags)
     lines = (line.format(**scores) for name, line in LINES.items() if name in scores)
@@ -65,10 +69,22 @@ def _score_files(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
 
 
 def _score_model(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
-    from t2t_keras.evaluation.outputs import reading_for
+    from t2t_keras.directions import with_direction
+    from t2t_keras.evaluation.outputs import read_test_split, reading_for
     from t2t_keras.evaluation.reports import score_model
 
-    given.require("model_dir", "test_data")
-    trained = load_model(given)
+    if flags.dataset and flags.test_data:
+        raise UserError("--dataset and --test_data each name a test set: remove one.")
+    given.require("model_dir", "dataset" if flags.dataset else "test_data")
+    trained = open_given_model(given)
+    if trained.info.directions:  # For any other model, the languages only say how to read.
+        trained = with_direction(trained, **given.of(DirectionFlags))
     reading = reading_for(trained.info, **given.of(ReadConfig))
-    return score_model(trained, flags.test_data, reading, flags.evalb_params)
+    pairs = None
+    if flags.dataset:
+        if flags.dataset.startswith("tfds:"):
+            import_tensorflow_quietly()
+        data = DataConfig(**reading.to_dict(), dataset=flags.dataset, cache_dir=flags.cache_dir)
+        pairs = read_test_split(data)
+    trained = ready_to_run(trained, **given.of(DecodingConfig))
+    return score_model(trained, flags.test_data, reading, flags.evalb_params, pairs)

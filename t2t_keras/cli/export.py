@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import DECODING_FLAGS, load_model
+from t2t_keras.cli.models import MODEL_HELP, DirectionFlags, decoding_flags, open_given_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
+from t2t_keras.config import DecodingConfig
 from t2t_keras.errors import UserError
 from t2t_keras.files import refuse_url
 from t2t_keras.options import Options, option
@@ -15,7 +17,7 @@ from t2t_keras.options import Options, option
 class ExportFlags(Options):
     """Exporting"""
 
-    model_dir: str = option("", "A run or an export.")
+    model_dir: str = option("", MODEL_HELP)
     export_dir: str = option(
         "", "The next free version goes under it: saved_models/RUN_NAME, or RUN_NAME_ctranslate2."
     )
@@ -27,7 +29,7 @@ class ExportFlags(Options):
     )
 
 
-FLAGS = group(ExportFlags) | DECODING_FLAGS | PLUGIN_FLAGS
+FLAGS = group(ExportFlags) | group(DirectionFlags) | decoding_flags("quantization") | PLUGIN_FLAGS
 
 
 def run(given: Given) -> None:
@@ -35,9 +37,13 @@ def run(given: Given) -> None:
     if flags.format == "saved_model" and flags.quantization != "float32":
         raise UserError(f"--quantization={flags.quantization} needs --format=ctranslate2: add it.")
     refuse_url("export_dir", flags.export_dir)
-    trained = load_model(given)
+    from t2t_keras.directions import with_direction
     from t2t_keras.storage.copies import own_export_dir
+    from t2t_keras.translation.engine import with_settings
 
+    trained = with_direction(open_given_model(given), **given.of(DirectionFlags))
+    decoding = {k: v for k, v in given.of(DecodingConfig).items() if k != "quantization"}
+    trained = with_settings(trained, **decoding).in_memory()
     chosen, default = Path(flags.export_dir).expanduser(), own_export_dir(flags.model_dir)
     if flags.format == "ctranslate2":
         from t2t_keras.serving.ctranslate2 import export_ctranslate2
@@ -46,6 +52,7 @@ def run(given: Given) -> None:
         export_dir = chosen if flags.export_dir else Path(f"{default}_ctranslate2")
         print(export_ctranslate2(trained, export_dir, flags.quantization))
     else:
+        import_tensorflow_quietly()
         from t2t_keras.serving.export import export_saved_model
 
         print(export_saved_model(trained, chosen if flags.export_dir else default))

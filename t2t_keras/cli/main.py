@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from t2t_keras.cli import flags
-from t2t_keras.cli.console import log_to_stderr
+from t2t_keras.cli.console import log_to_stderr, quiet_tensorflow
 from t2t_keras.cli.plugins import load_plugins
 from t2t_keras.errors import UserError, naming_lack_of_memory
 
@@ -62,9 +62,14 @@ def run(arguments: Sequence[str]) -> int:
 def _dispatch(arguments: Sequence[str]) -> int:
     if not arguments or arguments[0] in HELP:
         rows = "\n".join(f"  {name:<10} {summary}" for name, summary in COMMANDS.items())
-        print(f"usage: t2t-keras COMMAND [--help] [FLAG...]\n\n{rows}")
+        print(f"usage: t2t-keras COMMAND [--help] [--version] [FLAG...]\n\n{rows}")
         return 0
     name, *rest = arguments
+    if "--version" in arguments:
+        from importlib.metadata import version
+
+        print(f"t2t-keras {version('t2t-keras')}")
+        return 0
     if name not in COMMANDS:
         raise UserError(f"There is no command {name!r}: give one of {', '.join(COMMANDS)}.")
     command = importlib.import_module(f"t2t_keras.cli.{name}")
@@ -75,6 +80,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         print(flags.help_text(command.FLAGS))
         return 0
     given = flags.parse(rest, command.FLAGS, bool(takes))
+    quiet_tensorflow()
     load_plugins(given)
     known = {field.name for fields in command.FLAGS.values() for field in fields}
     lower = "lower --batch_size or --beam_size, or " * ("batch_size" in known)

@@ -1,7 +1,7 @@
 """What the commands that use a trained model have in common."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, Groups, group
@@ -22,17 +22,38 @@ class DirectionFlags(Options):
     target_lang: str = option("", "Language to translate into, such as de.")
 
 
-DECODING_FLAGS: Groups = {
-    "Decoding (the model's own settings, unless given)": group(DecodingConfig)["Decoding"]
-}
+def decoding_flags(*without: str) -> Groups:
+    fields = [each for each in group(DecodingConfig)["Decoding"] if each.name not in without]
+    return {"Decoding (the model's own settings, unless given)": fields}
+
+
+DECODING_FLAGS = decoding_flags()
 MODEL_FLAGS = group(DirectionFlags) | DECODING_FLAGS
 
 
-def load_model(given: Given) -> "TrainedModel":
+def open_given_model(given: Given) -> "TrainedModel":
+    """In all its directions, and with its weights still unread."""
     given.require("model_dir")
-    given.build(DecodingConfig)  # A bad value is refused before the slow import.
-    import_tensorflow_quietly()
-    from t2t_keras.loading import load_trained_model
+    given.build(DecodingConfig)  # A bad value is refused before any slow work.
+    from t2t_keras.loading import open_model
 
-    trained = load_trained_model(given.values["model_dir"], **given.of(DirectionFlags))
-    return trained.with_decoding(**given.of(DecodingConfig))
+    return open_model(given.values["model_dir"], given.values.get("cache_dir", ""))
+
+
+def load_model(given: Given, **fixed: str) -> "TrainedModel":
+    """In the direction and with the decoding settings of the flags, and then those `fixed`."""
+    from t2t_keras.directions import with_direction
+
+    trained = with_direction(open_given_model(given), **given.of(DirectionFlags))
+    return ready_to_run(trained, **given.of(DecodingConfig) | fixed)
+
+
+def ready_to_run(trained: "TrainedModel", **decoding: Any) -> "TrainedModel":
+    from t2t_keras.translation.engine import engine_name, with_settings
+
+    trained = with_settings(trained, **decoding)
+    if engine_name(trained) == "ctranslate2":
+        return trained
+    if not trained.ctranslate2:  # That one is refused on the next line, and need not wait.
+        import_tensorflow_quietly()
+    return trained.in_memory()

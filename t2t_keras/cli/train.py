@@ -48,6 +48,12 @@ def run(given: Given) -> int:
         scores = ", ".join(f"{LABELS[name]} {value:.2f}" for name, value in result.scores.items())
         split = "Dev" if config.data.test_on_dev else "Test"
         print(f"{split} {scores}, after training on {result.corpus}")
+        if result.parent_scores:
+            print(f"\n{'':6}{'parent':>8}{'tuned':>8}{'gain':>8}")
+            for name, new in result.scores.items():
+                old = result.parent_scores[name]
+                print(f"{LABELS[name]:6}{old:8.2f}{new:8.2f}{new - old:+8.2f}")
+            print()
         print(f"Signature: {result.signature}")
         if result.export:
             print(f"Exported to {result.export}. To translate what you type:")
@@ -67,6 +73,8 @@ def make_config(given: Given) -> RunConfig:
         names = [path.stem for path in given.flagfiles[-1:]]
         settings["model_dir"] = str(default_model_dir(*names))
     parts = {name: given.of(part) for name, part in PARTS.items()}
+    if settings.get("init_from"):
+        settings["given"] = tuple(given.values)
     if given.on_command_line & {"batch_tokens", "batch_sentences"} == {"batch_tokens"}:
         parts["training"]["batch_sentences"] = None
     data = parts["data"]
@@ -76,7 +84,7 @@ def make_config(given: Given) -> RunConfig:
         data["dataset"] = ""
     elif not data.get("dataset"):
         earlier = _earlier_settings(settings["model_dir"], settings)
-        settings = earlier | settings
+        settings = earlier | {"given": tuple(given.values)} | settings
         parts = {name: earlier[name] | values for name, values in parts.items()}
     return RunConfig.from_dict(settings | parts)
 

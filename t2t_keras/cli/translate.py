@@ -1,9 +1,11 @@
 """`translate`"""
 
 import contextlib
+import itertools
 import json
 import logging
 import os
+import select
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,9 +16,11 @@ from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, load_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.errors import UserError
-from t2t_keras.files import atomic
+from t2t_keras.files import refuse_url
 from t2t_keras.options import Options, option
 from t2t_keras.progress import with_progress
+
+PAUSE_SECONDS = 0.002
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +50,8 @@ def run(given: Given) -> None:
     lines: Iterable[str] = read_sentences(flags.input, flags.encoding)
     total = None
     if not _is_stream(flags.input):
-        lines = list(lines)  # So that a fault in its last line shows before any work.
-        total = len(lines)
+        total = sum(1 for _ in lines)  # So that a fault in its last line shows before any work.
+        lines = _read_again(flags)
     trained = load_model(given)
     from t2t_keras.translation.translator import Translator
 
@@ -55,7 +59,9 @@ def run(given: Given) -> None:
     if typing:
         log.info("Type a sentence and press Enter. Ctrl-D ends.")
     interactive = typing or trained.info.decoding.batch_size == 1
-    results = Translator(trained).stream(lines, flags.n_best or 1, interactive)
+    has_paused = _stdin_has_paused if flags.input == "-" else lambda: False
+    translator = Translator(trained)
+    results = translator.stream(lines, flags.n_best or 1, interactive, has_paused=has_paused)
     if flags.output != "-":
         results = with_progress(results, "Translating", total, "lines")
     with _open_output(flags.output) as output:
@@ -65,6 +71,27 @@ def run(given: Given) -> None:
             print(line, file=output, flush=True)
 
 
+def _read_again(flags: TranslateFlags) -> Iterator[str]:
+    from t2t_keras.corpus.charsets import no_notices
+    from t2t_keras.corpus.lines import read_sentences
+
+    lines = read_sentences(flags.input, flags.encoding)
+    while True:
+        with no_notices():
+            some = list(itertools.islice(lines, 1000))
+        if not some:
+            return
+        yield from some
+
+
+def _stdin_has_paused() -> bool:
+    """Then its writer may be waiting for an answer."""
+    try:
+        return not select.select([sys.stdin], [], [], PAUSE_SECONDS)[0]
+    except (OSError, ValueError):  # Windows cannot ask a pipe.
+        return False
+
+
 def _is_stream(name: str) -> bool:
     """stdin, or a pipe or device such as /dev/null."""
     path = Path(name).expanduser()
@@ -72,6 +99,7 @@ def _is_stream(name: str) -> bool:
 
 
 def _check_output(flags: TranslateFlags) -> None:
+    refuse_url("output", flags.output)
     output = Path(flags.output).expanduser()
     if _is_stream(flags.output):
         return
@@ -90,8 +118,23 @@ def _open_output(name: str) -> Iterator[TextIO]:
         yield sys.stdout
         return
     path = Path(name).expanduser()
-    with (
-        contextlib.nullcontext(path) if _is_stream(name) else atomic(path.resolve()) as target,
-        target.open("w", encoding="utf-8", newline="\n") as file,
-    ):
-        yield file
+    if _is_stream(name):
+        with path.open("w", encoding="utf-8", newline="\n") as file:
+            yield file
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Under a name that users see, and that no earlier try has, as even a kill leaves it there.
+    names = (f"{path.name}.partial{number or ''}" for number in itertools.count())
+    partial = next(each for each in map(path.with_name, names) if not each.exists())
+    try:
+        with partial.open("x", encoding="utf-8", newline="\n") as file:
+            yield file
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except BaseException:
+        if partial.exists() and partial.stat().st_size:
+            log.info(f"The lines that were finished are in {partial}.")
+        else:
+            partial.unlink(missing_ok=True)
+        raise

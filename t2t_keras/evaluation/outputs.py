@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from t2t_keras.config import ReadConfig
+from t2t_keras.config import DataConfig, ReadConfig
 from t2t_keras.corpus import checks
+from t2t_keras.corpus.datasets import open_dataset
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.reading import read_pairs
 from t2t_keras.errors import UserError
@@ -34,6 +35,15 @@ def read_test_set(data: Sequence[str], reading: ReadConfig) -> list[Pair]:
         raise checks.no_pairs(f"--test_data={data[0]}", dropped)
     if dropped:
         log.info(f"Dropped from the test set: {checks.describe_dropped(dropped)}.")
+    return pairs
+
+
+def read_test_split(config: DataConfig) -> list[Pair]:
+    """That of `config.dataset`."""
+    corpus = open_dataset(config)
+    if not (pairs := list(corpus.test(Counter())) if corpus.test else []):
+        raise UserError(f"--dataset={config.dataset} has no test split: give --test_data.")
+    log.info(f"{corpus.name}: {len(pairs):,} test pairs, {' to '.join(corpus.languages)}.")
     return pairs
 
 

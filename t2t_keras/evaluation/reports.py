@@ -6,6 +6,7 @@ from typing import Any
 
 from t2t_keras.config import ReadConfig
 from t2t_keras.corpus.lines import read_lines, read_sentences
+from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.trees import Tree, parse_tree, read_trees
 from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.errors import UserError
@@ -53,11 +54,16 @@ def score_tree_files(
 
 
 def score_model(
-    trained: TrainedModel, test_data: Sequence[str], reading: ReadConfig, evalb_params: str = ""
+    trained: TrainedModel,
+    test_data: Sequence[str],
+    reading: ReadConfig,
+    evalb_params: str = "",
+    pairs: list[Pair] | None = None,
 ) -> Report:
+    """On `pairs`, or else on those of `test_data`."""
     task = TASKS[reading.task]
     report = task.reporter(trained.vocabularies.target, reading, evalb_params)
-    pairs, translator = read_test_set(test_data, reading), Translator(trained)
+    pairs, translator = pairs or read_test_set(test_data, reading), Translator(trained)
     _, references, outputs = run_test_set(translator, pairs, warn=True)
     return report(outputs, references) | {"perplexity": perplexity(CrossEntropy(translator)(pairs))}
 

@@ -69,7 +69,6 @@ class HubModel:
                 self.name,
                 file,
                 revision=revision,
-                endpoint=constants.ENDPOINT,
                 local_files_only=self.is_offline,
             )
         )

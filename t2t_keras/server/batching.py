@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from t2t_keras.config import ServerConfig
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.servable import Outputs, Servable
+from t2t_keras.server.opening import Answering, Outputs
 
 WORKERS = 2  # So that one long request does not hold up all others.
 # Requests are joined up to here, so a large one runs alone and its timeout is its own.
@@ -25,7 +25,7 @@ class Request:
 class Batcher:
     """Lives in the event loop, so it needs no lock. Only the model runs in threads."""
 
-    def __init__(self, servable: Servable, config: ServerConfig) -> None:
+    def __init__(self, servable: Answering, config: ServerConfig) -> None:
         self.servable, self.config = servable, config
         self.waiting: list[Request] = []
         self.workers: set[asyncio.Task[None]] = set()

@@ -14,9 +14,11 @@ import uvicorn
 
 from t2t_keras.config import ServerConfig, default_export_dir
 from t2t_keras.errors import UserError
-from t2t_keras.loading import load_trained_model
-from t2t_keras.serving.export import export_saved_model, require_tf_text
-from t2t_keras.storage.exports import GRAPH, find_export, versions
+from t2t_keras.progress import without_stderr
+from t2t_keras.server.opening import served_model
+from t2t_keras.storage.ctranslate2 import MODEL
+from t2t_keras.storage.exports import GRAPH, versions
+from t2t_keras.translation.engine import engine_name
 
 Folders = Callable[[], dict[int, Path]]
 
@@ -25,12 +27,11 @@ log = logging.getLogger(__name__)
 
 def serve(config: ServerConfig) -> None:
     """Answer requests until Ctrl-C or SIGTERM, and then finish those under way."""
-    require_tf_text()
     path = Path(config.model_dir).expanduser()
     name = config.model_name or default_export_dir(path).name
     if "/" in name or ":" in name:
         raise UserError(f"The model's name, {name}, holds a / or a colon: give --model_name.")
-    with _listen(config) as listener, _version_folders(path) as folders:
+    with _listen(config) as listener, _version_folders(config) as folders:
         asyncio.run(_serve(name, folders, listener, config))
 
 
@@ -76,19 +77,28 @@ def _listen(config: ServerConfig) -> socket.socket:
 
 
 @contextlib.contextmanager
-def _version_folders(path: Path) -> Iterator[Folders]:
-    def under(base: Path) -> Folders:
-        return lambda: {int(f.name): f for f in versions(base) if (f / GRAPH).exists()}
+def _version_folders(config: ServerConfig) -> Iterator[Folders]:
+    def under(base: Path, file: str) -> Folders:
+        return lambda: {int(f.name): f for f in versions(base) if (f / file).exists()}
 
-    if (path / GRAPH).exists():
-        name = path.resolve().name
-        yield lambda: {int(name) if name.isdecimal() else 1: path}
-    elif find_export(path):
-        yield under(path)
-    else:
-        trained = load_trained_model(path)
-        log.info(f"{path} is a run, so it is exported first, to a temporary folder.")
-        with tempfile.TemporaryDirectory() as folder:
-            export_saved_model(trained, Path(folder))
-            del trained
-            yield under(Path(folder))
+    path = Path(config.model_dir).expanduser()
+    name = path.resolve().name
+    for file in (GRAPH, MODEL):
+        if (path / file).exists():
+            yield lambda: {int(name) if name.isdecimal() else 1: path}
+            return
+        if under(path, file)():
+            yield under(path, file)
+            return
+    trained = served_model(config.model_dir, config)
+    if engine_name(trained) == "ctranslate2":
+        del trained
+        yield lambda: {1: path}
+        return
+    log.info(f"{config.model_dir} is exported first, to a temporary folder.")
+    with without_stderr():
+        from t2t_keras.serving.export import export_saved_model
+    with tempfile.TemporaryDirectory() as folder:
+        export_saved_model(trained, Path(folder))
+        del trained
+        yield under(Path(folder), GRAPH)

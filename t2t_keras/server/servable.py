@@ -12,11 +12,10 @@ from google.protobuf.json_format import MessageToDict
 from t2t_keras.errors import UserError
 from t2t_keras.progress import without_stderr
 from t2t_keras.server.errors import ApiError
+from t2t_keras.server.opening import Outputs
 from t2t_keras.serving.warmup import BATCHES
 from t2t_keras.storage.exports import read_info
 from t2t_keras.storage.trained import ModelInfo
-
-Outputs = dict[str, np.ndarray]
 
 HTTP_STATUS = {
     tf.errors.INVALID_ARGUMENT: 400,

@@ -13,7 +13,7 @@ from t2t_keras.config import ServerConfig
 from t2t_keras.errors import UserError
 from t2t_keras.server.batching import Batcher
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.servable import Servable
+from t2t_keras.server.opening import open_servable
 
 POLL_SECONDS = 1.0
 
@@ -74,7 +74,7 @@ class Versions:
         self.states[version] = "LOADING"
         self.errors.pop(version, None)
         try:
-            servable = await asyncio.to_thread(Servable, folder)
+            servable = await asyncio.to_thread(open_servable, folder, self.config)
         except UserError as error:
             self.states[version], self.errors[version] = "END", str(error)
             self._failed_files[version] = files

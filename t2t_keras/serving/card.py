@@ -16,7 +16,8 @@ def write_card(folder: Path, model: TrainedModel) -> None:
     info, history = model.info, model.info.history
     sections = [
         f"# {markdown_text(title(info))}",
-        "A Transformer, trained and exported with t2t-keras.",
+        f"A Transformer, {'trained' if info.step or not history.published else 'converted'} "
+        "and exported with t2t-keras.",
         *map(markdown_text, history.notes),
         "## Data",
         markdown_table(["", ""], _data(info)),
@@ -43,6 +44,8 @@ def _data(info: ModelInfo) -> list[tuple[str, str]]:
         "Corpus": info.corpus,
         "Training pairs": f"{history.pairs:,}" if history.pairs else "",
         "Started from": history.started_from,
+        "Published parent" if info.step else "Published as": history.published,
+        "Its licence": (history.licence or "Not stated") * bool(history.published),
     }
     return [(name, value) for name, value in rows.items() if value]
 

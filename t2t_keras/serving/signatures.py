@@ -9,14 +9,9 @@ from tensorflow import Tensor
 from t2t_keras.decoding.attention_maps import attention_maps
 from t2t_keras.decoding.pipeline import Pipeline, build_model
 from t2t_keras.serving import text_ops
+from t2t_keras.serving.contract import MAX_TEXT_BYTES, MAX_TEXT_PIECES, NAMES, NO_SCORE
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import named_variables
-
-# A text is cut here, so that one request cannot hold a server for long.
-MAX_TEXT_BYTES = 65_536
-MAX_TEXT_PIECES = 4096
-NAMES = ("serving_default", "greedy", "n_best", "attention")
-NO_SCORE = -1e9  # Of an empty place in an n-best list. JSON has no infinity.
 
 Outputs = dict[str, Tensor]
 

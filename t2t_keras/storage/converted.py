@@ -4,6 +4,7 @@ from pathlib import Path
 
 from t2t_keras.storage import formats
 from t2t_keras.storage.checkpoints import WEIGHTS
+from t2t_keras.storage.stored_weights import in_npz
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies, write_vocabularies
 
@@ -15,5 +16,5 @@ def write_converted(folder: Path, model: TrainedModel) -> None:
 
 
 def read_converted(folder: Path) -> TrainedModel:
-    info = ModelInfo.from_dict(formats.read_config(folder))
-    return TrainedModel(info, read_vocabularies(folder), formats.read_arrays(folder / WEIGHTS))
+    info, weights = formats.read_config_as(folder, ModelInfo), in_npz(folder / WEIGHTS)
+    return TrainedModel(info, read_vocabularies(folder), weights, is_published=True)

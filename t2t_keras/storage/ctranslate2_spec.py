@@ -1,6 +1,7 @@
-"""A trained model as CTranslate2's `TransformerSpec`. Importing this needs `ctranslate2`."""
+"""A trained model as CTranslate2's `TransformerSpec`."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,12 @@ from ctranslate2.specs.common_spec import Activation
 
 from t2t_keras.config import StackConfig, TransformerConfig
 from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.storage.ctranslate2 import count_positions
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import Weights, check_fit
 from t2t_keras.text.cleaning import rewrite
 from t2t_keras.weights import weight_shapes
 
-LEAST_POSITIONS = 1024  # The longest input that CTranslate2 takes by default.
 BANNED = -1e9
 ACTIVATIONS = {
     "relu": Activation.RELU,
@@ -46,15 +47,19 @@ RENAMINGS = (
 
 
 def transformer_spec(trained: TrainedModel) -> specs.TransformerSpec:
-    info, config = trained.info, trained.info.architecture
+    config = trained.info.architecture
     spec = specs.TransformerSpec(
         specs.TransformerEncoderSpec(**_shape(config.encoder)),
-        specs.TransformerDecoderSpec(**_shape(config.decoder)),
+        specs.TransformerDecoderSpec(
+            **_shape(config.decoder),
+            alignment_layer=config.alignment_layer,
+            alignment_heads=config.decoder.num_heads,
+        ),
     )
     weights = _untied(config, trained.weights)
     # Our search never gives these pieces. As a bias, the ban needs no option from the caller.
     weights["output_bias"][trained.vocabularies.target.banned_ids] = BANNED
-    positions = max(LEAST_POSITIONS, info.max_length + info.decoding.extra_length)
+    positions = count_positions(trained.info)
     for side in ("encoder", "decoder"):
         table = weights.pop(f"{side}/positions", None)
         _set_stack(getattr(spec, side), getattr(config, side), table, positions)
@@ -81,7 +86,7 @@ def _shape(config: StackConfig) -> dict[str, object]:
     }
 
 
-def _untied(config: TransformerConfig, stored: Weights) -> Weights:
+def _untied(config: TransformerConfig, stored: Mapping[str, np.ndarray]) -> Weights:
     """Every weight in the order of the list, and each use of a shared table under its own name."""
     shapes = weight_shapes(config)
     check_fit(shapes, stored)

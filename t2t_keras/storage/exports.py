@@ -9,8 +9,10 @@ import filelock
 
 from t2t_keras.errors import UserError
 from t2t_keras.files import atomic, refuse_url
+from t2t_keras.progress import without_stderr
 from t2t_keras.storage import formats
 from t2t_keras.storage.runs import read_model_info
+from t2t_keras.storage.stored_weights import StoredWeights
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies, write_vocabularies
 from t2t_keras.storage.weights import Weights
@@ -67,12 +69,20 @@ def read_info(folder: Path) -> ModelInfo:
 
 
 def read_export(folder: Path) -> TrainedModel:
-    info = read_info(folder)
-    return TrainedModel(info, read_vocabularies(folder / EXTRA), _read_weights(folder), folder)
+    weights = StoredWeights(lambda: _read_weights(folder), lambda: _read_index(folder))
+    return TrainedModel(read_info(folder), read_vocabularies(folder / EXTRA), weights, folder)
+
+
+def _read_index(folder: Path) -> bytes:
+    try:
+        return (folder / "variables" / "variables.index").read_bytes()
+    except FileNotFoundError:
+        raise formats.DamagedError(folder / "variables") from None
 
 
 def _read_weights(folder: Path) -> Weights:
-    import tensorflow as tf
+    with without_stderr():
+        import tensorflow as tf
 
     try:
         reader = tf.train.load_checkpoint(str(folder / "variables" / "variables"))

@@ -18,6 +18,7 @@ from t2t_keras.options import Options
 from t2t_keras.storage import formats
 from t2t_keras.storage.changes import Change, undone
 from t2t_keras.storage.checkpoints import WEIGHTS, Checkpoints
+from t2t_keras.storage.stored_weights import in_npz
 from t2t_keras.storage.trained import History, ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies, vocabulary_files, write_vocabularies
 
@@ -44,6 +45,8 @@ class RunInfo(Options):
     architecture: TransformerConfig
     corpus: CorpusInfo
     started_from: str = ""
+    published: str = ""  # See `History`.
+    licence: str = ""
     inherited_notes: tuple[str, ...] = ()  # A credit outlives fine-tuning.
     parameters: int = 0  # Stored, as counting those of a plug-in would need its code.
     changes: tuple[Change, ...] = ()  # They led to `settings`, which are the latest.
@@ -70,6 +73,8 @@ class RunInfo(Options):
             training=self.first_training(),
             changes=tuple(str(change) for change in self.changes if change.step < step),
             started_from=self.started_from,
+            published=self.published,
+            licence=self.licence,
             notes=(*self.settings.card_note, *inherited),
         )
         return ModelInfo(
@@ -104,6 +109,9 @@ class Result:
     signature: str
     export: str | None  # The version's folder. None with --noexport, or without TF Text.
     test_f1: float | None = None  # A parser has this in place of BLEU and chrF.
+    # Of a run with `init_from`: the parent's `scores`, and the gain on the dev set.
+    parent_scores: dict[str, float] = dataclasses.field(default_factory=dict)
+    dev_gain: float | None = None
 
     @property
     def scores(self) -> dict[str, float]:
@@ -253,9 +261,7 @@ class RunFolder:
             info = read_model_info(finals[-1])
             if steps and steps[-1] > info.step:
                 log.info(f"Using the model of step {info.step:,}, at which {self.path} last ended.")
-            return TrainedModel(
-                info, self.vocabularies(), formats.read_arrays(finals[-1] / WEIGHTS)
-            )
+            return TrainedModel(info, self.vocabularies(), in_npz(finals[-1] / WEIGHTS))
         if not steps:
             raise UserError(f"{self.path} has no checkpoint yet: train in it first.")
         newest = self.checkpoints.newest(with_optimizer=False)

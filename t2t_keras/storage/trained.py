@@ -1,13 +1,15 @@
 """A trained model, whichever kind of folder it came from."""
 
 import dataclasses
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from t2t_keras.config import DecodingConfig, TrainingConfig, TransformerConfig
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.options import Options
-from t2t_keras.storage.weights import Weights
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -51,13 +53,19 @@ class ModelInfo(Options):
 class TrainedModel:
     info: ModelInfo
     vocabularies: Vocabularies
-    weights: Weights
+    weights: Mapping[str, np.ndarray]
     export: Path | None = None  # The SavedModel that it was read from.
+    ctranslate2: Path | None = None  # Or the CTranslate2 export, whose weights cannot be read.
+    is_published: bool = False  # Or the Hub's files.
 
     @property
     def room(self) -> int:
         """The most pieces of text in one source, beside its prefix and end piece."""
         return self.info.max_length - len(self.vocabularies.source.framed([]))
+
+    def in_memory(self) -> Self:
+        """With its weights read, so that it outlives its files."""
+        return dataclasses.replace(self, weights=dict(self.weights))
 
     def with_decoding(self, **settings: Any) -> Self:
         """The same model with other fields of `DecodingConfig`."""

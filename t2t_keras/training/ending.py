@@ -4,13 +4,16 @@ import contextlib
 import dataclasses
 import logging
 from pathlib import Path
+from typing import Any
 
+from t2t_keras.config import DecodingConfig
 from t2t_keras.evaluation.outputs import run_test_set
 from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
-from t2t_keras.evaluation.tasks import final_scores
+from t2t_keras.evaluation.tasks import LABELS, final_scores
 from t2t_keras.serving.export import can_export, export_saved_model
 from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
+from t2t_keras.training.baseline import beside_parent, warn_if_worse
 from t2t_keras.training.preparation import Prepared, digest_pairs
 from t2t_keras.training.state import State
 from t2t_keras.training.summaries import Summaries
@@ -31,9 +34,10 @@ def finish(run: Prepared, state: State) -> Result:
         "notes": list(settings.card_note),
     }
     exporting = settings.export and can_export()
-    if (earlier := folder.result()) and earlier["asked"] == asked:
+    if (earlier := folder.result()) and _with_later_settings(earlier["asked"]) == asked:
         result = Result(**earlier["result"] | {"model_dir": settings.model_dir})
         if Path(result.export).is_dir() if result.export else not exporting:
+            warn_if_worse(result, run)
             return result
 
     weights, used = folder.checkpoints.average(steps)
@@ -43,7 +47,7 @@ def finish(run: Prepared, state: State) -> Result:
         run.info.model_info(state.step, state.seconds), run.vocabularies, weights
     )
     folder.write_final(trained)
-    result = _test(run, trained)
+    result = beside_parent(_test(run, trained), run, state, trained, used == [state.best_step])
     folder.rewind_logs(state.log_sizes)
     with contextlib.closing(Summaries(folder)) as summaries:
         scores = result.scores | {"loss": result.test_loss}
@@ -54,7 +58,15 @@ def finish(run: Prepared, state: State) -> Result:
         version = export_saved_model(trained, Path(settings.export_dir))
         result = dataclasses.replace(result, export=str(version))
     folder.write_result({"asked": asked, "result": dataclasses.asdict(result)})
+    warn_if_worse(result, run)
     return result
+
+
+def _with_later_settings(asked: dict[str, Any]) -> dict[str, Any]:
+    """An earlier release stored fewer."""
+    stored: Any = asked.get("decoding")
+    is_whole = isinstance(stored, dict)
+    return asked | {"decoding": DecodingConfig().to_dict() | stored} if is_whole else asked
 
 
 def _final_steps(run: Prepared, state: State) -> list[int]:
@@ -70,13 +82,16 @@ def _with_scores(info: ModelInfo, result: Result, run: Prepared) -> ModelInfo:
         f"On the run's {len(run.texts.test):,} {split} pairs, with beam {info.decoding.beam_size} "
         f"and alpha {info.decoding.alpha:g}. Signature: {result.signature}"
     )
+    if parent := result.parent_scores:
+        listed = " and ".join(f"{LABELS[name]} {value:.2f}" for name, value in parent.items())
+        scored_on = f"Its parent scores {listed}. {scored_on}"
     scores = result.scores | {"perplexity": perplexity(result.test_loss)}
     history = dataclasses.replace(info.history, scores=scores, scored_on=scored_on)
     return dataclasses.replace(info, history=history)
 
 
 def _test(run: Prepared, trained: TrainedModel) -> Result:
-    translator = Translator(trained)
+    translator = Translator(trained.with_decoding(engine="tensorflow"))
     tested = run_test_set(translator, run.texts.test)
     run.folder.write_outputs(tested)
     scores, signature = final_scores(trained.info, tested.outputs, tested.references)

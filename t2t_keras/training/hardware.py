@@ -6,11 +6,14 @@ from pathlib import Path
 import tensorflow as tf
 
 from t2t_keras.config import HardwareConfig
+from t2t_keras.errors import UserError
 
 ONEDNN_FLAGS = "--xla_cpu_use_onednn=true --xla_cpu_experimental_onednn_custom_call=true"
 
 
-def resolve_precision(config: HardwareConfig) -> str:
+def resolve_precision(config: HardwareConfig, overflows_float16: bool = False) -> str:
+    if overflows_float16 and config.precision == "mixed_float16":
+        raise UserError("This model's states overflow float16: give --precision=auto or float32.")
     if config.precision != "auto":
         return config.precision
     if config.strategy == "tpu":
@@ -18,7 +21,9 @@ def resolve_precision(config: HardwareConfig) -> str:
     if gpus := tf.config.get_visible_devices("GPU"):
         details = [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
         major = min(each.get("compute_capability", (0, 0))[0] for each in details)
-        return "mixed_bfloat16" if major >= 8 else "mixed_float16" if major == 7 else "float32"
+        if major == 7 and not overflows_float16:
+            return "mixed_float16"
+        return "mixed_bfloat16" if major >= 8 else "float32"
     return "mixed_bfloat16" if cpu_has_bfloat16() else "float32"
 
 

@@ -16,6 +16,7 @@ from t2t_keras.evaluation.perplexity import perplexity
 from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import read_variables
+from t2t_keras.training.baseline import baseline
 from t2t_keras.training.cluster import Cluster
 from t2t_keras.training.display import Display
 from t2t_keras.training.preparation import Prepared
@@ -48,17 +49,30 @@ class Loop:
     def train(self) -> None:
         updates = Updates(self.run.records, self.config).starting_at(self.state.place)
         with contextlib.ExitStack() as stack:
-            self.signals = stack.enter_context(caught_signals())
             if self.cluster.is_chief:
                 self.summaries = stack.enter_context(contextlib.closing(Summaries(self.run.folder)))
+                if self.run.info.settings.init_from and not self.state.step:
+                    self._score_parent()
                 self.display = stack.enter_context(contextlib.closing(Display(self.budget)))
+            self.signals = stack.enter_context(caught_signals())
             self.clock_start = time.monotonic() - self.state.seconds
             while not self.budget.reached():
-                started = time.monotonic()
+                started, shares = time.monotonic(), self._shares_done()
                 update, self.state.place = next(updates)
                 result = self._update(update)
                 self._count(update, result, time.monotonic() - started)
-                self._between_updates(result)
+                self._between_updates(result, shares)
+
+    def _score_parent(self) -> None:
+        log.info("Scoring the parent on the dev and test sets.")
+        with naming_lack_of_memory(mend_for_decoding(self.run)):
+            validation = self._validator(self.train_step.weights)
+            self._log_validation(validation)
+            self.state.baseline = baseline(self.run, self._trained(), validation.score)
+
+    def _shares_done(self) -> int:
+        share = self.config.eval_share
+        return int(self.budget.share_done() / share) if share else 0
 
     def _update(self, update: Update) -> StepResult:
         factor = decay(self.config, self.budget.share_of_plan())
@@ -85,10 +99,11 @@ class Loop:
         totals.loss += result.loss * tokens
         totals.cross_entropy += result.cross_entropy * tokens
 
-    def _between_updates(self, result: StepResult) -> None:
+    def _between_updates(self, result: StepResult, shares_before: int) -> None:
         state, config, is_chief = self.state, self.config, self.cluster.is_chief
         stop_signal = self._agree()
-        validating = state.step % config.eval_steps == 0 or bool(self.budget.reached())
+        is_due = state.step % config.eval_steps == 0 or self._shares_done() > shares_before
+        validating = is_due or bool(self.budget.reached())
         if validating:
             with naming_lack_of_memory(mend_for_decoding(self.run)):
                 validation = self._validator(self.train_step.weights) if is_chief else None
@@ -151,9 +166,11 @@ class Loop:
 
     @cached_property
     def _validator(self) -> Validator:
+        return Validator(self._trained(), self.run.texts.dev)
+
+    def _trained(self) -> TrainedModel:
         info = self.run.info.model_info(self.state.step)
-        weights = read_variables(self.train_step.weights)
-        return Validator(TrainedModel(info, self.run.vocabularies, weights), self.run.texts.dev)
+        return TrainedModel(info, self.run.vocabularies, read_variables(self.train_step.weights))
 
     def _save(self) -> None:
         state, checkpoints = self.state, self.run.folder.checkpoints

@@ -21,6 +21,7 @@ from t2t_keras.storage.changes import Change, changes_on_resuming, describe
 from t2t_keras.storage.runs import CorpusInfo, RunFolder, RunInfo
 from t2t_keras.storage.weights import Weights
 from t2t_keras.training.architecture import FREE_SETTINGS, with_free_settings, with_vocabularies
+from t2t_keras.training.parent import as_begun
 from t2t_keras.training.start import Start
 from t2t_keras.training.state import State
 
@@ -45,6 +46,7 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
     if folder.checkpoints.steps():
         return _resume(config, folder)
     start = Start(config)
+    config = start.config
     texts = prepare_texts(config.data, config.training.seed)
     vocabularies = start.vocabularies(texts)
     records = prepare_records(texts, vocabularies, config.data)
@@ -56,7 +58,9 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
         parameters=count_parameters(architecture),
         corpus=_describe(texts),
         started_from=start.origin,
-        inherited_notes=start.notes,
+        published=start.history.published,
+        licence=start.history.licence,
+        inherited_notes=start.history.notes,
         began_in=str(folder.path.resolve()),
         run_id=uuid.uuid4().hex,
     )
@@ -72,6 +76,7 @@ def follow(config: RunConfig, folder: RunFolder) -> Prepared:
             "that all workers share."
         )
     info, vocabularies = folder.info(), folder.vocabularies()
+    config = as_begun(config, info)
     _refuse(_changes(info.settings.training.to_dict(), config.training.to_dict()), folder)
     texts = prepare_texts(config.data, config.training.seed)
     _refuse(_corpus_changes(info, config, texts), folder)
@@ -82,6 +87,8 @@ def follow(config: RunConfig, folder: RunFolder) -> Prepared:
 
 def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
     earlier, vocabularies = folder.info(), folder.vocabularies()
+    _refuse_another_parent(config, earlier, folder)
+    config = as_begun(config, earlier)
     _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
     texts = prepare_texts(config.data, config.training.seed)
     corpus_changes = _corpus_changes(earlier, config, texts)
@@ -106,6 +113,19 @@ def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
     )
     folder.describe(info)
     return Prepared(folder, info, texts, vocabularies, records)
+
+
+def _refuse_another_parent(config: RunConfig, earlier: RunInfo, folder: RunFolder) -> None:
+    """Resuming would pass over a new --init_from, and train on where it should begin anew."""
+    old, new = earlier.settings.init_from, config.init_from
+    if new and Path(new).expanduser().resolve() == folder.path.resolve():
+        raise UserError(
+            f"--init_from={new} is this run's own folder: give a new --model_dir, or remove "
+            "--init_from to resume."
+        )
+    # By name alone, as a parent may have moved.
+    if new and Path(new).expanduser().resolve().name != Path(old).expanduser().resolve().name:
+        _refuse([describe("init_from", old, new)], folder)
 
 
 def _fixed_settings(config: RunConfig) -> dict[str, Any]:

@@ -40,7 +40,6 @@ def train(config: RunConfig) -> Result | None:
         "stop what else uses the GPU, or choose one in CUDA_VISIBLE_DEVICES."
     ):
         cluster = Cluster(config.hardware)
-    announce_devices(config.hardware)
     with _noticing_lost_workers(cluster):
         if not cluster.is_chief:
             cluster.wait_for_all()
@@ -61,6 +60,7 @@ def train(config: RunConfig) -> Result | None:
 def _train(
     run: Prepared, cluster: Cluster, config: RunConfig, on_save: Callable[[], None] = lambda: None
 ) -> State:
+    announce_devices(config.hardware)
     checkpoints = run.folder.checkpoints
     checkpoint = checkpoints.newest() if checkpoints.steps() else None
     state = State.from_dict(checkpoint.state) if checkpoint else State()

@@ -1,4 +1,4 @@
-"""What a new run starts from: nothing, pretrained stacks, or a model of ours."""
+"""What a new run starts from: nothing, pretrained stacks, or a parent."""
 
 import logging
 from collections.abc import Mapping
@@ -11,9 +11,11 @@ from t2t_keras.data.prepare import prepare_vocabularies
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.errors import UserError
 from t2t_keras.pretrained.warm_start import WarmStart
-from t2t_keras.storage.loading import load_trained_model
+from t2t_keras.storage.ctranslate2 import require_support
+from t2t_keras.storage.trained import History, TrainedModel
 from t2t_keras.storage.weights import Weights
 from t2t_keras.training.architecture import planned_architecture, with_free_settings
+from t2t_keras.training.parent import open_parent, report_unspellable
 
 log = logging.getLogger(__name__)
 
@@ -22,19 +24,16 @@ class Start:
     """Made before the data is read, so that a wrong model or length is refused at once."""
 
     def __init__(self, config: RunConfig) -> None:
-        self.config = config
-        self.notes: tuple[str, ...] = ()
-        self.earlier = load_trained_model(config.init_from) if config.init_from else None
+        self.earlier: TrainedModel | None
+        self.earlier, self.config = open_parent(config) if config.init_from else (None, config)
+        self.history = self.earlier.info.history if self.earlier else History()
         if self.earlier:
             info = self.earlier.info
-            if info.task != config.data.task:
-                raise UserError(
-                    f"{config.init_from} is a model for {info.task}: give --task={info.task}, "
-                    "or remove --init_from."
-                )
             self.plan = with_free_settings(info.architecture, config.model)
-            self.origin = f"A model trained on {info.corpus or 'other data'}"
-            self.notes = info.history.notes
+            is_published = self.history.published and not info.step
+            self.origin = (
+                "" if is_published else f"A model trained on {info.corpus or 'other data'}"
+            )
             log.info(
                 f"Starting from {config.init_from}, whose shape and pieces replace the flags'."
             )
@@ -43,10 +42,13 @@ class Start:
             self.plan = self.warm.architecture(planned_architecture(config))
             self.origin = self.warm.describe()
         plugins.require(self.plan.plugged_in())
-        _require_positions(self.plan, config.data.max_length)
+        _require_positions(self.plan, self.config.data.max_length)
+        if self.config.decoding.engine == "ctranslate2":
+            require_support(self.plan, config.data.task, "remove --engine")
 
     def vocabularies(self, texts: Texts) -> Vocabularies:
         if self.earlier:
+            report_unspellable(texts, self.earlier.vocabularies)
             return self.earlier.vocabularies
         data, seed = self.config.data, self.config.training.seed
         return prepare_vocabularies(texts, data, seed, self.warm.vocabularies())

@@ -20,6 +20,15 @@ class Totals:
 
 
 @dataclasses.dataclass
+class Baseline:
+    """How the parent scored, before the first update."""
+
+    dev: float
+    test: dict[str, float]
+    trial: dict[str, Any]  # The test set and the search.
+
+
+@dataclasses.dataclass
 class State:
     step: int = 0
     place: Place = Place()
@@ -32,6 +41,7 @@ class State:
     best_bleu: float | None = None  # Or a parser's F1.
     best_step: int = 0
     validations_since_best: int = 0
+    baseline: Baseline | None = None
     scheduled_checkpoints: list[int] = dataclasses.field(default_factory=list)
     totals: Totals = dataclasses.field(default_factory=Totals)
     log_sizes: dict[str, int] = dataclasses.field(default_factory=dict)

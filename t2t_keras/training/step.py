@@ -44,7 +44,7 @@ class TrainStep:
     ) -> None:
         self.start_id, self.config, self.strategy = start_id, config, strategy
         self.micro_batch_tokens = hardware.micro_batch_tokens
-        self.precision = resolve_precision(hardware)
+        self.precision = resolve_precision(hardware, architecture.overflows_float16)
         if self.precision == "mixed_bfloat16":
             speed_up_bfloat16()
         self.schedule = make_schedule(config, architecture.decoder.d_model)

@@ -32,9 +32,7 @@ class Validator:
 
     def __init__(self, trained: TrainedModel, pairs: list[Pair]) -> None:
         self.pairs, self.info = pairs, trained.info
-        # Greedy, which ranks checkpoints as a beam does in a fraction of the time.
-        batch_size = trained.info.decoding.batch_size * trained.info.decoding.beam_size
-        self.translator = Translator(trained.with_decoding(beam_size=1, batch_size=batch_size))
+        self.translator = greedy_translator(trained)
         self.cross_entropy = CrossEntropy(self.translator)
         self.pictured = _pair_to_picture(trained, pairs)
 
@@ -48,6 +46,14 @@ class Validator:
             list(zip(sources, outputs, references, strict=True))[:SAMPLES],
             to_png(draw_attention(attention), dpi=72) if attention else None,
         )
+
+
+def greedy_translator(trained: TrainedModel) -> Translator:
+    """Greedy search ranks checkpoints as a beam does, in a fraction of the time."""
+    batch_size = trained.info.decoding.batch_size * trained.info.decoding.beam_size
+    return Translator(
+        trained.with_decoding(beam_size=1, batch_size=batch_size, engine="tensorflow")
+    )
 
 
 def _pair_to_picture(trained: TrainedModel, pairs: list[Pair]) -> Pair | None:

@@ -1,11 +1,13 @@
 """What runs a model. It knows only ids: all that is done to text is in `text/`."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from t2t_keras import plugins
+from t2t_keras.errors import UserError
+from t2t_keras.storage.ctranslate2 import require_support, unsupported_feature
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.splitting import Hypothesis, Ids
 
@@ -17,11 +19,34 @@ class Engine(Protocol):
     def score(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[float]:
         """The log probability of each target, given its source. Both are framed."""
 
-    def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For a framed pair, the encoder's, the decoder's and the cross weights of every head."""
+    def align(self, source: Ids, target: Ids) -> np.ndarray:
+        """For a framed pair, the cross-attention [target, source] of the layer that aligns best."""
+
+
+def engine_name(trained: TrainedModel) -> str:
+    """What `auto` means for this model. A run or a SavedModel keeps giving the export's text."""
+    info = trained.info
+    if info.decoding.engine != "auto":
+        return info.decoding.engine
+    can_run = trained.is_published and not unsupported_feature(info.architecture, info.task)
+    return "ctranslate2" if can_run or trained.ctranslate2 else "tensorflow"
+
+
+def with_settings(trained: TrainedModel, **decoding: Any) -> TrainedModel:
+    """The model under a user's decoding settings, which its engine has to be able to follow."""
+    trained = trained.with_decoding(**decoding)
+    if engine_name(trained) == "ctranslate2":
+        require_support(trained.info.architecture, trained.info.task, "give --engine=tensorflow")
+    elif decoding.get("quantization") == "int8":
+        raise UserError("--quantization=int8 needs --engine=ctranslate2: add it.")
+    return trained
 
 
 def open_engine(trained: TrainedModel) -> Engine:
+    if engine_name(trained) == "ctranslate2":
+        from t2t_keras.translation.ctranslate2_engine import CTranslate2Engine
+
+        return CTranslate2Engine(trained)
     from t2t_keras.translation.tensorflow_engine import SavedModelEngine, TensorFlowEngine
 
     try:

@@ -1,6 +1,5 @@
 """The engine that runs `decoding/`, which is also what a SavedModel holds."""
 
-import dataclasses
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -46,6 +45,14 @@ class _GraphEngine:
             scores[rows] = self.pipeline.score(*sides)
         return scores.tolist()
 
+    def align(self, source: Ids, target: Ids) -> np.ndarray:
+        *_, cross = self.attention(source, target)
+        return cross[self.trained.info.architecture.alignment_layer].mean(0)
+
+    def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For a framed pair, the encoder's, the decoder's and the cross weights of every head."""
+        return TensorFlowEngine(self.trained).attention(source, target)
+
 
 class TensorFlowEngine(_GraphEngine):
     def __init__(self, trained: TrainedModel) -> None:
@@ -70,16 +77,8 @@ class SavedModelEngine(_GraphEngine):
     @staticmethod
     def can_run(trained: TrainedModel) -> bool:
         """The graph's search is fixed."""
-        if not trained.export:
-            return False
-        stored, asked = read_info(trained.export).decoding, trained.info.decoding
-        free: dict[str, Any] = {
-            name: getattr(asked, name) for name in ("split_sentences", "batch_size")
-        }
-        return dataclasses.replace(stored, **free) == asked
-
-    def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return TensorFlowEngine(self.trained).attention(source, target)  # It needs the plug-in.
+        stored = trained.export and read_info(trained.export).decoding.search
+        return stored == trained.info.decoding.search
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:

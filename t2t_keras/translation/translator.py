@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -10,12 +10,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from t2t_keras import plugins
+from t2t_keras.directions import with_direction
 from t2t_keras.errors import UserError
-from t2t_keras.loading import load_trained_model
+from t2t_keras.loading import open_model
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.cleaning import clean
 from t2t_keras.text.splitting import Ids, Splitter, join
-from t2t_keras.translation.engine import Engine, open_engine
+from t2t_keras.translation.engine import Engine, engine_name, open_engine, with_settings
+from t2t_keras.translation.repeats import RememberingSearch
 
 CHUNK_BATCHES = 64  # How many batches are sorted by length together.
 
@@ -53,9 +55,11 @@ class Translator:
         target_lang: str = "",
         **decoding: Any,
     ) -> Self:
-        """Open a run, an export or hf://OWNER/NAME. `beam_size` and the like replace its own."""
+        """Open a run, an export or hf://OWNER/NAME. `engine` and the like replace its own."""
         plugins.load(plugin)
-        return cls(load_trained_model(path, source_lang, target_lang).with_decoding(**decoding))
+        trained = with_direction(open_model(path), source_lang, target_lang)
+        trained = with_settings(trained, **decoding)
+        return cls(trained.in_memory() if engine_name(trained) == "tensorflow" else trained)
 
     @property
     def model(self) -> Any:
@@ -96,7 +100,7 @@ class Translator:
         return Attention(
             [sources[each] for each in source_ids],
             [targets[each] for each in (target.start_id, *target_ids)],
-            *self.engine.attention(source_ids, target_ids),
+            *self._with_tensorflow.attention(source_ids, target_ids),
         )
 
     def _require_one_part(self, ids: list[int]) -> None:
@@ -106,17 +110,25 @@ class Translator:
             )
 
     def stream(
-        self, texts: Iterable[str], n_best: int = 1, interactive: bool = False, warn: bool = True
+        self,
+        texts: Iterable[str],
+        n_best: int = 1,
+        interactive: bool = False,
+        warn: bool = True,
+        has_paused: Callable[[], bool] = lambda: False,
     ) -> Iterator[list[Translation]]:
-        """`n_best` without holding all texts. If `interactive`, it never reads ahead."""
+        """`n_best` without holding all texts.
+
+        It reads ahead to fill its batches, but not if `interactive`, nor while `has_paused()`.
+        """
         decoding, max_length = self.trained.info.decoding, self.trained.info.max_length
         if isinstance(texts, str):
             raise UserError("Give a list of texts, such as translate([text]), and not one string.")
         if not 1 <= n_best <= decoding.beam_size:
             raise UserError(f"--n_best={n_best} needs a --beam_size of at least that: raise it.")
-        lines = enumerate(texts, 1)
         size = 1 if interactive else decoding.batch_size * CHUNK_BATCHES
-        while chunk := dict(itertools.islice(lines, size)):
+        search = RememberingSearch(self.engine, n_best)
+        for chunk in _chunks(texts, size, has_paused):
             sources = self.trained.vocabularies.source.encode(chunk.values())
             for number, ids in zip(chunk, sources, strict=True):
                 if warn and len(ids) > self.split.limit:
@@ -124,14 +136,13 @@ class Translator:
                         f"Line {number} is longer than --max_length={max_length} pieces, "
                         "so it is split, translated in parts and joined."
                     )
-            yield from self._translate(list(chunk.values()), sources, n_best)
+            yield from self._translate(list(chunk.values()), sources, search)
 
     def _translate(
-        self, texts: list[str], sources: list[Ids], n_best: int
+        self, texts: list[str], sources: list[Ids], search: RememberingSearch
     ) -> Iterator[list[Translation]]:
         parts = [self.split(ids) for ids in sources]
-        flat = list(itertools.chain.from_iterable(parts))
-        searched = iter(self.engine.search(flat, n_best) if flat else [])
+        searched = iter(search(list(itertools.chain.from_iterable(parts))))
         decode = self.trained.vocabularies.target.decode
         for text, own in zip(texts, parts, strict=True):
             found: dict[str, float] = {}
@@ -139,3 +150,17 @@ class Translator:
                 # A model that says only spaces has no translation: keep the text.
                 found.setdefault(decode(ids) or clean(text), score)
             yield list(itertools.starmap(Translation, found.items()))
+
+
+def _chunks(
+    texts: Iterable[str], size: int, has_paused: Callable[[], bool]
+) -> Iterator[dict[int, str]]:
+    """The texts by their numbers from 1."""
+    chunk = {}
+    for number, text in enumerate(texts, 1):
+        chunk[number] = text
+        if len(chunk) == size or has_paused():
+            yield chunk
+            chunk = {}
+    if chunk:
+        yield chunk

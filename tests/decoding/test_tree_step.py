@@ -81,6 +81,7 @@ def test_what_a_parser_cannot_do_is_refused(tmp_path):
         export_ctranslate2(tiny.untrained_parser(), tmp_path, "float32")
 
 
+@pytest.mark.slow
 def test_training_learns_the_rule_behind_the_trees(cli, tmp_path):
     (tmp_path / "trees.ptb").write_text("\n".join(tiny.trees(300)))
     data, run = f"{tmp_path}/trees.ptb", tmp_path / "run"

@@ -114,7 +114,9 @@ def test_a_signal_saves_the_variant_and_starts_no_other(tmp_path):
 
 def configs(cli, monkeypatch, *command):
     seen = []
-    monkeypatch.setattr(sweep, "_train_in_own_process", lambda config: seen.append(config) or 1)
+    monkeypatch.setattr(
+        sweep, "_train_in_own_process", lambda config, **_: seen.append(config) or 1
+    )
     cli(*command)
     return seen
 

@@ -53,7 +53,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.json({"id": name, "sha": commit, "siblings": listed})
         if file not in files:
             return self.answer(404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
-        self.answer(200, {"X-Repo-Commit": commit, "ETag": digest(files[file])}, files[file])
+        return self.answer(200, {"X-Repo-Commit": commit, "ETag": digest(files[file])}, files[file])
 
     do_HEAD = do_GET
 

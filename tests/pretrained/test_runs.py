@@ -14,6 +14,7 @@ from tests.pretrained.checkpoints import start
 TEXTS = ["The dog sees the king.", "", "Été 中文 🦜", "\0", "Mr. Smith helps. " * 12]
 
 
+@pytest.mark.slow
 def test_it_resumes_translates_and_exports_without_its_sources(cli, tmp_path, bert, gpt2):
     sources = [shutil.copytree(folder, tmp_path / folder.name) for folder in (bert, gpt2)]
     flags = [f"--encoder_from={sources[0]}", f"--decoder_from={sources[1]}", "--freeze=pretrained"]
@@ -45,7 +46,7 @@ def test_it_resumes_translates_and_exports_without_its_sources(cli, tmp_path, be
     assert "cannot express" in cli("export", f"--model_dir={version}", "--format=ctranslate2").err
 
 
-@pytest.mark.parametrize("side", ["encoder", "decoder"])
+@pytest.mark.parametrize("side", ["encoder", pytest.param("decoder", marks=pytest.mark.slow)])
 def test_the_side_that_is_left_out_takes_the_flags(cli, tmp_path, bert, gpt2, side):
     flags = [
         f"--{side}_from={bert if side == 'encoder' else gpt2}",

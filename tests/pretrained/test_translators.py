@@ -45,7 +45,9 @@ def test_marians_ids_are_those_of_its_json_file(marian):
     ids = json.loads((marian / "vocab.json").read_text())
     for side, vocabulary in zip(("source", "target"), open_model(marian).vocabularies, strict=True):
         text = "The dog sieht den Hund."
-        pieces = sentencepiece.SentencePieceProcessor(f"{marian}/{side}.spm").encode(text, str)
+        pieces = sentencepiece.SentencePieceProcessor(f"{marian}/{side}.spm").encode(
+            text, out_type=str
+        )
         assert vocabulary.encode([text]) == [[ids.get(piece, ids["<unk>"]) for piece in pieces]]
         assert vocabulary.end_id == ids["</s>"] != 0
 

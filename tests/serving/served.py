@@ -41,8 +41,8 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(model_dir, *flags):
-    process = tiny.start(["serve", f"--model_dir={model_dir}", "--port=0", *flags], hidden=())
+def serving(model_dir, *flags, hidden=()):
+    process = tiny.start(["serve", f"--model_dir={model_dir}", "--port=0", *flags], hidden)
     try:
         yield Server(process)
     finally:

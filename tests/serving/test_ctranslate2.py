@@ -1,6 +1,6 @@
 import dataclasses
-import sys
 
+import ctranslate2
 import numpy as np
 import pytest
 import sentencepiece
@@ -15,8 +15,6 @@ from t2t_keras.serving.ctranslate2 import export_ctranslate2
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.weights import named_variables
 from t2t_keras.translation.translator import Translator
-
-ctranslate2 = pytest.importorskip("ctranslate2")
 
 ENGLISH = ["A dog runs over the meadow.", "Two children play.", "The old man reads a paper 🙂."]
 GERMAN = ["Ein Hund läuft über die Wiese.", "Zwei Kinder spielen.", "Der alte Mann liest Zeitung."]
@@ -175,9 +173,3 @@ def test_what_it_cannot_express_is_refused_by_name(settings, name, tmp_path):
 def test_an_unknown_quantization_is_refused(model, tmp_path):
     with pytest.raises(UserError, match="int4 .* float32 or int8"):
         export_ctranslate2(model, tmp_path, "int4")
-
-
-def test_a_missing_package_is_one_line_with_the_mend(model, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "ctranslate2", None)
-    with pytest.raises(UserError, match="pip install ctranslate2"):
-        export_ctranslate2(model, tmp_path, "float32")

@@ -37,6 +37,7 @@ def test_it_translates_a_paragraph_by_its_sentences(translator):
     assert each[0] == "Wo ist der Bahnhof?"
 
 
+@pytest.mark.slow
 def test_it_can_be_fine_tuned_and_keeps_its_credit(cli, tmp_path):
     data = tiny.write_corpus(tmp_path, generate()[:100])
     command = ["train", "--flagfile=small", f"--init_from={tiny.SHIPPED}", f"--train_data={data}"]

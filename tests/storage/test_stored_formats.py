@@ -53,3 +53,13 @@ def test_a_later_format_asks_for_an_upgrade(stored):
     config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 99}))
     with pytest.raises(UserError, match="upgrade t2t-keras"):
         load_trained_model("run")
+
+
+def test_a_ctranslate2_export_of_format_1_is_a_model(stored):
+    """Its settings are nowhere but in its card."""
+    shutil.unpack_archive(Path(__file__).parent / "format_1_ctranslate2.tar.xz")
+    old, run = Translator.load("ctranslate2", beam_size=1), Translator.load("run", beam_size=1)
+    assert old.translate(stored["sources"]) == run.translate(stored["sources"])
+    old, run = (Translator.load(name).trained.info for name in ("ctranslate2", "run"))
+    for name in ("decoding", "max_length", "source_lang", "target_lang"):
+        assert getattr(old, name) == getattr(run, name)

@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 from moto.server import ThreadedMotoServer
 
+from t2t_keras.loading import load_trained_model
 from t2t_keras.storage import remote
-from t2t_keras.storage.loading import load_trained_model
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training import uploads
 from t2t_keras.training.step import TrainStep

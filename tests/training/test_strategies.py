@@ -80,6 +80,7 @@ def test_two_workers_give_the_same_losses_and_one_writes(folder, one_replica):
     np.testing.assert_allclose(losses(folder / "workers"), one_replica, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_dead_worker_stops_the_other_and_a_restart_resumes(folder):
     command = tiny.train_command(folder, "dying", "--checkpoint_steps=5", "--eval_steps=100000")
     checkpoints = RunFolder(folder / "dying").checkpoints

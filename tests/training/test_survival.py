@@ -6,10 +6,10 @@ import signal
 import numpy as np
 import pytest
 import tensorflow as tf
-from t2t_keras.storage.loading import load_trained_model
 from tensorboard.backend.event_processing.event_file_loader import EventFileLoader
 
 from t2t_keras.corpus.builtin import generate
+from t2t_keras.loading import load_trained_model
 from t2t_keras.storage import checkpoints as checkpoints_module
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training import ending, loop

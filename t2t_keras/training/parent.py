@@ -1,0 +1,146 @@
+"""What a run with `--init_from` takes from its parent, beside shape, pieces and weights."""
+
+import dataclasses
+import logging
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from t2t_keras.config import DataConfig, DecodingConfig, RunConfig, default_export_dir
+from t2t_keras.corpus.locating import locate
+from t2t_keras.corpus.reading import sides_of
+from t2t_keras.corpus.texts import Texts
+from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.directions import Direction, best_directions, directions_of, with_direction
+from t2t_keras.errors import UserError
+from t2t_keras.loading import open_model
+from t2t_keras.storage.runs import RunInfo
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.tasks import TASKS
+from t2t_keras.text.languages import closeness, language_of
+
+SPELLED_PAIRS = 50_000  # A sample of this size shows what the pieces cannot spell.
+SHOWN_CHARACTERS = 12
+
+log = logging.getLogger(__name__)
+
+
+def open_parent(config: RunConfig) -> tuple[TrainedModel, RunConfig]:
+    """The parent in the run's direction, and the run's settings with those that it inherits."""
+    data = config.data
+    parent = open_model(config.init_from, data.cache_dir, "init_from")
+    if parent.ctranslate2:
+        raise UserError(
+            f"--init_from={config.init_from} is a CTranslate2 export, whose weights may be "
+            "quantised: give its run or its SavedModel."
+        )
+    if parent.info.task != data.task:
+        raise UserError(
+            f"{config.init_from} is a model for {parent.info.task}: give "
+            f"--task={parent.info.task}, or remove --init_from."
+        )
+    _refuse_overwriting(config)
+    # A model of ours may be taught other languages. A published one has the directions it lists.
+    if parent.info.directions:
+        parent = with_direction(parent, *_wanted_direction(data, directions_of(parent.info)))
+    info = parent.info
+    config = _inherit(config, (info.source_lang, info.target_lang), info.max_length, info.decoding)
+    if TASKS[data.task].target_is_text:
+        _refuse_files_of_other_languages(config.data)
+    return parent, config
+
+
+def as_begun(config: RunConfig, earlier: RunInfo) -> RunConfig:
+    """A resumed run has what it inherited, and no need of its parent."""
+    own = earlier.settings
+    if not (config.init_from and own.init_from):
+        return dataclasses.replace(config, given=())
+    languages = own.data.source_lang, own.data.target_lang
+    return _inherit(config, languages, own.data.max_length, own.decoding)
+
+
+def _inherit(
+    config: RunConfig, languages: Direction, max_length: int, decoding: DecodingConfig
+) -> RunConfig:
+    def under(own: Any, inherited: dict[str, Any]) -> Any:
+        is_open = {name: getattr(own, name) == getattr(type(own), name) for name in inherited}
+        taken = {k: v for k, v in inherited.items() if is_open[k] and k not in config.given}
+        return dataclasses.replace(own, **taken)
+
+    data = {"max_length": max_length}
+    # One given language may turn the model around, and then the other is not the parent's.
+    asked = config.data.source_lang, config.data.target_lang
+    is_turned = any(
+        a and b and closeness(a, b) for a, b in zip(asked, languages[::-1], strict=True)
+    )
+    named = dict(zip(("source_lang", "target_lang"), languages, strict=True))
+    return dataclasses.replace(
+        config,
+        data=under(config.data, data if is_turned else data | named),
+        decoding=under(config.decoding, decoding.to_dict()),
+        given=(),
+    )
+
+
+def _wanted_direction(data: DataConfig, offered: list[Direction]) -> Direction:
+    """That of the flags. Where they leave several, that of the data, turned if it has to be."""
+    asked = data.source_lang, data.target_lang
+    if len(best_directions(offered, asked)) < 2 or not data.train_data:
+        return asked
+    named = next(iter(_languages_by_suffix(data).values()), None)
+    source, target = named or sides_of(data.train_data, data).languages
+    found = asked[0] or source, asked[1] or target
+    can_turn = not named and not any(asked) and best_directions(offered, found[::-1])
+    return found[::-1] if can_turn and not best_directions(offered, found) else found
+
+
+def _languages_by_suffix(data: DataConfig) -> dict[str, Direction]:
+    """Of each two aligned files whose names end in languages, as train.en and train.de do."""
+    found = {}
+    for part in locate(data.train_data + data.dev_data + data.test_data, data):
+        suffixes = [Path(file.name.removesuffix(".txt")).suffix[1:] for file in part]
+        if len(set(suffixes)) == 2 and all(map(language_of, suffixes)):
+            found[",".join(map(str, part))] = suffixes[0], suffixes[1]
+    return found
+
+
+def _refuse_files_of_other_languages(data: DataConfig) -> None:
+    """A bilingual file is turned as it is read. Two files are read in the order given."""
+    wanted = data.source_lang, data.target_lang
+    for files, named in _languages_by_suffix(data).items():
+        if not best_directions([named], wanted):
+            can_swap = best_directions([named[::-1]], wanted)
+            raise UserError(
+                f"{files} go from {named[0]} to {named[1]} by their names, and this run from "
+                f"{' to '.join(each or 'any language' for each in wanted)}: "
+                f"{'swap the two' if can_swap else 'give other files'}, or give "
+                f"--source_lang={named[0]} --target_lang={named[1]}."
+            )
+
+
+def _refuse_overwriting(config: RunConfig) -> None:
+    parent = Path(config.init_from).expanduser().resolve()
+    if config.model_dir and Path(config.model_dir).resolve() == parent:
+        raise UserError(f"--model_dir={config.model_dir} is the parent's folder: give another.")
+    # A new version there takes the parent's place, for `translate` and for a server.
+    exports = parent.parent if parent.name.isdecimal() else parent
+    is_default = Path(config.export_dir) == default_export_dir(config.model_dir)
+    is_unasked = config.export and is_default and "export_dir" not in config.given
+    if is_unasked and Path(config.export_dir).resolve() == exports:
+        raise UserError(
+            f"This run would export into {config.export_dir}, where it replaces its parent: give "
+            f"another --model_dir, or --export_dir={config.export_dir} if you want that."
+        )
+
+
+def report_unspellable(texts: Texts, vocabularies: Vocabularies) -> None:
+    pairs = list(texts.sample(SPELLED_PAIRS, seed=0))
+    for side, name in enumerate(("sources", "targets")):
+        if lost := Counter(vocabularies[side].unspellable(pair[side] for pair in pairs)):
+            listed = [f"{each} ({count:,})" for each, count in lost.most_common(SHOWN_CHARACTERS)]
+            more = f" and {len(lost) - len(listed)} more" * (len(lost) > len(listed))
+            log.warning(
+                f"The parent's pieces cannot spell these characters in {len(pairs):,} {name}, so "
+                f"the model {('reads them all alike', 'never writes them')[side]}: "
+                f"{', '.join(listed)}{more}."
+            )

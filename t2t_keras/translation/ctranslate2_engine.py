@@ -1,0 +1,120 @@
+"""The engine that runs CTranslate2, with our search as far as its options allow."""
+
+import copy
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from t2t_keras.storage.ctranslate2 import count_positions, export_info
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.text.splitting import Hypothesis, Ids
+from t2t_keras.translation.ctranslate2_loading import load_translator
+
+BATCH_PIECES = 512  # Of the sources, with padding. Larger batches fall out of a CPU's cache.
+GPU_BATCH_PIECES = 8192
+SCORED_PIECES = 1024
+
+
+class CTranslate2Engine:
+    def __init__(self, trained: TrainedModel) -> None:
+        self.translator, self.config = load_translator(trained), trained.info.decoding
+        self.source, self.target = trained.vocabularies
+        self._ids = {piece: number for number, piece in enumerate(self.target.pieces)}
+        info = export_info(trained.ctranslate2) if trained.ctranslate2 else trained.info
+        self._longest = count_positions(info) - 1
+
+    def with_search_of(self, trained: TrainedModel) -> Self:
+        """Another search over the same weights."""
+        other = copy.copy(self)
+        other.config = trained.info.decoding
+        return other
+
+    def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
+        found = self._search(sources, list(self._batches(sources)))
+        # A batch has one limit, its longest source's. Who needed more than its own goes again.
+        over = [
+            row
+            for row, hypotheses in found.items()
+            if any(len(each.ids) > self._limit(sources[row]) + 1 for each in hypotheses[:n_best])
+        ]
+        found |= self._search(sources, [[row] for row in over])
+        return [found[row][:n_best] for row in range(len(sources))]
+
+    def _batches(self, sources: Sequence[Ids]) -> Iterator[list[int]]:
+        """The longest first, and at least one for each worker, so that all end together."""
+        pieces = BATCH_PIECES if self.translator.device == "cpu" else GPU_BATCH_PIECES
+        most = min(self.config.batch_size, -(-len(sources) // self.translator.num_translators))
+        left = sorted(range(len(sources)), key=lambda row: -len(sources[row]))
+        while left:
+            rows = min(most, max(1, pieces // len(self.source.framed(sources[left[0]]))))
+            yield left[:rows]
+            del left[:rows]
+
+    def _search(
+        self, sources: Sequence[Ids], batches: list[list[int]]
+    ) -> dict[int, list[Hypothesis]]:
+        started: dict[int, Any] = {}
+        for rows in batches:
+            results = self.translator.translate_batch(
+                [self._source_pieces(self.source.framed(sources[row])) for row in rows],
+                beam_size=self.config.beam_size,
+                # Its own penalty is not the paper's, so the whole beam comes back without one.
+                num_hypotheses=self.config.beam_size,
+                length_penalty=0,
+                no_repeat_ngram_size=self.config.no_repeat_ngram,
+                max_input_length=0,
+                max_decoding_length=self._limit(sources[rows[0]]),
+                return_end_token=True,
+                return_scores=True,
+                asynchronous=True,
+            )
+            started |= dict(zip(rows, results, strict=True))
+        return {row: self._ranked(sources[row], each.result()) for row, each in started.items()}
+
+    def _ranked(self, source: Ids, result: Any) -> list[Hypothesis]:
+        ranked = []
+        for pieces, log_probability in zip(result.hypotheses, result.scores, strict=True):
+            ids = [self._ids[piece] for piece in pieces]
+            if ids[-1:] != [self.target.end_id]:  # It was cut at the limit, and has to end there.
+                ids.append(self.target.end_id)
+                (log_probability,) = self.score([(self.source.framed(source), ids)])
+            penalty = ((5 + len(ids)) / 6) ** self.config.alpha
+            ranked.append(Hypothesis(ids, log_probability / penalty))
+        return sorted(ranked, key=lambda each: -each.score)
+
+    def _limit(self, source: Ids) -> int:
+        return min(len(source) + self.config.extra_length, self._longest)
+
+    def score(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[float]:
+        results = self.translator.score_batch(
+            [self._source_pieces(source) for source, _ in pairs],
+            [self._target_pieces(target) for _, target in pairs],
+            max_batch_size=SCORED_PIECES,
+            batch_type="tokens",
+            max_input_length=0,
+        )
+        scored = zip(results, pairs, strict=True)
+        return [math.fsum(each.log_probs[: len(target)]) for each, (_, target) in scored]
+
+    def align(self, source: Ids, target: Ids) -> np.ndarray:
+        (result,) = self.translator.translate_batch(
+            [self._source_pieces(source)],
+            [[self.target.pieces[each] for each in target]],
+            beam_size=1,
+            max_input_length=0,
+            max_decoding_length=len(target),
+            return_attention=True,
+            return_end_token=True,
+        )
+        weights = np.array(result.attention[0], np.float32)
+        # It leaves out the column of the end piece that it added, which has all the rest.
+        return np.hstack([weights, np.maximum(0, 1 - weights.sum(1, keepdims=True))])
+
+    def _source_pieces(self, framed: Ids) -> list[str]:
+        """CTranslate2 adds the end piece itself."""
+        return [self.source.pieces[each] for each in framed if each != self.source.end_id]
+
+    def _target_pieces(self, framed: Ids) -> list[str]:
+        return [self.target.pieces[each] for each in framed if each != self.target.end_id]

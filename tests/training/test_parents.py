@@ -1,0 +1,135 @@
+"""Runs with --init_from."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from t2t_keras import Translator
+from t2t_keras.config import HardwareConfig
+from t2t_keras.errors import UserError
+from t2t_keras.loading import load_trained_model
+from t2t_keras.storage.runs import RunFolder
+from t2t_keras.training import loop
+from t2t_keras.training.baseline import _trial
+from t2t_keras.training.hardware import resolve_precision
+from t2t_keras.training.state import Baseline
+from t2t_keras.training.validation import Validation
+from tests import tiny
+from tests.pretrained.translators import make_t5
+
+LANGUAGES = "--source_lang=en", "--target_lang=de"
+
+
+@pytest.fixture
+def tune(begin, cli, monkeypatch):
+    """Tunes runs/a, which has settings of its own, into runs/b. Each validation is worse."""
+    assert begin(*LANGUAGES, "--max_length=77", "--beam_size=3", "--alpha=0.9").status == 0
+    scores = iter(range(50, 0, -1))
+
+    def validator(*_):
+        return Validation(2.0, next(scores), [])
+
+    monkeypatch.setattr(loop.Loop, "_validator", validator)
+    monkeypatch.setattr(
+        loop, "baseline", lambda run, _, dev: Baseline(dev, {"bleu": 3, "chrf": 4}, _trial(run))
+    )
+    flags = ["--flagfile=finetune", "--init_from=runs/a", "--model_dir=runs/b", "--train_steps=8"]
+    flags += ["--train_epochs=", "--train_data=train.en,train.de"]
+    return lambda *more: cli("train", *flags, *more)
+
+
+def settings(run="runs/b"):
+    return RunFolder(run).info().settings
+
+
+def test_the_parents_settings_stay_unless_given_even_at_their_default(tune):
+    assert tune("--beam_size=4").status == 0
+    data, decoding = settings().data, settings().decoding
+    assert (data.source_lang, data.target_lang, data.max_length) == ("en", "de", 77)
+    assert (decoding.beam_size, decoding.alpha) == (4, 0.9)
+
+
+def test_a_run_resumes_with_what_it_inherited_after_its_parent_is_gone(tune):
+    assert tune().status == 0
+    before = settings()
+    shutil.rmtree("runs/a")
+    assert tune("--train_steps=9").status == 0
+    assert (settings().data, settings().decoding) == (before.data, before.decoding)
+
+
+def test_the_best_of_four_validations_is_kept_and_a_loss_is_said_each_time(tune):
+    for outcome in (tune(), tune()):
+        assert "1.00 BLEU worse than its parent on the dev set: keep using runs/a" in outcome.err
+        assert "BLEU      3.00    1.00   -2.00" in outcome.out
+    assert [step for step, _ in tiny.metrics(Path("runs/b"), "dev_bleu")] == [0, 2, 4, 6, 8]
+    parent, tuned = (load_trained_model(f"runs/{n}").weights["target_embedding"] for n in "ab")
+    np.testing.assert_allclose(tuned, parent + 2, atol=1e-5)
+
+
+def test_a_bilingual_file_is_turned_to_the_parents_direction(tune, cli):
+    rows = [("de", "en"), *(pair[::-1] for pair in tiny.pairs(200))]
+    Path("turned.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in rows), encoding="utf-8")
+    assert tune().status == 0
+    flags = ["--flagfile=finetune", "--init_from=runs/a", "--train_data=turned.tsv"]
+    assert cli("train", *flags, "--model_dir=runs/c").status == 0
+    assert len({RunFolder(f"runs/{name}").info().corpus.train_digest for name in "bc"}) == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--dev_data=train.de,train.en"], "go from de to en by their names, and this run from en"),
+        (["--model_dir=runs/a"], "this run's own folder"),
+        (["--init_from=saved_models/a", "--model_dir=other/a"], "where it replaces its parent"),
+    ],
+)
+def test_what_would_spoil_the_parent_or_teach_it_backwards_is_refused(
+    tune, monkeypatch, flags, message
+):
+    parent = load_trained_model("runs/a")
+    monkeypatch.setattr("t2t_keras.training.parent.open_model", lambda *_: parent)
+    before = sorted(Path("runs/a").rglob("*.*"))
+    outcome = tune(*flags)
+    assert outcome.status == 2 and message in outcome.err.splitlines()[-1]
+    assert sorted(Path("runs/a").rglob("*.*")) == before
+
+
+def test_a_parent_whose_checkpoints_were_deleted_is_not_begun_anew(tune):
+    shutil.rmtree("runs/a/checkpoints")
+    assert tune("--model_dir=runs/a").status == 2
+    assert load_trained_model("runs/a").info.step == 2
+
+
+def test_a_folder_that_holds_the_child_of_another_parent_is_not_resumed(tune):
+    assert tune().status == 0
+    shutil.copytree("runs/a", "runs/c")
+    assert "--init_from was runs/a and is runs/c" in tune("--init_from=runs/c").err
+
+
+def test_float16_is_refused_for_a_model_that_overflows_it():
+    with pytest.raises(UserError, match="overflow float16"):
+        resolve_precision(HardwareConfig(precision="mixed_float16"), overflows_float16=True)
+
+
+def test_a_published_model_is_tuned_in_its_datas_direction_and_exported(cli, tmp_path):
+    parent = make_t5(tmp_path / "tiny-t5")
+    data = tiny.write_corpus(tmp_path, [(a, b + " {") for a, b in tiny.pairs(200)])
+    places = [f"--model_dir={tmp_path}/run", f"--export_dir={tmp_path}/export"]
+    flags = ["--flagfile=finetune", f"--init_from={parent}", f"--train_data={data}", *places]
+    outcome = cli("train", *flags, "--train_steps=6", "--extra_length=3", "--learning_rate=0.01")
+    assert outcome.status == 0, outcome.err
+    assert "so the model never writes them: { (180)." in outcome.err
+    perplexities = [value for _, value in tiny.metrics(tmp_path / "run", "dev_perplexity")]
+    assert perplexities[-1] < perplexities[0]
+
+    card = (tmp_path / "export/1/MODEL_CARD.md").read_text()
+    assert "# English to German" in card and "Its parent scores BLEU" in card
+    assert "| Published parent | tiny-t5 |\n| Its licence | apache-2.0 |" in card
+    served = tf.saved_model.load(tmp_path / "export/1").signatures["serving_default"]
+    texts = [source for source, _ in tiny.pairs(3)]
+    translations = [text.decode() for text in served(tf.constant(texts))["translation"].numpy()]
+    assert translations == Translator.load(tmp_path / "run").translate(texts)
+    assert cli("compare", tmp_path / "run", f"--output={tmp_path}/report.html").status == 0
