@@ -34,7 +34,9 @@ def main() -> None:
     rows = []
     for beam_size in (1, model.info.decoding.beam_size):
         outputs = {
-            name: Translator(model.with_decoding(beam_size=beam_size, **side)).translate(sources)
+            name: Translator(
+                model.with_decoding(beam_size=beam_size, protect=False, **side)
+            ).translate(sources)
             for name, side in SIDES.items()
         }
         for name, texts in outputs.items():

@@ -124,7 +124,7 @@ def main() -> None:
 def translations(export: Path, data: str) -> dict[str, str]:
     sources = sorted({pair.source for pair in read_pairs([data], ReadConfig(), Counter())})
     sources = random.Random(0).sample(sources, min(SENTENCES, len(sources)))
-    translate = [sys.executable, BIN / "translate.py", f"--model_dir={export}"]
+    translate = [sys.executable, BIN / "translate.py", f"--model_dir={export}", "--noprotect"]
     lines = subprocess.check_output(translate, input="\n".join(sources), encoding="utf-8")
     return dict(zip(sources, lines.split("\n")[:-1], strict=True))
 

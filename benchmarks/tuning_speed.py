@@ -14,7 +14,7 @@ from t2t_keras.cli import flags as command_line
 from t2t_keras.cli import train
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.corpus.texts import prepare_texts
-from t2t_keras.data.prepare import prepare_records
+from t2t_keras.data.prepare import prepare_records, training_pairs
 from t2t_keras.data.records import encode_pairs
 
 PEER_BATCHES = 8  # A turn takes each of them once.
@@ -39,7 +39,7 @@ def main() -> None:
     vocabularies = start.vocabularies(texts)
     records = prepare_records(texts, vocabularies, config.data)
     pad_id, start_id = vocabularies.target.pad_id, vocabularies.target.start_id
-    pairs = encode_pairs(list(texts.train()), vocabularies)
+    pairs = encode_pairs(list(training_pairs(texts, vocabularies, config.data)), vocabularies)
     batches = sample_batches(pairs, config.training.batch_tokens, PEER_BATCHES, pad_id, start_id)
 
     ours = {"config": config.to_dict(), "architecture": start.plan.to_dict(), "start_id": start_id}

@@ -79,6 +79,7 @@ class DataConfig(ReadConfig):
     max_length_ratio: float | None = option(
         None, "Drop training pairs with one side this many times as long as the other.", least=1
     )
+    protect: bool = option(False, "Train with placeholders masked, as translating will send them.")
     vocab_size: int = option(37000, "BPE pieces, of which 260 are bytes and markers.", least=300)
     vocabulary: str = option(
         "shared", "One vocabulary for both languages, or one each.", choices=("shared", "separate")
@@ -245,7 +246,9 @@ class TrainingConfig(Options):
         None, "Sentences in an update, in place of --batch_tokens.", least=1
     )
     batching: str = option(
-        "bucket", "Group by length, or pack several sentences in a row.", choices=("bucket", "pack")
+        "bucket",
+        "Group by length, or pack several sentences in a row. fit sizes each side's rows apart.",
+        choices=("bucket", "pack", "fit"),
     )
     schedule: str = option(
         "paper",
@@ -335,6 +338,9 @@ class DecodingConfig(Options):
         False, "Translate each sentence of a text by itself, for a model trained on single ones."
     )
     batch_size: int = option(32, "Sentences translated at once.", least=1)
+    protect: bool = option(
+        True, "Copy placeholders, tags and line breaks, clean the text, and check the result."
+    )
     engine: str = option(
         "auto",
         "What runs the model. auto is tensorflow for a run or a SavedModel, else ctranslate2.",

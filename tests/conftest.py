@@ -7,7 +7,8 @@ from hypothesis import settings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Compiling takes longer than these small models run.
-os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+# And oneDNN would be on or off by which test compiles first, and change the last bits.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_cpu_use_onednn=false")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 

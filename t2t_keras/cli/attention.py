@@ -22,7 +22,11 @@ class AttentionFlags(Options):
     )
 
 
-FLAGS = group(AttentionFlags) | group(DirectionFlags) | decoding_flags("engine", "quantization")
+FLAGS = (
+    group(AttentionFlags)
+    | group(DirectionFlags)
+    | decoding_flags("engine", "quantization", "protect")
+)
 FLAGS |= PLUGIN_FLAGS
 
 

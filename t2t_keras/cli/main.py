@@ -16,7 +16,7 @@ from t2t_keras.errors import UserError, naming_lack_of_memory
 # Each is a module of this package with `FLAGS` and `run`, and imports nothing heavy until it runs.
 COMMANDS = {
     "train": "Train a translator on parallel text, score it and export it.",
-    "translate": "Translate text, one line for each line.",
+    "translate": "Translate lines of text, a document, or a folder of them.",
     "evaluate": "Score translations, or a model, with BLEU and chrF, and trees with F1.",
     "export": "Write a run as a SavedModel for TF Serving, or for CTranslate2.",
     "serve": "Serve a model on this machine: TF Serving's REST API, and a page to try it.",

@@ -4,16 +4,19 @@ import base64
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
+import regex
 import sentencepiece
 
 from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.text.cleaning import clean, spell
 
 LANGUAGE_TAG = re.compile(r">>(\w+)<<")
+_SIGN = regex.compile(r"[\p{No}\p{So}\p{Nl}]")
 UNUSED = "<unused_{}>"  # A row of the model's table that stands for no text.
 
 
@@ -76,10 +79,15 @@ class MappedPieces(Vocabulary):
         return clean(b"".join(map(self._spelling, ids)).decode(errors="replace"))
 
     def unspellable(self, texts: Iterable[str]) -> list[str]:
+        texts = list(texts)
         pieces = (piece for row in self._cut(texts) for piece in row if piece not in self.ids)
-        return [character for piece in pieces for character in spell(piece).decode().strip()]
+        unknown = [character for piece in pieces for character in spell(piece).decode().strip()]
+        # NFKC would make m2 of m², and TM of ™.
+        signs = (sign for text in texts for sign in _SIGN.findall(text))
+        return unknown + [sign for sign in signs if not unicodedata.is_normalized("NFKC", sign)]
 
     def _cut(self, texts: Iterable[str]) -> list[list[str]]:
         """What it has no piece for stays as it is written."""
         cleaned = [clean(text) for text in texts]
-        return self._processor.encode(cleaned, out_type=str, num_threads=os.cpu_count())
+        threads = os.cpu_count() if len(cleaned) > 100 else 1
+        return self._processor.encode(cleaned, out_type=str, num_threads=threads)

@@ -1,6 +1,7 @@
 """Several sentences in a row: hardly any padding, and one shape to compile."""
 
 import bisect
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -10,13 +11,20 @@ from t2t_keras.config import TrainingConfig
 from t2t_keras.data.records import Block, Counts
 
 LEAST_ROW_LENGTH = 32
+MOST_STRETCH = 3
 
 
 class Packing:
     def __init__(self, counts: Counts, config: TrainingConfig, sample: Block) -> None:
         longest = int(np.flatnonzero(counts.pairs)[-1])
-        self.length = max(LEAST_ROW_LENGTH, -(-longest // 8) * 8)
-        rows = len(pack(sample.lengths, self.length))
+        length = max(LEAST_ROW_LENGTH, -(-longest // 8) * 8)
+        self.lengths = [length, length]  # Of a source row and a target row.
+        if config.batching == "fit":
+            # Both fill up together, where one side has more pieces, as under T5's prefix.
+            totals = sample.lengths.sum(0)
+            stretch = np.minimum(totals / totals.min(), MOST_STRETCH)
+            self.lengths = (np.round(length * stretch / 8).astype(int) * 8).tolist()
+        rows = len(pack(sample.lengths, *self.lengths))
         if config.batch_sentences:
             wanted = config.batch_sentences / (len(sample.lengths) / rows)
         else:
@@ -24,7 +32,7 @@ class Packing:
         self.rows = int(np.clip(round(wanted), 1, rows))
 
     def batch(self, block: Block, random: np.random.RandomState) -> tf.data.Dataset:
-        rows = pack(block.lengths, self.length)
+        rows = pack(block.lengths, *self.lengths)
         updates = -(-len(rows) // self.rows)
         # Dealt out like cards, so that no update is left with only a few rows.
         turns = random.permutation(len(rows))
@@ -40,23 +48,28 @@ class Packing:
             cells = np.repeat(places, lengths), _count_up(row_lengths)
             values = {"": ids, "_segments": np.repeat(segments, lengths), "_positions": positions}
             for suffix, flat in values.items():
-                arrays[name + suffix] = np.zeros((updates * self.rows, self.length), np.int32)
+                shape = updates * self.rows, self.lengths[side]
+                arrays[name + suffix] = np.zeros(shape, np.int32)
                 arrays[name + suffix][cells] = flat
         return tf.data.Dataset.from_tensor_slices(arrays).batch(self.rows)
 
 
-def pack(lengths: np.ndarray, row_length: int) -> list[list[int]]:
+def pack(lengths: np.ndarray, row_length: int, target_length: int = 0) -> list[list[int]]:
     """The pairs of each row. A row takes the largest pair that still fits, until none does.
 
-    lengths [pairs, 2]
+    lengths [pairs, 2]. `target_length` is that of the target's rows, if it is another.
     """
+    # In a unit of which both sides' rows hold the same number.
+    target_length = target_length or row_length
+    capacity = math.lcm(row_length, target_length)
+    lengths = lengths * [capacity // row_length, capacity // target_length]
     waiting = defaultdict(list)
     for pair, size in enumerate(lengths.max(1).tolist()):
         waiting[size].append(pair)
     sizes, sides = sorted(waiting), lengths.tolist()
     rows = []
     while sizes:
-        row, source_room, target_room = [], row_length, row_length
+        row, source_room, target_room = [], capacity, capacity
         while fitting := bisect.bisect_right(sizes, min(source_room, target_room)):
             size = sizes[fitting - 1]
             row.append(waiting[size].pop())

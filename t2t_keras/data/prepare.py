@@ -3,10 +3,11 @@
 import functools
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from t2t_keras.config import DataConfig
+from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.texts import Texts
 from t2t_keras.data.records import Records, write_records
 from t2t_keras.data.sentence_pieces import SentencePieces
@@ -15,6 +16,8 @@ from t2t_keras.errors import UserError
 from t2t_keras.files import cached
 from t2t_keras.progress import with_progress
 from t2t_keras.tasks import TASKS
+from t2t_keras.text.masking import masked_pair
+from t2t_keras.text.parsing import Parser
 
 SAMPLE_PAIRS = 500_000
 CACHE_VERSION = 1  # Raise it when the same input should give other pieces or records.
@@ -49,13 +52,20 @@ def _vocabulary(texts: Texts, sides: tuple[int, ...], config: DataConfig, seed: 
     return vocabulary
 
 
+def training_pairs(texts: Texts, vocabularies: Vocabularies, config: DataConfig) -> Iterator[Pair]:
+    if not (config.protect and TASKS[config.task].target_is_text):
+        return texts.train()
+    parse = Parser(vocabularies.source.unspellable)
+    return (Pair(*masked_pair(*pair, parse)) for pair in texts.train())
+
+
 def prepare_records(texts: Texts, vocabularies: Vocabularies, config: DataConfig) -> Records:
     def encode(folder: Path) -> None:
-        pairs = with_progress(texts.train(), "Encoding", texts.count)
+        pairs = with_progress(training_pairs(texts, vocabularies, config), "Encoding", texts.count)
         write_records(folder, pairs, vocabularies, config.max_length)
 
     models = [hashlib.sha256(vocabulary.model).hexdigest() for vocabulary in vocabularies]
-    key = [CACHE_VERSION, texts.digest, models, config.max_length]
+    key = [CACHE_VERSION, texts.digest, models, config.max_length] + ["masked"] * config.protect
     records = Records(cached(config.cache_dir, "records", key, encode))
     limit = f"--max_length={config.max_length}"
     if not len(records):

@@ -30,7 +30,8 @@ class SentencePieces(Vocabulary):
 
     def encode(self, texts: Iterable[str]) -> list[list[int]]:
         cleaned = [rewrite(clean(text), self.before_encoding) for text in texts]
-        return self._processor.encode(cleaned, num_threads=os.cpu_count())
+        threads = os.cpu_count() if len(cleaned) > 100 else 1
+        return self._processor.encode(cleaned, num_threads=threads)
 
     def decode(self, ids: Sequence[int]) -> str:
         text = clean(self._processor.decode([int(piece) for piece in ids]))

@@ -23,6 +23,7 @@ class Vocabulary(abc.ABC):
     start_id: int
     end_id: int
     banned_ids: list[int]  # Pieces that no translation may hold.
+    unknown_id = -1  # What a model writes for a character that has no piece.
     prefix_ids: tuple[int, ...] = ()  # What an encoder reads before a text.
     before_encoding: Rewrites = ()
     after_decoding: Rewrites = ()

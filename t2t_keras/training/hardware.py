@@ -28,8 +28,12 @@ def resolve_precision(config: HardwareConfig, overflows_float16: bool = False) -
 
 
 def cpu_has_bfloat16() -> bool:
+    return _cpu_has("avx512_bf16", "amx_bf16")
+
+
+def _cpu_has(*instructions: str) -> bool:
     info = Path("/proc/cpuinfo")
-    return info.exists() and bool({"avx512_bf16", "amx_bf16"} & set(info.read_text().split()))
+    return info.exists() and not set(info.read_text().split()).isdisjoint(instructions)
 
 
 def reuse_cpu_memory() -> None:
@@ -41,10 +45,15 @@ def reuse_cpu_memory() -> None:
 
 
 def speed_up_bfloat16() -> None:
-    """Have XLA give matrix products to oneDNN, which uses the CPU's bfloat16 instructions.
+    speed_up_products("mixed_bfloat16")
+
+
+def speed_up_products(precision: str) -> None:
+    """Have XLA give matrix products to oneDNN where that gains: not with AVX2 alone.
 
     XLA reads its flags once, at the first compile, and aborts at one that it does not know.
     """
     flags = os.environ.get("XLA_FLAGS", "")
-    if tf.__version__.startswith("2.22.") and cpu_has_bfloat16() and "onednn" not in flags:
+    gains = {"mixed_bfloat16": cpu_has_bfloat16(), "float32": _cpu_has("avx512f")}.get(precision)
+    if tf.__version__.startswith("2.22.") and gains and "onednn" not in flags:
         os.environ["XLA_FLAGS"] = f"{ONEDNN_FLAGS} {flags}".strip()

@@ -141,6 +141,6 @@ def report_unspellable(texts: Texts, vocabularies: Vocabularies) -> None:
             more = f" and {len(lost) - len(listed)} more" * (len(lost) > len(listed))
             log.warning(
                 f"The parent's pieces cannot spell these characters in {len(pairs):,} {name}, so "
-                f"the model {('reads them all alike', 'never writes them')[side]}: "
-                f"{', '.join(listed)}{more}."
+                f"the model never {('reads', 'writes')[side]} them: {', '.join(listed)}{more}. "
+                "A translation has them only where they are copied from its source."
             )

@@ -88,7 +88,7 @@ def follow(config: RunConfig, folder: RunFolder) -> Prepared:
 def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
     earlier, vocabularies = folder.info(), folder.vocabularies()
     _refuse_another_parent(config, earlier, folder)
-    config = as_begun(config, earlier)
+    config = _masking_as_begun(as_begun(config, earlier), earlier)
     _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
     texts = prepare_texts(config.data, config.training.seed)
     corpus_changes = _corpus_changes(earlier, config, texts)
@@ -128,6 +128,14 @@ def _refuse_another_parent(config: RunConfig, earlier: RunInfo, folder: RunFolde
         _refuse([describe("init_from", old, new)], folder)
 
 
+def _masking_as_begun(config: RunConfig, earlier: RunInfo) -> RunConfig:
+    """It is not refused, as `small.flags` has gained --protect since some runs began."""
+    protect = earlier.settings.data.protect
+    if protect != config.data.protect:
+        log.info(f"The run goes on {'with' if protect else 'without'} masks, as it began.")
+    return dataclasses.replace(config, data=dataclasses.replace(config.data, protect=protect))
+
+
 def _fixed_settings(config: RunConfig) -> dict[str, Any]:
     data = {name: getattr(config.data, name) for name in FIXED_DATA_SETTINGS}
     model = {k: v for k, v in config.model.to_dict().items() if k not in FREE_SETTINGS}
@@ -156,7 +164,7 @@ def _corpus_changes(earlier: RunInfo, config: RunConfig, texts: Texts) -> list[s
 def _data_flags(config: RunConfig) -> dict[str, Any]:
     """Those that choose among the pairs of the files."""
     flags = {k: v for k, v in config.data.to_dict().items() if not k.endswith(("_data", "_dir"))}
-    del flags["test_on_dev"]
+    del flags["test_on_dev"], flags["protect"]
     return flags | {"seed": config.training.seed if config.data.max_examples else None}
 
 

@@ -14,7 +14,7 @@ from t2t_keras.data.updates import Update, count_tokens
 from t2t_keras.layers.dropout import Dropout, derive_key
 from t2t_keras.model import Transformer
 from t2t_keras.storage.weights import named_variables
-from t2t_keras.training.hardware import resolve_precision, speed_up_bfloat16
+from t2t_keras.training.hardware import resolve_precision, speed_up_products
 from t2t_keras.training.loss import divergence, smoothed_cross_entropy
 from t2t_keras.training.optimizer import Adam, LossScale
 from t2t_keras.training.schedule import make_schedule
@@ -45,8 +45,7 @@ class TrainStep:
         self.start_id, self.config, self.strategy = start_id, config, strategy
         self.micro_batch_tokens = hardware.micro_batch_tokens
         self.precision = resolve_precision(hardware, architecture.overflows_float16)
-        if self.precision == "mixed_bfloat16":
-            speed_up_bfloat16()
+        speed_up_products(self.precision)
         self.schedule = make_schedule(config, architecture.decoder.d_model)
         keras.utils.set_random_seed(config.seed)
         with strategy.scope():
@@ -79,10 +78,11 @@ class TrainStep:
         rows = -(-all_rows // (replicas * turns))
         used_rows = np.count_nonzero(update["target_segments"][:, 0])
         for start in range(0, used_rows, replicas * rows):
-            batch = {name: np.zeros((replicas, rows, length), np.int32) for name in update}
+            batch = {}
             for name, array in update.items():
                 taken = array[start : start + replicas * rows]
-                batch[name].reshape(-1, length)[: len(taken)] = taken
+                filled = np.pad(taken, [(0, replicas * rows - len(taken)), (0, 0)])
+                batch[name] = filled.reshape(replicas, rows, -1)
             yield batch
 
     def _on_every_replica(self, function: Callable[..., Any]) -> Callable[..., Any]:

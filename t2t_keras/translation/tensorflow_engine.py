@@ -58,10 +58,15 @@ class TensorFlowEngine(_GraphEngine):
     def __init__(self, trained: TrainedModel) -> None:
         self.trained, self.model = trained, build_model(trained)
         self.pipeline = Pipeline(self.model, trained)
+        start_id = trained.vocabularies.target.start_id
+        self._maps = tf.function(
+            lambda source, target: attention_maps(self.model, source, target, start_id),
+            [tf.TensorSpec([None], tf.int32)] * 2,
+            autograph=False,
+        )
 
     def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        start_id = self.trained.vocabularies.target.start_id
-        maps = attention_maps(self.model, tf.constant(source), tf.constant(target), start_id)
+        maps = self._maps(np.array(source, np.int32), np.array(target, np.int32))
         return maps.encoder.numpy(), maps.decoder.numpy(), maps.cross.numpy()
 
 
@@ -73,6 +78,11 @@ class SavedModelEngine(_GraphEngine):
 
         with without_stderr():  # It notes that the vocabulary has no normaliser.
             self.trained, self.pipeline = trained, tf.saved_model.load(str(trained.export))
+
+    def align(self, source: Ids, target: Ids) -> np.ndarray:
+        """The graph keeps no attention of a given pair, so the two are taken to run in step."""
+        along = [np.linspace(0, 1, len(ids)) for ids in (target, source)]
+        return np.exp(-len(source) * np.abs(along[0][:, None] - along[1]))
 
     @staticmethod
     def can_run(trained: TrainedModel) -> bool:

@@ -14,9 +14,17 @@ from t2t_keras.directions import with_direction
 from t2t_keras.errors import UserError
 from t2t_keras.loading import open_model
 from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.tasks import TASKS
+from t2t_keras.text.checks import Report
 from t2t_keras.text.cleaning import clean
-from t2t_keras.text.splitting import Ids, Splitter, join
+from t2t_keras.text.glossary import Glossary
+from t2t_keras.text.memory import Memory
+from t2t_keras.text.segments import Segment, written
+from t2t_keras.text.splitting import Splitter, join
+from t2t_keras.text.tags import escaped
+from t2t_keras.translation.aids import Pairs, as_glossary, as_memory
 from t2t_keras.translation.engine import Engine, engine_name, open_engine, with_settings
+from t2t_keras.translation.protected import ProtectedTranslator
 from t2t_keras.translation.repeats import RememberingSearch
 
 CHUNK_BATCHES = 64  # How many batches are sorted by length together.
@@ -77,13 +85,24 @@ class Translator:
         is_one = isinstance(self.engine, TensorFlowEngine)
         return self.engine if is_one else TensorFlowEngine(self.trained)
 
-    def translate(self, texts: Iterable[str]) -> list[str]:
-        """One translation for each text, which is blank only if the text is."""
-        return [best.text for best, *_ in self.stream(texts)]
+    def translate(self, texts: Iterable[str], **options: Any) -> list[str]:
+        """One translation for each text, which is blank only if the text is.
 
-    def n_best(self, texts: Iterable[str], n: int | None = None) -> list[list[Translation]]:
+        It takes the options of `stream`, such as `glossary`, `memory` and `tags`.
+        """
+        return [best.text for best, *_ in self.stream(texts, **options)]
+
+    def n_best(
+        self, texts: Iterable[str], n: int | None = None, **options: Any
+    ) -> list[list[Translation]]:
         """For each text up to `n` translations, best first: the whole beam by default."""
-        return list(self.stream(texts, n or self.trained.info.decoding.beam_size))
+        return list(self.stream(texts, n or self.trained.info.decoding.beam_size, **options))
+
+    def translate_file(self, input: str | Path, output: str | Path, **options: Any) -> Report:
+        """A file, or a folder of them, in the same format. See `files.translate_files`."""
+        from t2t_keras.translation.files import translate_files
+
+        return translate_files(self, Path(input).expanduser(), Path(output).expanduser(), **options)
 
     def attention(self, text: str, translation: str | None = None) -> Attention:
         """The weights of every head, for the model's own translation or for a given one."""
@@ -116,31 +135,62 @@ class Translator:
         interactive: bool = False,
         warn: bool = True,
         has_paused: Callable[[], bool] = lambda: False,
+        *,
+        glossary: Pairs | Glossary | None = None,
+        memory: Pairs | Memory | None = None,
+        tags: str = "",
+        ignored_tags: Iterable[str] = (),
+        on_flags: Callable[[int, tuple[str, ...]], object] = lambda number, flags: None,
     ) -> Iterator[list[Translation]]:
         """`n_best` without holding all texts.
 
         It reads ahead to fill its batches, but not if `interactive`, nor while `has_paused()`.
+        `on_flags` gets the number, from 1, of each text that a check flags.
         """
-        decoding, max_length = self.trained.info.decoding, self.trained.info.max_length
+        info, decoding = self.trained.info, self.trained.info.decoding
         if isinstance(texts, str):
             raise UserError("Give a list of texts, such as translate([text]), and not one string.")
         if not 1 <= n_best <= decoding.beam_size:
             raise UserError(f"--n_best={n_best} needs a --beam_size of at least that: raise it.")
-        size = 1 if interactive else decoding.batch_size * CHUNK_BATCHES
+        aids = as_glossary(glossary, info), tags, ignored_tags, as_memory(memory, info)
+        protects = TASKS[info.task].target_is_text and (decoding.protect or any(aids))
+        protected = ProtectedTranslator(self.trained, self.engine, n_best, *aids)
         search = RememberingSearch(self.engine, n_best)
+        size = 1 if interactive else decoding.batch_size * CHUNK_BATCHES
         for chunk in _chunks(texts, size, has_paused):
-            sources = self.trained.vocabularies.source.encode(chunk.values())
-            for number, ids in zip(chunk, sources, strict=True):
-                if warn and len(ids) > self.split.limit:
-                    log.warning(
-                        f"Line {number} is longer than --max_length={max_length} pieces, "
-                        "so it is split, translated in parts and joined."
+            if warn:
+                self._warn_of_long_lines(chunk)
+            if not protects:
+                yield from self._translate(list(chunk.values()), search)
+                continue
+            segments: list[Segment] = [[text] for text in chunk.values()]
+            for number, segment, ranked in zip(chunk, segments, protected(segments), strict=True):
+                if ranked[0].flags:
+                    on_flags(number, ranked[0].flags)
+                found: dict[str, float] = {}
+                for each in ranked:
+                    is_markup = tags and each.segment is not segment
+                    found.setdefault(
+                        written(each.segment, escaped if is_markup else str), each.score
                     )
-            yield from self._translate(list(chunk.values()), sources, search)
+                yield list(itertools.starmap(Translation, found.items()))
+
+    def _warn_of_long_lines(self, chunk: dict[int, str]) -> None:
+        limit = self.split.limit
+        long = {number: text for number, text in chunk.items() if 4 * len(text) >= limit}
+        sources = self.trained.vocabularies.source.encode(long.values()) if long else []
+        for number, ids in zip(long, sources, strict=True):
+            if len(ids) > limit:
+                log.warning(
+                    f"Line {number} is longer than --max_length={self.trained.info.max_length} "
+                    "pieces, so it is split, translated in parts and joined."
+                )
 
     def _translate(
-        self, texts: list[str], sources: list[Ids], search: RememberingSearch
+        self, texts: list[str], search: RememberingSearch
     ) -> Iterator[list[Translation]]:
+        """The model's own text, which is also the SavedModel's."""
+        sources = self.trained.vocabularies.source.encode(texts)
         parts = [self.split(ids) for ids in sources]
         searched = iter(search(list(itertools.chain.from_iterable(parts))))
         decode = self.trained.vocabularies.target.decode

@@ -70,6 +70,7 @@ RECIPES = {
 @pytest.mark.parametrize("name", RECIPES)
 def test_the_flagfile_is_the_recipe_of_the_paper(name):
     given = settings(f"--flagfile={name}")
+    assert given["protect"] is False
     assert {key: given[key] for key in RECIPES[name]} == RECIPES[name]
 
 

@@ -48,7 +48,11 @@ def test_ids_logits_and_greedy_text_are_those_of_transformers(real_data, tmp_pat
     peer("translate", name, prefix, tmp_path / "texts.json", EXTRA_LENGTH, tmp_path / "out.npz")
 
     trained = load_trained_model(model, *direction)
-    translator = Translator(trained.with_decoding(beam_size=1, extra_length=EXTRA_LENGTH))
+    translator = Translator(
+        trained.with_decoding(
+            beam_size=1, extra_length=EXTRA_LENGTH, engine="tensorflow", protect=False
+        )
+    )
     source, transformer = trained.vocabularies.source, translator.model
     ids = source.encode(texts)
     assert text_ops.tokenizer(source).tokenize(text_ops.clean(tf.constant(texts))).to_list() == ids

@@ -51,7 +51,7 @@ def test_it_takes_the_next_free_version(version):
 
 @pytest.fixture(scope="module")
 def translator(trained):
-    return Translator(trained)
+    return Translator(trained.with_decoding(protect=False))
 
 
 def filled(strings):

@@ -15,7 +15,7 @@ TEXTS = [pair.source for pair in generate()[:20]]
 
 @pytest.fixture(scope="module")
 def translator():
-    return Translator(tiny.untrained(max_length=64))
+    return Translator(tiny.untrained(max_length=64, protect=False))
 
 
 def test_text_is_the_same_at_any_batch_size_and_in_any_order(translator):

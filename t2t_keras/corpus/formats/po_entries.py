@@ -14,7 +14,7 @@ from t2t_keras.corpus.lines import record_lines
 from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
 
-_CHARSET = r"Content-Type:.*charset=(?!CHARSET)([\w-]+)"
+CHARSET = r"Content-Type:.*charset=(?!CHARSET)([\w-]+)"
 _TOKEN = re.compile(
     r'\s*+(?:"(?P<string>(?:[^"\\]++|\\.)*+)"|(?P<comment>#.*)'
     r"|(?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\s*\[\s*\d+\s*\])?|domain)|.)"
@@ -29,6 +29,8 @@ class Entry:
     strings: dict[str, str] = field(default_factory=dict)  # By keyword, such as msgstr[0].
     is_fuzzy: bool = False
     has_escapes: bool = False
+    flags: list[str] = field(default_factory=list)
+    lines: dict[str, list[int]] = field(default_factory=dict)  # The first and last of each string.
 
     @property
     def is_header(self) -> bool:
@@ -39,7 +41,7 @@ def read_entries(file: DataFile, encoding: str, dropped: Counter[str]) -> Iterat
     """All but the obsolete ones, which are counted."""
     charset = "utf-8"
     for entry in _entries(file, encoding, dropped):
-        if entry.is_header and (found := re.search(_CHARSET, entry.strings.get("msgstr", ""))):
+        if entry.is_header and (found := re.search(CHARSET, entry.strings.get("msgstr", ""))):
             charset = found[1]
         for keyword, text in entry.strings.items() if entry.has_escapes else ():
             if _RAW_BYTES.search(text):
@@ -55,6 +57,7 @@ def _entries(file: DataFile, encoding: str, dropped: Counter[str]) -> Iterator[E
                 if "\\" in token:
                     token, entry.has_escapes = _ESCAPE.sub(_unescape, token), True
                 entry.strings[keyword] += token
+                entry.lines[keyword][1] = number
                 _check_length(file, number, entry.strings[keyword])
             continue
         if keyword.startswith("msgstr") and not token.startswith("msgstr"):
@@ -65,10 +68,11 @@ def _entries(file: DataFile, encoding: str, dropped: Counter[str]) -> Iterator[E
                 dropped["obsolete"] += 1
                 entry, keyword = Entry(), ""  # Its flags are not those of the next entry.
             elif token.startswith(("#,", "#!")):
-                entry.is_fuzzy |= "fuzzy" in re.split(r"[,\s]+", token[2:])
+                entry.flags += re.split(r"[,\s]+", token[2:])
+                entry.is_fuzzy = "fuzzy" in entry.flags
         elif kind == "keyword" and _may_follow(entry, keyword := "".join(token.split())):
             if keyword != "domain":
-                entry.strings[keyword] = ""
+                entry.strings[keyword], entry.lines[keyword] = "", [number, number]
         else:
             raise UserError(
                 f"{file}, line {number} is not valid in a .po file: check its quotes, and "
@@ -85,7 +89,7 @@ def _may_follow(entry: Entry, keyword: str) -> bool:
 
 def _tokens(file: DataFile, encoding: str) -> Iterator[tuple[int, str | None, str]]:
     """Each token after its line and its kind. To msgfmt, a line's end is a space like any other."""
-    lines = enumerate(record_lines(file, encoding, _CHARSET.encode()), 1)
+    lines = enumerate(record_lines(file, encoding, CHARSET.encode()), 1)
     for number, line in lines:
         while line.endswith("\\") and line.lstrip()[0] != "#" and (more := next(lines, None)):
             line = line[:-1] + more[1]

@@ -100,7 +100,8 @@ def _reason_to_drop(attributes: dict[str, str], trados: dict[str, str]) -> str |
     if get("equiv-trans") == "no" or get("merged-trans") == "yes":
         return "not a direct translation"
     is_accepted = state in _ACCEPTED or get("approved") == "yes"
-    if state.startswith("needs-") or qualifier in _SUGGESTED and not is_accepted:
+    is_unreviewed = state == "translated" and "needs-review" in get("subState", "")
+    if state.startswith("needs-") or is_unreviewed or qualifier in _SUGGESTED and not is_accepted:
         return "fuzzy"
     # With an origin and no status, Trados filled the segment in and nobody has looked at it.
     if status in _DRAFTS or "origin" in trados and not status or get("m:confirmed") == "0":

@@ -12,7 +12,7 @@ from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.errors import UserError
 
 _LONGEST_ENTITY = 100
-_DECLARATION = rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)"""
+DECLARATION = rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)"""
 
 # A unit, and the attributes of all that surrounds it: inner ones beat outer ones.
 Unit = tuple[Element, dict[str, str]]
@@ -21,7 +21,7 @@ Unit = tuple[Element, dict[str, str]]
 def read_units(file: DataFile, encoding: str, root: str, tags: Collection[str]) -> Iterator[Unit]:
     """Each element with one of `tags`. Tags lose their namespace prefix."""
     parser = _UnitParser(file, root, tags)
-    for piece in cleaned_xml(read_text(file, encoding, _DECLARATION)):
+    for piece in cleaned_xml(read_text(file, encoding, DECLARATION)):
         yield from parser.feed(piece)
     yield from parser.feed(b"", is_final=True)
 

@@ -1,0 +1,1 @@
+"""A file to segments, and their translations back into the same file. One module a format."""

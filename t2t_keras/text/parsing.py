@@ -1,0 +1,90 @@
+"""From a text as people paste it to clean text and codes."""
+
+import dataclasses
+import unicodedata
+from collections.abc import Callable, Iterable
+
+import regex
+
+from t2t_keras.text.icu import find_choices
+from t2t_keras.text.placeholders import find_placeholders
+from t2t_keras.text.segments import Code, Role, Segment, joined
+from t2t_keras.text.tags import find_tags
+
+WRAPPED_LENGTH = 40  # A line that is shorter ends because its text does.
+
+# Soft hyphens, direction marks and spaces of no width. The joiners spell Persian and Indic words.
+_INVISIBLE = regex.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_SPACES = regex.compile("[\xa0\u2000-\u200a\u202f\u205f\u2581]")
+_LIGATURES = regex.compile("[\ufb00-\ufb06]")
+_ENDS = r"\t-\r\x1c-\x1e\x85\u2028\u2029"
+_BREAK = regex.compile(rf"((?<! ) *+[{_ENDS}][ {_ENDS}]*)")
+_WRAP = regex.compile(r" *\r?\n[ \t]*")
+_WORD = regex.compile(r"[\p{Latin}\p{Greek}\p{Cyrillic}\pM]+|(\S)\1*")
+
+
+class Parser:
+    """`unspellable` gives the characters of some texts that the model has no piece for."""
+
+    def __init__(
+        self,
+        unspellable: Callable[[Iterable[str]], list[str]] = lambda texts: [],
+        tags: str = "",
+        ignored_tags: Iterable[str] = (),
+    ) -> None:
+        self.unspellable, self.tags, self.ignored = unspellable, tags, frozenset(ignored_tags)
+        self._seen, self._doubtful = set(" "), set[str]()
+
+    def __call__(self, segment: Segment) -> Segment:
+        """The segment's own codes stay, and those in its text join them."""
+        return joined(
+            found
+            for item in segment
+            for found in (self._within(find_choices(item)) if isinstance(item, str) else [item])
+        )
+
+    def _within(self, segment: Segment) -> Segment:
+        items: Segment = []
+        for item in find_tags(segment, self.tags, self.ignored):
+            if isinstance(item, str):
+                items += self._in_text(item)
+                continue
+            if item.parts:
+                parts = [p if isinstance(p, str) else joined(self._within(p)) for p in item.parts]
+                item = dataclasses.replace(item, parts=parts)
+            items.append(item)
+        return items
+
+    def _in_text(self, text: str) -> Segment:
+        segment: Segment = [unicodedata.normalize("NFC", _INVISIBLE.sub("", text))]
+        for find in (_find_breaks, find_placeholders, self._find_unspellable):
+            segment = joined(x for s in segment for x in (find(s) if isinstance(s, str) else [s]))
+        return segment
+
+    def _find_unspellable(self, text: str) -> Segment:
+        """The whole word, as a name with one letter masked would be mangled."""
+        text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+        text = _SPACES.sub(" ", text)
+        for character in set(text) - self._seen:
+            self._seen.add(character)
+            if self.unspellable([character]):
+                self._doubtful.add(character)
+        if self._doubtful.isdisjoint(text):
+            return [text]
+        segment: Segment = []
+        done = 0
+        for word in _WORD.finditer(text):
+            if not self._doubtful.isdisjoint(word[0]) and self.unspellable([word[0]]):
+                segment += [text[done : word.start()], Code(Role.WORD, word[0])]
+                done = word.end()
+        return [*segment, text[done:]]
+
+
+def _find_breaks(text: str) -> Segment:
+    pieces = _BREAK.split(text)
+    segment: Segment = list(pieces)
+    for at in range(1, len(pieces), 2):
+        before, space, after = pieces[at - 1 : at + 2]
+        goes_on = len(before) >= WRAPPED_LENGTH and before[-1] not in ".!?:" and after[:1].islower()
+        segment[at] = Code(Role.SPACE if goes_on and _WRAP.fullmatch(space) else Role.BREAK, space)
+    return segment

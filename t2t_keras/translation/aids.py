@@ -1,0 +1,52 @@
+"""A glossary or a memory, from a file or from pairs that a program holds."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from t2t_keras.config import ReadConfig
+from t2t_keras.errors import UserError
+from t2t_keras.storage.trained import ModelInfo
+from t2t_keras.text.glossary import Glossary
+from t2t_keras.text.memory import Memory
+
+Pairs = str | os.PathLike[str] | Mapping[str, str] | Iterable[tuple[str, str]]
+
+
+def as_glossary(given: Pairs | Glossary | None, info: ModelInfo) -> Glossary | None:
+    if isinstance(given, Glossary):
+        return given
+    return Glossary(_pairs("glossary", given, info)) if given else None
+
+
+def as_memory(given: Pairs | Memory | None, info: ModelInfo) -> Memory | None:
+    if isinstance(given, Memory):
+        return given
+    return Memory(_pairs("memory", given, info)) if given else None
+
+
+def read_aid(flag: str, name: str, source_lang: str, target_lang: str) -> list[tuple[str, str]]:
+    # Late, as the readers take longer to load than a sentence to translate.
+    from t2t_keras.corpus.formats import tbx
+    from t2t_keras.corpus.reading import read_pairs
+    from t2t_keras.corpus.sides import Sides
+    from t2t_keras.corpus.unpacking import DataFile
+
+    config = ReadConfig(source_lang=source_lang, target_lang=target_lang)
+    file = DataFile(Path(name).expanduser())
+    is_tbx = file.suffix == ".tbx"
+    pairs = list(tbx.read(file, Sides(config)) if is_tbx else read_pairs([name], config, Counter()))
+    if not pairs:
+        raise UserError(
+            f"--{flag}={name} has no pairs from {source_lang or 'its source'} into "
+            f"{target_lang or 'its target'}: give another file."
+        )
+    return pairs
+
+
+def _pairs(flag: str, given: Any, info: ModelInfo) -> Any:
+    if isinstance(given, str | os.PathLike):
+        return read_aid(flag, os.fspath(given), info.source_lang, info.target_lang)
+    return given

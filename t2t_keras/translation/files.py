@@ -1,0 +1,124 @@
+"""A file or a folder in, and the same translated out."""
+
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from t2t_keras.corpus.charsets import no_notices
+from t2t_keras.corpus.unpacking import DataFile
+from t2t_keras.documents.document import Document, Source
+from t2t_keras.documents.formats import SUFFIXES, format_of, read_document
+from t2t_keras.errors import UserError
+from t2t_keras.files import atomic, refuse_url
+from t2t_keras.progress import with_progress
+from t2t_keras.tasks import TASKS
+from t2t_keras.text.checks import Report
+from t2t_keras.text.glossary import Glossary
+from t2t_keras.text.memory import Memory
+from t2t_keras.text.segments import Translated
+from t2t_keras.translation.aids import Pairs, as_glossary, as_memory
+from t2t_keras.translation.protected import ProtectedTranslator
+
+if TYPE_CHECKING:
+    from t2t_keras.translation.translator import Translator
+
+UNITS_AT_ONCE = 256
+
+log = logging.getLogger(__name__)
+
+
+def translate_files(
+    translator: "Translator",
+    input: Path,
+    output: Path,
+    input_format: str = "",
+    encoding: str = "",
+    glossary: Pairs | Glossary | None = None,
+    memory: Pairs | Memory | None = None,
+) -> Report:
+    """Every file is read before any is written, so a damaged one costs no work and leaves none."""
+    info, report = translator.trained.info, Report()
+    refuse_url("output", output)
+    if input_format and input_format not in SUFFIXES:
+        raise UserError(f"--input_format={input_format} is not known: give {', '.join(SUFFIXES)}.")
+    if not TASKS[info.task].target_is_text:
+        raise UserError(f"The model is for {info.task}: give it lines, with --input_format=lines.")
+    aids = as_glossary(glossary, info), as_memory(memory, info)
+    files = _files(input, output, input_format)
+
+    def read(path: Path) -> Document:
+        source = Source(DataFile(path), encoding, info.source_lang, info.target_lang)
+        return read_document(input_format or format_of(path) or "lines", source)
+
+    with no_notices():
+        for path in files if len(files) > 1 else ():
+            read(path)
+    for path, target in files.items():
+        document = read(path)
+        results = translate_units(translator, document, *aids)
+        translations = list(with_progress(results, path.name, len(document.units), "segments"))
+        for unit, translated in zip(document.units, translations, strict=True):
+            report.add(
+                f"{path.relative_to(input)} " * input.is_dir() + unit.place, translated.flags
+            )
+        _save(document.write(translations), target)
+    return report
+
+
+def translate_units(
+    translator: "Translator", document: Document, glossary: Glossary | None, memory: Memory | None
+) -> Iterator[Translated]:
+    trained = translator.trained
+    trained = trained.with_decoding(split_sentences=True) if document.is_prose else trained
+    protected = ProtectedTranslator(
+        trained, translator.engine, glossary=glossary, memory=memory, in_document=True
+    )
+    for start in range(0, len(document.units), UNITS_AT_ONCE):
+        segments = [unit.segment for unit in document.units[start : start + UNITS_AT_ONCE]]
+        yield from (best for best, *_ in protected(segments))
+
+
+def _files(input: Path, output: Path, input_format: str) -> dict[Path, Path]:
+    """Each file to translate, and the one to write."""
+    if not input.exists():
+        raise UserError(f"{input} was not found: check the path.")
+    if output.exists() and output.samefile(input):
+        raise UserError(f"--output={output} is also the input: give another.")
+    if output.exists() and input.is_dir() != output.is_dir():
+        kind = "a folder" if input.is_dir() else "the name of a file"
+        raise UserError(f"--output={output} is not the same kind as the input: give {kind}.")
+    if not input.is_dir():
+        return {input: output}
+    is_inside = output.resolve().is_relative_to(input.resolve())
+    found = [
+        path.relative_to(input)
+        for path in sorted(input.rglob("*"))
+        if path.is_file() and not (is_inside and path.resolve().is_relative_to(output.resolve()))
+    ]
+    found = [path for path in found if not any(part.startswith((".", "~$")) for part in path.parts)]
+    known = [path for path in found if format_of(path) == (input_format or format_of(path) or None)]
+    if not known:
+        raise UserError(
+            f"{input} holds no file to translate: give one with {' '.join(SUFFIXES.values())}."
+        )
+    if others := sorted(set(found) - set(known)):
+        log.info(f"Left out {len(others):,} files of other kinds, such as {others[0]}.")
+    return {input / path: output / _translated_name(path, known) for path in known}
+
+
+def _translated_name(path: Path, others: Sequence[Path]) -> Path:
+    """A template becomes a catalogue."""
+    is_template = path.suffix == ".pot" and path.with_suffix(".po") not in others
+    return path.with_suffix(".po") if is_template else path
+
+
+def _save(data: bytes, target: Path) -> None:
+    if str(target) == "-":
+        sys.stdout.buffer.write(data)
+    elif target.exists() and not target.is_file():  # A pipe or a device.
+        target.write_bytes(data)
+    else:
+        with atomic(target.resolve()) as partial:
+            partial.write_bytes(data)

@@ -1,0 +1,172 @@
+"""Segments in, segments out, with every code intact: guarantee, then report."""
+
+import bisect
+import dataclasses
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from t2t_keras.errors import UserError
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.text import checks
+from t2t_keras.text.alignment import Alignment, Part
+from t2t_keras.text.glossary import Glossary
+from t2t_keras.text.masking import Masked
+from t2t_keras.text.memory import Memory
+from t2t_keras.text.parsing import Parser
+from t2t_keras.text.placing import place
+from t2t_keras.text.segments import Code, Segment, Translated
+from t2t_keras.text.sentences import sentence_spans
+from t2t_keras.translation.engine import Engine
+from t2t_keras.translation.sentences import Candidate, SentenceTranslator
+
+
+@dataclasses.dataclass
+class _Draft:
+    segment: Segment
+    masked: Masked
+    spans: list[tuple[int, int]]  # Of the sentences in the masked text.
+    branches: dict[Code, list["_Draft"]]  # Of each plural or select.
+    candidates: list[list[Candidate]] = dataclasses.field(default_factory=list)
+
+    @property
+    def has_codes(self) -> bool:
+        return bool(self.masked.words or self.masked.marks)
+
+    def with_branches(self) -> Iterator["_Draft"]:
+        yield self
+        for branch in itertools.chain.from_iterable(self.branches.values()):
+            yield from branch.with_branches()
+
+
+class ProtectedTranslator:
+    def __init__(
+        self,
+        trained: TrainedModel,
+        engine: Engine,
+        n_best: int = 1,
+        glossary: Glossary | None = None,
+        tags: str = "",
+        ignored_tags: Iterable[str] = (),
+        memory: Memory | None = None,
+        in_document: bool = False,
+    ) -> None:
+        self.in_document = in_document
+        if tags not in ("", "xml", "html"):
+            raise UserError(f"--tags={tags} is not allowed: give xml or html.")
+        self.trained, self.memory = trained, memory
+        self.parse = Parser(trained.vocabularies.source.unspellable, tags, ignored_tags)
+        self.sentences = SentenceTranslator(trained, engine, n_best, glossary)
+
+    def __call__(self, segments: Sequence[Segment]) -> list[list[Translated]]:
+        """For each segment its translations, best first. Codes found in its text stay codes."""
+        matches = [self.memory.find(segment) if self.memory else None for segment in segments]
+        new = [segment for segment, match in zip(segments, matches, strict=True) if not match]
+        translated = iter(self._translate(new))
+        return [[Translated(match)] if match else next(translated) for match in matches]
+
+    def _translate(self, segments: Sequence[Segment]) -> list[list[Translated]]:
+        drafts = [self._draft(self.parse(segment)) for segment in segments]
+        every = [each for draft in drafts for each in draft.with_branches()]
+        sentences = [
+            (
+                each.masked.text[start:end],
+                self.in_document or draft.has_codes,
+            )
+            for draft in drafts
+            for each in draft.with_branches()
+            for start, end in each.spans
+        ]
+        candidates = iter(self.sentences(sentences))
+        for draft in every:
+            draft.candidates = [next(candidates) for _ in draft.spans]
+        results = []
+        for segment, draft in zip(segments, drafts, strict=True):
+            counts = [len(own) for each in draft.with_branches() for own in each.candidates]
+            ranked = [self._finish(draft, rank) for rank in range(min(counts, default=1))]
+            # What the model leaves as it is comes back as it was typed, and not cleaned.
+            results.append(
+                [r._replace(segment=segment) if r.segment is draft.segment else r for r in ranked]
+            )
+        return results
+
+    def _draft(self, segment: Segment) -> _Draft:
+        masked = Masked(segment)
+        spans = list(sentence_spans(masked.text, self.trained.info.source_lang, self._must_cut))
+        branches = {
+            code: [self._draft(part) for part in code.parts if not isinstance(part, str)]
+            for code in segment
+            if isinstance(code, Code) and code.parts
+        }
+        return _Draft(segment, masked, spans, branches)
+
+    def _must_cut(self, line: str) -> bool:
+        trained = self.trained
+        if trained.info.decoding.split_sentences:
+            return True
+        may_be_long = len(line.encode()) >= trained.room
+        return may_be_long and len(trained.vocabularies.source.encode([line])[0]) > trained.room
+
+    def _finish(self, draft: _Draft, rank: int) -> Translated:
+        masked, chosen = draft.masked, [own[rank] for own in draft.candidates]
+        cuts = [0, *itertools.chain.from_iterable(draft.spans), len(masked.text)]
+        sources = [masked.text[start:end] for start, end in itertools.pairwise(cuts)]
+        targets = list(sources)
+        targets[1::2] = [each.text for each in chosen]
+        _space_sentences(sources, targets)
+        branches = {
+            code: [self._finish(each, rank) for each in own] for code, own in draft.branches.items()
+        }
+        results: list[Candidate | Translated] = [
+            *chosen,
+            *itertools.chain.from_iterable(branches.values()),
+        ]
+        flags = [flag for each in results for flag in each.flags]
+        segment = draft.segment
+        if targets != sources:
+            marks = place(masked.marks, self._align(masked, cuts, targets)) if masked.marks else []
+            segment, was_reordered = masked.unmasked("".join(targets), marks)
+            flags += [checks.PLACEHOLDER] * was_reordered
+        if branches:
+            segment = [_with_branches(item, branches) for item in segment]
+        return Translated(segment, sum(each.score for each in results), tuple(dict.fromkeys(flags)))
+
+    def _align(self, masked: Masked, cuts: list[int], targets: list[str]) -> Alignment:
+        """The model is asked only about the sentences that have a code inside."""
+        places = [mark.at for mark in masked.marks]
+        parts: list[Part] = []
+        for (start, end), target in zip(itertools.pairwise(cuts), targets, strict=True):
+            has_mark = bisect.bisect_right(places, start) < bisect.bisect_left(places, end)
+            align = self.sentences.align if has_mark and len(parts) % 2 else Part
+            parts.append(align(masked.text[start:end], target))
+        return Alignment(parts)
+
+
+def _space_sentences(sources: list[str], targets: list[str]) -> None:
+    """Chinese and Japanese put no space between sentences, and their translations need one."""
+    for gap in range(2, len(sources) - 1, 2):
+        if (
+            not sources[gap]
+            and targets[gap - 1] != sources[gap - 1]
+            and targets[gap - 1][-1] < "\u3000"
+        ):
+            targets[gap] = " "
+
+
+def _with_branches(item: str | Code, branches: Mapping[Code, list[Translated]]) -> str | Code:
+    if isinstance(item, str) or item not in branches:
+        return item
+    translated = iter(branches[item])
+    parts = [p if isinstance(p, str) else _in_branch(next(translated).segment) for p in item.parts]
+    return dataclasses.replace(item, parts=parts)
+
+
+def _in_branch(segment: Segment) -> Segment:
+    """An apostrophe before the closing brace would quote it."""
+    if (
+        segment
+        and isinstance(last := segment[-1], str)
+        and last.endswith("'")
+        and last[-2:] != "''"
+    ):
+        return [*segment[:-1], last[:-1] + "’"]
+    return segment
