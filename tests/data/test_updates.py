@@ -12,7 +12,7 @@ from t2t_keras.data.updates import Place, Updates, count_tokens, sentence_length
 from tests import tiny
 
 PAIRS = sorted(generate()[:1500], key=lambda pair: len(pair.source))
-both_ways = pytest.mark.parametrize("batching", ["bucket", "pack"])
+both_ways = pytest.mark.parametrize("batching", ["bucket", "pack", "fit"])
 
 
 @pytest.fixture(scope="module")
@@ -101,3 +101,15 @@ def test_updates_can_be_counted_in_sentences(records, batching, error):
         *(sentence_lengths(updates[0], side) for side in ("source", "target")), strict=True
     )
     assert list(lengths) == [tuple(map(len, pair)) for pair in sentences(updates[0])]
+
+
+def test_fitted_rows_fill_both_sides_where_one_has_more_pieces(tmp_path):
+    pairs = [pair._replace(source=f"{pair.source} {pair.source}") for pair in PAIRS]
+    write_records(tmp_path, pairs, tiny.vocabularies(), max_length=256)
+    fills = {}
+    for batching in ("pack", "fit"):
+        (update, *_) = first_epoch(Records(tmp_path), batching)
+        fills[batching] = min(
+            np.mean(update[f"{side}_segments"] > 0) for side in ("source", "target")
+        )
+    assert fills["pack"] < 0.55 and fills["fit"] > 0.75
