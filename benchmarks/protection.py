@@ -47,7 +47,7 @@ def catalogues(translator: Translator, folder: str) -> Rows:
         empty, filled = Path(scratch, "empty"), Path(scratch, "filled")
         empty.mkdir()
         for number, path in enumerate(sorted(Path(folder).rglob("*.po"))):
-            emptying = ["msgfilter", "--keep-header", f"--input={path}", "true"]
+            emptying = ["msgfilter", "--keep-header", f"--input={path}", "sed", "d"]
             (empty / f"{number}.po").write_bytes(subprocess.check_output(emptying))
         report = translator.translate_file(empty, filled)
         passed, kept = [], []

@@ -158,15 +158,14 @@ def peer_sides(workload: Workload, dtypes: list[str], scratch_dir: str) -> list[
 
 def print_results(turns: dict[str, list[Turn]], speeds_at_peak: dict[str, float]) -> None:
     peers = [name for name in turns if not name.startswith(OURS)]
-    fastest = max(peers, key=lambda name: median_speed(turns[name]))
     command.print_table(
-        ["side", "tokens an update", "tokens a second", f"ratio to {fastest} (range)", "of peak"],
+        ["side", "tokens an update", "tokens a second", f"ratio to {peers[0]} (range)", "of peak"],
         [
             [
                 name,
                 f"{sum(turn.tokens for turn in own) / sum(turn.rounds for turn in own):,.0f}",
                 f"{median_speed(own):,.0f}",
-                describe_ratio(own, turns[fastest]),
+                describe_ratio(own, turns[peers[0]]),
                 f"{median_speed(own) / speeds_at_peak[name]:.0%}",
             ]
             for name, own in turns.items()

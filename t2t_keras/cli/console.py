@@ -25,6 +25,7 @@ class _Handler(logging.Handler):
 @contextlib.contextmanager
 def log_to_stderr() -> Iterator[None]:
     logger, handler = logging.getLogger("t2t_keras"), _Handler()
+    level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
@@ -32,6 +33,7 @@ def log_to_stderr() -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(handler)
+        logger.setLevel(level)
         logger.propagate = True
 
 

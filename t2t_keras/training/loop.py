@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import gc
 import logging
 import math
 import signal
@@ -69,6 +70,7 @@ class Loop:
             validation = self._validator(self.train_step.weights)
             self._log_validation(validation)
             self.state.baseline = baseline(self.run, self._trained(), validation.score)
+        gc.collect()  # The parent's model, before training takes its own memory.
 
     def _shares_done(self) -> int:
         share = self.config.eval_share

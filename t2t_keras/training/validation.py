@@ -1,7 +1,8 @@
 """Scoring the weights in training on the dev set."""
 
+import dataclasses
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
@@ -13,7 +14,7 @@ from t2t_keras.evaluation.pictures import draw_attention
 from t2t_keras.evaluation.tasks import main_score
 from t2t_keras.figures import to_png
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.storage.weights import assign_variables, named_variables, read_variables
+from t2t_keras.storage.weights import named_variables
 from t2t_keras.translation.translator import Translator
 
 SAMPLES = 5
@@ -32,12 +33,16 @@ class Validator:
 
     def __init__(self, trained: TrainedModel, pairs: list[Pair]) -> None:
         self.pairs, self.info = pairs, trained.info
-        self.translator = greedy_translator(trained)
+        built: Any = greedy_translator(trained).engine
+        # The model has the weights now, and a second copy of them would only take memory.
+        built.trained = dataclasses.replace(built.trained, weights={})
+        self.translator = Translator(built.trained, built)
         self.cross_entropy = CrossEntropy(self.translator)
         self.pictured = _pair_to_picture(trained, pairs)
 
     def __call__(self, weights: Mapping[str, tf.Variable]) -> Validation:
-        assign_variables(named_variables(self.translator.model), read_variables(weights))
+        for name, variable in named_variables(self.translator.model).items():
+            variable.assign(weights[name].numpy())
         sources, references, outputs = run_test_set(self.translator, self.pairs)
         attention = self.pictured and self.translator.attention(*self.pictured)
         return Validation(

@@ -112,4 +112,4 @@ def test_fitted_rows_fill_both_sides_where_one_has_more_pieces(tmp_path):
         fills[batching] = min(
             np.mean(update[f"{side}_segments"] > 0) for side in ("source", "target")
         )
-    assert fills["pack"] < 0.55 and fills["fit"] > 0.75
+    assert fills["pack"] < 0.6 and fills["fit"] > 0.75

@@ -39,7 +39,7 @@ def tiny_model(encoder=(), decoder=(), separate=False, tied=True, **both):
         name: random.normal(name.endswith("gain"), 0.3, variable.shape).astype("float32")
         for name, variable in named_variables(Transformer(architecture, dtype="float32")).items()
     }
-    decoding = DecodingConfig(beam_size=1, extra_length=EXTRA_LENGTH)
+    decoding = DecodingConfig(beam_size=1, extra_length=EXTRA_LENGTH, protect=False)
     info = ModelInfo(architecture=architecture, decoding=decoding, max_length=64)
     return TrainedModel(info, vocabularies, weights)
 
