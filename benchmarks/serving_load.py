@@ -1,12 +1,15 @@
-"""`serve` under load on loopback: one client, and then many while a new version lands.
+"""`serve` under load on loopback: many clients, a new version midway, and then long documents.
 
-A tenth of the requests are malformed. A good one is right if it equals what `translate` gives.
+The clients use all three protocols, and a tenth of their requests are malformed. A good one is
+right if it equals what `translate` gives. With --commit, that commit's server takes turns with
+ours, and gets the same requests under /v1.
 """
 
 import argparse
 import asyncio
 import contextlib
 import json
+import os
 import random
 import re
 import shutil
@@ -18,19 +21,25 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import command
 import numpy as np
 import psutil
+import requests
+from environments import ROOT
 
+from t2t_keras import Translator
 from t2t_keras.config import ReadConfig
 from t2t_keras.corpus.reading import read_pairs
 from t2t_keras.errors import UserError
 from t2t_keras.storage.exports import find_export
 
-BIN = Path(__file__).resolve().parents[1] / "bin"
 SENTENCES = 2000
 MALFORMED = (b"", b"{", b"[1]", b'{"instances": []}', b'{"instances": [1]}', b'{"inputs": {}}')
+V1, DEEPL, LIBRE = "/v1/models/load:predict", "/v2/translate", "/translate"
+
+Expected = dict[str, dict[str, str]]  # By route and source.
 
 
 @dataclass
@@ -38,32 +47,44 @@ class Tally:
     latencies: list[float] = field(default_factory=list)  # Of good requests.
     malformed: int = 0
     wrong: int = 0
+    seconds: float = 0.0
 
 
 class Client:
     """One connection that stays open. A library's client would cost the server a core."""
 
-    def __init__(self, port: int, expected: dict[str, str], seed: int) -> None:
+    def __init__(self, port: int, expected: Expected, seed: int) -> None:
         self.port, self.expected, self.random = port, expected, random.Random(seed)
 
     async def run(self, until: float, tally: Tally) -> None:
         self.reader, self.writer = await asyncio.open_connection("127.0.0.1", self.port)
-        sources = list(self.expected)
+        routes, sources = list(self.expected), list(self.expected[V1])
         while (start := time.monotonic()) < until:
+            route, source = self.random.choice(routes), self.random.choice(sources)
             if self.random.random() < 0.1:
-                status, answer = await self.post(self.random.choice(MALFORMED))
+                status, answer = await self.post(route, self.random.choice(MALFORMED))
                 tally.malformed += 1
-                tally.wrong += status != 400 or "error" not in answer
+                tally.wrong += status != 400 or not answer.keys() & {"error", "message"}
                 continue
-            source = self.random.choice(sources)
-            status, answer = await self.post(json.dumps({"instances": [source]}).encode())
+            text = await self.translate(route, source)
             tally.latencies.append(time.monotonic() - start)
-            rows = answer["predictions"] if status == 200 else []
-            tally.wrong += [row["translation"] for row in rows] != [self.expected[source]]
+            tally.wrong += text != self.expected[route][source]
         self.writer.close()
 
-    async def post(self, body: bytes) -> tuple[int, dict]:
-        head = f"POST /v1/models/load:predict HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}"
+    async def translate(self, route: str, text: str) -> str | None:
+        bodies = {
+            V1: {"instances": [text]},
+            DEEPL: {"text": [text], "target_lang": "DE"},
+            LIBRE: {"q": text, "source": "en", "target": "de"},
+        }
+        status, answer = await self.post(route, json.dumps(bodies[route]).encode())
+        if status != 200 or route == LIBRE:
+            return answer.get("translatedText")
+        (row,) = answer["predictions" if route == V1 else "translations"]
+        return row["translation" if route == V1 else "text"]
+
+    async def post(self, route: str, body: bytes) -> tuple[int, dict[str, Any]]:
+        head = f"POST {route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}"
         self.writer.write(head.encode() + b"\r\n\r\n" + body)
         headers = await self.reader.readuntil(b"\r\n\r\n")
         length = int(re.search(rb"content-length: (\d+)", headers)[1])
@@ -72,78 +93,133 @@ class Client:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model_dir", default=BIN.parent / "saved_models" / "tatoeba_en_de")
+    parser.add_argument("--model_dir", default=ROOT / "saved_models" / "tatoeba_en_de")
     parser.add_argument("--data", required=True, help="Pairs, of which 2,000 sources are sent.")
+    parser.add_argument("--engine", default="ctranslate2")
+    parser.add_argument("--commit", help="An earlier one to compare with.")
     parser.add_argument("--clients", type=command.positive, default=32)
-    parser.add_argument("--seconds", type=command.positive, default=60)
+    parser.add_argument("--seconds", type=command.positive, default=30, help="Of each side.")
     flags = parser.parse_args()
     if not (export := find_export(Path(flags.model_dir))):
         raise UserError(f"{flags.model_dir} holds no export: give another --model_dir.")
-    expected = translations(export, flags.data)
+    every = sorted({pair.source for pair in read_pairs([flags.data], ReadConfig(), Counter())})
+    sources = random.Random(0).sample(every, min(SENTENCES, len(every)))
 
-    with tempfile.TemporaryDirectory() as folder:
-        base = Path(folder, "load")
-        for name in ("1", "coming"):
-            shutil.copytree(export, base / name)
-        with serving(base) as (server, port):
-            memory: list[float] = []
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
+        sides = {"now": (ROOT, [f"--engine={flags.engine}"])}
+        expected = {"now": translations(export, sources, flags.engine)}
+        if flags.commit:
+            archive = subprocess.check_output(
+                ["git", "archive", flags.commit, "t2t_keras"], cwd=ROOT
+            )
+            subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
+            sides[flags.commit] = Path(scratch), []
+            expected[flags.commit] = translations(export, sources, "tensorflow", only_v1=True)
+        bases = {name: Path(scratch, name, "load") for name in sides}
+        servers = {n: stack.enter_context(serving(export, bases[n], *sides[n])) for n in sides}
+        tallies, memory = {name: Tally() for name in sides}, dict.fromkeys(sides, 0)
+        for turn, name in enumerate([*sides, *reversed(sides)]):
+            process, port = servers[name]
+            if turn >= len(sides):
+                (bases[name] / "coming").rename(bases[name] / "2")
+            work = load(
+                port, expected[name], flags.clients, flags.seconds / 2, tallies[name], process
+            )
+            memory[name] = max(memory[name], asyncio.run(work))
+            # So that it does not load its new version in the other's turn.
+            while turn >= len(sides) and not has_version_2(port):
+                time.sleep(0.2)
+        rows = [describe(name, tally, memory[name]) for name, tally in tallies.items()]
+        process, port = servers["now"]
+        documents = [upload(port, every[half::2][:20_000]) for half in (0, 1)]
+        short = Tally()
+        peak = asyncio.run(load(port, expected["now"], 1, flags.seconds / 2, short, process))
+        rows.append(describe("now, one client beside two documents", short, peak))
+        assert all(status() == "translating" for status in documents), "Give more --data."
 
-            async def load(clients: int, seconds: float, landing: bool = False) -> list[str]:
-                tally, start = Tally(), time.monotonic()
-                runs = (
-                    Client(port, expected, n).run(start + seconds, tally) for n in range(clients)
-                )
-                work = asyncio.gather(*runs)
-                while landing and not work.done():
-                    memory.append(psutil.Process(server.pid).memory_info().rss / 1e6)
-                    if time.monotonic() > start + seconds / 2 and (base / "coming").exists():
-                        (base / "coming").rename(base / "2")
-                    await asyncio.sleep(1)
-                await work
-                return describe(clients, seconds, tally)
-
-            # The single client goes before and after, as the machine's speed drifts.
-            rows = [
-                asyncio.run(load(1, flags.seconds / 4)),
-                asyncio.run(load(flags.clients, flags.seconds, landing=True)),
-                asyncio.run(load(1, flags.seconds / 4)),
-            ]
-            server.terminate()
-            took_over = "Version 2 has taken over" in server.stderr.read()
-
-    header = ["clients", "good", "malformed", "wrong", "sentences a second", "median", "99th"]
+    header = ["server", "good", "malformed", "wrong", "sentences a second", "median", "99th", "MB"]
     command.print_table(header, rows)
-    single = (float(rows[0][4]) + float(rows[2][4])) / 2
-    print(f"\n{float(rows[1][4]) / single:.1f} times a single client's sentences a second.")
-    print(f"The new version {'took' if took_over else 'did NOT take'} over.")
-    shown = [*memory[: -1 : max(1, len(memory) // 12)], memory[-1]]
-    print("The server's memory in MB, evenly over the run:", *(f"{each:.0f}" for each in shown))
-    sys.exit(not took_over or any(row[3] != "0" for row in rows))
+    sys.exit(any(row[3] != "0" for row in rows))
 
 
-def translations(export: Path, data: str) -> dict[str, str]:
-    sources = sorted({pair.source for pair in read_pairs([data], ReadConfig(), Counter())})
-    sources = random.Random(0).sample(sources, min(SENTENCES, len(sources)))
-    translate = [sys.executable, BIN / "translate.py", f"--model_dir={export}", "--noprotect"]
-    lines = subprocess.check_output(translate, input="\n".join(sources), encoding="utf-8")
-    return dict(zip(sources, lines.split("\n")[:-1], strict=True))
+async def load(
+    port: int,
+    expected: Expected,
+    clients: int,
+    seconds: float,
+    tally: Tally,
+    server: psutil.Process,
+) -> int:
+    """The server's peak memory."""
+    start, peak, seed = time.monotonic(), 0, len(tally.latencies)
+    runs = (Client(port, expected, seed + n).run(start + seconds, tally) for n in range(clients))
+    work = asyncio.gather(*runs)
+    while not (await asyncio.wait([work], timeout=0.25))[0]:
+        peak = max(peak, server.memory_info().rss)
+    await work
+    tally.seconds += time.monotonic() - start
+    return peak
+
+
+def translations(export: Path, sources: list[str], engine: str, only_v1: bool = False) -> Expected:
+    def by(**settings: bool) -> dict[str, str]:
+        translator = Translator.load(export, engine=engine, **settings)
+        return dict(zip(sources, translator.translate(sources), strict=True))
+
+    protected = {} if only_v1 else dict.fromkeys((DEEPL, LIBRE), by(split_sentences=True))
+    return {V1: by(protect=False)} | protected
 
 
 @contextlib.contextmanager
-def serving(base: Path) -> Iterator[tuple[subprocess.Popen[str], int]]:
-    serve = [sys.executable, BIN / "serve.py", f"--model_dir={base}", "--port=0"]
-    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
+def serving(
+    export: Path, base: Path, code: Path, flags: list[str]
+) -> Iterator[tuple[psutil.Process, int]]:
+    for name in ("1", "coming"):
+        shutil.copytree(export, base / name)
+    serve = [
+        sys.executable,
+        "-P",
+        "-m",
+        "t2t_keras.cli",
+        "serve",
+        f"--model_dir={base}",
+        "--port=0",
+    ]
+    log, environment = base.with_name("log"), os.environ | {"PYTHONPATH": str(code)}
+    with (
+        log.open("w") as file,
+        subprocess.Popen([*serve, *flags], stderr=file, env=environment) as server,
+    ):
         try:
-            ports = (re.search(r"The page: .*:(\d+)/", line) for line in server.stderr)
-            yield server, int(next(filter(None, ports))[1])
+            while not (found := re.search(r"The page: .*:(\d+)/", log.read_text())):
+                assert server.poll() is None, log.read_text()
+                time.sleep(0.1)
+            yield psutil.Process(server.pid), int(found[1])
         finally:
-            server.kill()
+            server.terminate()
 
 
-def describe(clients: int, seconds: float, tally: Tally) -> list[str]:
-    counts = (clients, len(tally.latencies), tally.malformed, tally.wrong)
+def has_version_2(port: int) -> bool:
+    return requests.get(f"http://127.0.0.1:{port}/v1/models/load/versions/2/metadata").ok
+
+
+def upload(port: int, lines: list[str]) -> Any:
+    """Gives what asks for its status."""
+    url, file = f"http://127.0.0.1:{port}/v2/document", ("long.txt", "\n".join(lines))
+    handle = requests.post(url, {"target_lang": "DE"}, files={"file": file}).json()
+    return lambda: requests.post(f"{url}/{handle['document_id']}", handle).json()["status"]
+
+
+def describe(name: str, tally: Tally, memory: int) -> list[str]:
+    counts = (f"{each:,}" for each in (len(tally.latencies), tally.malformed, tally.wrong))
     latencies = (f"{1000 * each:.0f} ms" for each in np.percentile(tally.latencies, [50, 99]))
-    return [*map(str, counts), f"{len(tally.latencies) / seconds:.1f}", *latencies]
+    return [
+        name,
+        *counts,
+        f"{len(tally.latencies) / tally.seconds:.0f}",
+        *latencies,
+        f"{memory / 1e6:.0f}",
+    ]
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ COMMANDS = {
     "translate": "Translate lines of text, a document, or a folder of them.",
     "evaluate": "Score translations, or a model, with BLEU and chrF, and trees with F1.",
     "export": "Write a run as a SavedModel for TF Serving, or for CTranslate2.",
-    "serve": "Serve a model on this machine: TF Serving's REST API, and a page to try it.",
+    "serve": "Serve models: TF Serving's, DeepL's and LibreTranslate's protocols, and a page.",
     "corpus": "Print the pairs of a corpus as they are read, and check them.",
     "sweep": "Train each variant of a sweep file, and compare them.",
     "compare": "Write a page and a table that compare runs.",

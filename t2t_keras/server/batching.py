@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from t2t_keras.config import ServerConfig
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.opening import Answering, Outputs
+from t2t_keras.server.sharing import is_abandoned
 
-WORKERS = 2  # So that one long request does not hold up all others.
 # Requests are joined up to here, so a large one runs alone and its timeout is its own.
 JOINED_TEXTS, JOINED_BYTES = 64, 16_384
 
@@ -48,7 +48,7 @@ class Batcher:
         deadline = time.monotonic() + config.timeout_seconds
         self.waiting.append(Request(signature, texts, deadline, answer))
         self.workers = {worker for worker in self.workers if not worker.done()}
-        if len(self.workers) < WORKERS:
+        if len(self.workers) < self.servable.workers:
             self.workers.add(asyncio.create_task(self._work()))
         return answer
 
@@ -58,11 +58,12 @@ class Batcher:
         await asyncio.to_thread(self.servable.close)
 
     async def _work(self) -> None:
-        while self.waiting:
-            await self._run(self._next_batch())
+        while batch := self._next_batch():
+            await self._run(batch)
 
     def _next_batch(self) -> list[Request]:
         """The oldest request, and the later ones for its signature that fit."""
+        self.waiting = [request for request in self.waiting if not request.answer.cancelled()]
         batch: list[Request] = []
         texts = size = 0
         for request in self.waiting:
@@ -95,6 +96,7 @@ class Batcher:
         if seconds <= 0:
             raise ApiError("Run() timeout exceeded while waiting in batching queue", 429)
         texts = [text for request in batch for text in request.texts]
+        is_abandoned.set(lambda: all(request.answer.done() for request in batch))
         outputs = self.servable.run(batch[0].signature, texts, seconds)
         if len(batch) == 1:
             return [outputs]

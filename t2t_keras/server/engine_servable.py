@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from t2t_keras.costs import count_parameters
 from t2t_keras.server.errors import ApiError
+from t2t_keras.server.sharing import SharedEngine, given_up, is_abandoned
 from t2t_keras.serving.contract import MAX_TEXT_BYTES, MAX_TEXT_PIECES, NO_SCORE
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.cleaning import clean
@@ -14,7 +16,6 @@ from t2t_keras.translation.ctranslate2_engine import CTranslate2Engine
 
 Row = dict[str, Any]
 
-PARTS_AT_ONCE = 64  # A search cannot be stopped, so the time limit is checked between these.
 TEXT, NUMBER = "DT_STRING", "DT_FLOAT"
 TYPES = {TEXT: object, NUMBER: np.float32, "DT_BOOL": bool}
 # For each output, its type and how many axes it has after that of the texts.
@@ -38,14 +39,25 @@ class Source(NamedTuple):
 
 
 class EngineServable:
-    def __init__(self, trained: TrainedModel) -> None:
+    """`engine` is one that has the same weights loaded already."""
+
+    workers = 64  # They only wait for the shared engine, which makes the batches.
+
+    def __init__(self, trained: TrainedModel, engine: CTranslate2Engine | None = None) -> None:
         self.info, (self.source, self.target) = trained.info, trained.vocabularies
         self.split = Splitter(self.source.pieces, trained.room, self.info.decoding.split_sentences)
-        self.beam = CTranslate2Engine(trained)
-        self.greedy = self.beam.with_search_of(trained.with_decoding(beam_size=1))
+        self.loaded = engine or CTranslate2Engine(trained)
+        self.loaded.fills_workers = False
+        sizes = self.loaded.translator.num_translators, count_parameters(self.info.architecture)
+        self.beam, self.greedy = (
+            SharedEngine(self.loaded.with_search_of(each), *sizes)
+            for each in (trained, trained.with_decoding(beam_size=1))
+        )
         self.metadata = {name: _describe(outputs) for name, outputs in SIGNATURES.items()}
 
     def input_name(self, signature: str) -> str:
+        if self.info.directions:
+            raise ApiError("This model has several directions: serve it with --target_lang.")
         if signature not in SIGNATURES:
             raise ApiError(f'Serving signature name: "{signature}" not found in signature def')
         return "text"
@@ -58,10 +70,12 @@ class EngineServable:
         sources = [self._read(text, signature in ("n_best", "attention")) for text in texts]
         engine = self.greedy if signature == "greedy" else self.beam
         n_best = self.info.decoding.beam_size if signature == "n_best" else 1
-        parts, found = [part for source in sources for part in source.parts], []
-        for start in range(0, len(parts), PARTS_AT_ONCE):
-            found += engine.search(parts[start : start + PARTS_AT_ONCE], n_best)
-            _check_time(deadline)
+        has_gone = is_abandoned.get()
+        token = is_abandoned.set(lambda: has_gone() or time.monotonic() > deadline)
+        try:
+            found = engine.search([part for source in sources for part in source.parts], n_best)
+        finally:
+            is_abandoned.reset(token)
         answer = {"n_best": self._n_best, "attention": self._attention}.get(signature, self._best)
         searched, rows = iter(found), []
         for source in sources:
@@ -74,7 +88,7 @@ class EngineServable:
         }
 
     def close(self) -> None:
-        del self.beam, self.greedy
+        """The weights go when the last request that uses them has ended."""
 
     def _read(self, raw: bytes, first_part_only: bool) -> Source:
         text = clean(raw[:MAX_TEXT_BYTES].decode(errors="replace"))
@@ -111,7 +125,7 @@ class EngineServable:
 
 def _check_time(deadline: float) -> None:
     if time.monotonic() > deadline:
-        raise ApiError("Timed out waiting for notification", 504)
+        raise given_up()
 
 
 def _stacked(rows: list[Any], kind: str, axes: int) -> np.ndarray:

@@ -1,18 +1,22 @@
 """From a version's folder to what answers for it, on the engine that it or the flags choose."""
 
+import dataclasses
+import threading
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from t2t_keras.config import ServerConfig
-from t2t_keras.directions import with_direction
+from t2t_keras.directions import Direction, best_directions, directions_of, with_direction
 from t2t_keras.errors import UserError
 from t2t_keras.loading import open_model
 from t2t_keras.progress import without_stderr
+from t2t_keras.server.sharing import SharedEngine
 from t2t_keras.storage.exports import GRAPH
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.translation.engine import engine_name, with_settings
+from t2t_keras.translation.engine import engine_name, open_engine, with_settings
+from t2t_keras.translation.translator import Translator
 
 Outputs = dict[str, np.ndarray]
 
@@ -20,6 +24,7 @@ Outputs = dict[str, np.ndarray]
 class Answering(Protocol):
     info: Any  # A `ModelInfo`, if it has one.
     metadata: dict[str, Any]
+    workers: int  # Requests that it takes at once.
 
     def input_name(self, signature: str) -> str: ...
 
@@ -28,13 +33,50 @@ class Answering(Protocol):
     def close(self) -> None: ...
 
 
+class Opened:
+    """One version: what answers under /v1, and a translator for each of its directions."""
+
+    def __init__(self, servable: Answering, trained: TrainedModel | None) -> None:
+        self.servable, self.trained = servable, trained
+        self.directions = directions_of(trained.info) if trained else []
+        self._made: dict[Direction, tuple[Translator, Answering]] = {}
+        self._lock = threading.Lock()
+
+    def in_direction(self, direction: Direction) -> tuple[Translator, Answering]:
+        """Made at first use, which on TensorFlow takes seconds."""
+        with self._lock:
+            if direction not in self._made:
+                self._made[direction] = self._make(direction)
+            return self._made[direction]
+
+    def _make(self, direction: Direction) -> tuple[Translator, Answering]:
+        assert self.trained
+        trained, servable = with_direction(self.trained, *direction), self.servable
+        if engine_name(trained) == "tensorflow":
+            parameters = sum(weight.size for weight in trained.weights.values())
+            shared = SharedEngine(open_engine(trained), servable.workers, parameters)
+            return Translator(trained, shared), servable
+        from t2t_keras.server.engine_servable import EngineServable
+
+        assert isinstance(servable, EngineServable)
+        own = EngineServable(trained, servable.loaded) if self.trained.info.directions else servable
+        return Translator(trained, own.beam), own
+
+
 def served_model(path: str | Path, config: ServerConfig) -> TrainedModel:
-    trained = with_direction(open_model(path), config.source_lang, config.target_lang)
+    """On CTranslate2, a model keeps all the directions that the flags leave open."""
     given = {"engine": config.engine, "quantization": config.quantization}
-    return with_settings(trained, **{k: v for k, v in given.items() if v != "auto"})
+    trained = with_settings(open_model(path), **{k: v for k, v in given.items() if v != "auto"})
+    wanted = config.source_lang, config.target_lang
+    fitting = {">".join(each) for each in best_directions(directions_of(trained.info), wanted)}
+    if len(fitting) < 2 or engine_name(trained) == "tensorflow":
+        return with_direction(trained, *wanted)
+    kept = {key: prefix for key, prefix in trained.info.directions.items() if key in fitting}
+    return dataclasses.replace(trained, info=dataclasses.replace(trained.info, directions=kept))
 
 
-def open_servable(folder: Path, config: ServerConfig) -> Answering:
+def open_version(folder: Path, config: ServerConfig) -> Opened:
+    trained = None
     try:
         trained = served_model(folder, config)
     except UserError:
@@ -42,16 +84,15 @@ def open_servable(folder: Path, config: ServerConfig) -> Answering:
         needs = config.source_lang, config.target_lang, config.quantization == "int8"
         if not (folder / GRAPH).exists() or config.engine == "ctranslate2" or any(needs):
             raise
-    else:
-        if engine_name(trained) == "ctranslate2":
-            from t2t_keras.server.engine_servable import EngineServable
+    if trained and engine_name(trained) == "ctranslate2":
+        from t2t_keras.server.engine_servable import EngineServable
 
-            return EngineServable(trained)
-        if trained.ctranslate2:
-            raise UserError(f"{folder} is a CTranslate2 export: remove --engine=tensorflow.")
+        return Opened(EngineServable(trained), trained)
+    if trained and trained.ctranslate2:
+        raise UserError(f"{folder} is a CTranslate2 export: remove --engine=tensorflow.")
     with without_stderr():
         from t2t_keras.serving.export import require_tf_text
 
         require_tf_text()
         from t2t_keras.server.servable import Servable
-    return Servable(folder)
+    return Opened(Servable(folder), trained)

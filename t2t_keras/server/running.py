@@ -7,6 +7,7 @@ import logging
 import socket
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,10 +16,17 @@ import uvicorn
 from t2t_keras.config import ServerConfig, default_export_dir
 from t2t_keras.errors import UserError
 from t2t_keras.progress import without_stderr
+from t2t_keras.server.access import Access
+from t2t_keras.server.app import make_app
 from t2t_keras.server.opening import served_model
+from t2t_keras.server.service import Service
+from t2t_keras.server.uploads import Uploads
+from t2t_keras.server.versions import Versions
 from t2t_keras.storage.ctranslate2 import MODEL
 from t2t_keras.storage.exports import GRAPH, versions
 from t2t_keras.translation.engine import engine_name
+
+REQUESTS_AT_ONCE = 256  # Each has a thread, which mostly waits for its turn at the engine.
 
 Folders = Callable[[], dict[int, Path]]
 
@@ -27,38 +35,69 @@ log = logging.getLogger(__name__)
 
 def serve(config: ServerConfig) -> None:
     """Answer requests until Ctrl-C or SIGTERM, and then finish those under way."""
-    path = Path(config.model_dir).expanduser()
-    name = config.model_name or default_export_dir(path).name
-    if "/" in name or ":" in name:
-        raise UserError(f"The model's name, {name}, holds a / or a colon: give --model_name.")
-    with _listen(config) as listener, _version_folders(config) as folders:
-        asyncio.run(_serve(name, folders, listener, config))
+    paths = _named_paths(config)
+    with _listen(config) as listener, contextlib.ExitStack() as stack:
+        access = Access(config, ipaddress.ip_address(listener.getsockname()[0]).is_loopback)
+        models = [
+            Versions(name, stack.enter_context(_version_folders(path, config)), config)
+            for name, path in paths.items()
+        ]
+        service = Service(models, config)
+        asyncio.run(_serve(service, access, listener))
 
 
-async def _serve(
-    name: str, folders: Folders, listener: socket.socket, config: ServerConfig
-) -> None:
-    from t2t_keras.server.app import make_app
-    from t2t_keras.server.versions import Versions
+def _named_paths(config: ServerConfig) -> dict[str, str]:
+    paths: dict[str, str] = {}
+    for path in (config.model_dir, *config.more_model_dirs):
+        name = not paths and config.model_name or default_export_dir(Path(path).expanduser()).name
+        if "/" in name or ":" in name:
+            raise UserError(f"The model's name, {name}, holds a / or a colon: give --model_name.")
+        if name in paths:
+            raise UserError(f"Two models are called {name}: rename a folder, or give --model_name.")
+        paths[name] = path
+    return paths
 
-    model = Versions(name, folders, config)
-    await model.refresh()
-    if not model.current:
-        raise UserError(next(iter(model.errors.values())))
-    for error in model.errors.values():
-        log.warning(error)
+
+async def _serve(service: Service, access: Access, listener: socket.socket) -> None:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(REQUESTS_AT_ONCE))
+    for model in service.models:
+        await model.refresh()
+        if not model.current:
+            raise UserError(next(iter(model.errors.values())))
+        for error in model.errors.values():
+            log.warning(error)
+        log.info(f"Serving version {model.current[0]} of {model.name}. Ctrl-C stops.")
+    service.check_glossaries()
     host, port = listener.getsockname()[:2]
-    if not ipaddress.ip_address(host).is_loopback:
-        log.warning("Anyone who can reach this machine can use the model: there is no login.")
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    log.info(f"Serving version {model.current[0]} of {name}. Ctrl-C stops.")
+    if not ipaddress.ip_address(host).is_loopback and not access.needs_key:
+        log.warning("Anyone who can reach this machine can use the model: give --api_keys_file.")
+    url, name = f"http://{f'[{host}]' if ':' in host else host}:{port}", service.models[0].name
     log.info(f"  The page: {url}/\n  The API:  {url}/v1/models/{quote(name)}:predict")
-    watching = asyncio.create_task(model.watch())
-    settings = uvicorn.Config(make_app(model), log_config=None, access_log=False, lifespan="off")
+    chores = [asyncio.create_task(model.watch()) for model in service.models]
+    chores.append(asyncio.create_task(_remove_old_uploads(service)))
+    app = make_app(service, access)
+    server = _Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off"))
+    server.uploads, service.is_closing = service.uploads, lambda: server.should_exit
     try:
-        await uvicorn.Server(settings).serve([listener])
+        await server.serve([listener])
     finally:
-        watching.cancel()
+        for chore in chores:
+            chore.cancel()
+
+
+class _Server(uvicorn.Server):
+    uploads: Uploads
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """After this it raises its signal again, and no other clean-up would run."""
+        await super().shutdown(sockets)
+        self.uploads.close()
+
+
+async def _remove_old_uploads(service: Service) -> None:
+    while True:
+        await asyncio.sleep(1)
+        service.uploads.remove_old()
 
 
 def _listen(config: ServerConfig) -> socket.socket:
@@ -77,11 +116,11 @@ def _listen(config: ServerConfig) -> socket.socket:
 
 
 @contextlib.contextmanager
-def _version_folders(config: ServerConfig) -> Iterator[Folders]:
+def _version_folders(model_dir: str, config: ServerConfig) -> Iterator[Folders]:
     def under(base: Path, file: str) -> Folders:
         return lambda: {int(f.name): f for f in versions(base) if (f / file).exists()}
 
-    path = Path(config.model_dir).expanduser()
+    path = Path(model_dir).expanduser()
     name = path.resolve().name
     for file in (GRAPH, MODEL):
         if (path / file).exists():
@@ -90,12 +129,12 @@ def _version_folders(config: ServerConfig) -> Iterator[Folders]:
         if under(path, file)():
             yield under(path, file)
             return
-    trained = served_model(config.model_dir, config)
+    trained = served_model(model_dir, config)
     if engine_name(trained) == "ctranslate2":
         del trained
         yield lambda: {1: path}
         return
-    log.info(f"{config.model_dir} is exported first, to a temporary folder.")
+    log.info(f"{model_dir} is exported first, to a temporary folder.")
     with without_stderr():
         from t2t_keras.serving.export import export_saved_model
     with tempfile.TemporaryDirectory() as folder:

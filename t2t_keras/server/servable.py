@@ -30,7 +30,8 @@ HTTP_STATUS = {
 
 
 class Servable:
-    info: ModelInfo | None = None  # Only the page needs it.
+    info: ModelInfo | None = None  # The routes under /v1 do without it.
+    workers = 2  # So that one long request does not hold up all others.
 
     def __init__(self, folder: Path) -> None:
         """Load it and run each signature once, as the first run of a graph takes seconds."""

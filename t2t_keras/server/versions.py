@@ -13,7 +13,7 @@ from t2t_keras.config import ServerConfig
 from t2t_keras.errors import UserError
 from t2t_keras.server.batching import Batcher
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.opening import open_servable
+from t2t_keras.server.opening import Opened, open_version
 
 POLL_SECONDS = 1.0
 
@@ -28,6 +28,7 @@ class Versions:
     ) -> None:
         self.name, self.folders, self.config = name, folders, config
         self.current: tuple[int, Batcher] | None = None
+        self.opened: Opened | None = None
         self.states: dict[int, str] = {}
         self.errors: dict[int, str] = {}
         self._failed_files: dict[int, object] = {}
@@ -74,14 +75,15 @@ class Versions:
         self.states[version] = "LOADING"
         self.errors.pop(version, None)
         try:
-            servable = await asyncio.to_thread(open_servable, folder, self.config)
+            opened = await asyncio.to_thread(open_version, folder, self.config)
         except UserError as error:
             self.states[version], self.errors[version] = "END", str(error)
             self._failed_files[version] = files
             if self.current:
                 log.warning(f"{error} Version {self.current[0]} goes on answering.")
             return False
-        old, self.current = self.current, (version, Batcher(servable, self.config))
+        old, self.current = self.current, (version, Batcher(opened.servable, self.config))
+        self.opened = opened
         self.states[version] = "AVAILABLE"
         if old:
             log.info(f"Version {version} has taken over from version {old[0]}.")

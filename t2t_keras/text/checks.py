@@ -57,7 +57,13 @@ class Report:
             if self.counts[flag] <= SHOWN_PLACES:
                 self.places.setdefault(flag, []).append(place)
 
+    def lines(self) -> list[str]:
+        return [
+            f"{count:,} to check, {flag}: {', '.join(self.places[flag])}"
+            f"{f' and {count - SHOWN_PLACES:,} more' * (count > SHOWN_PLACES)}."
+            for flag, count in self.counts.most_common()
+        ]
+
     def log(self) -> None:
-        for flag, count in self.counts.most_common():
-            more = f" and {count - SHOWN_PLACES:,} more" * (count > SHOWN_PLACES)
-            log.warning(f"{count:,} to check, {flag}: {', '.join(self.places[flag])}{more}.")
+        for line in self.lines():
+            log.warning(line)

@@ -40,6 +40,7 @@ _OTHERS = "|".join(
         r"(?<![\w./-])[\w-][\w./-]{0,200}\.(?:py|js|json|html?|css|txt|md|ya?ml|xml|csv|pdf|png|jpe?g"
         r"|gif|svg|zip|docx?|xlsx?|exe|sh|cfg|ini|toml|log|com|org|net)\b(?![./-]\w)",
         r"(?<!\w)_*[^\W_]+(?:_+[^\W_]+)+_*(?:\(\))?",  # A name_in_code.
+        r"\[X\d+X\]",  # Weblate's mask.
         r"(?<!\w)\w*?X\d\w*",  # It would read as one of our masks.
         _EMOJI,
     ]

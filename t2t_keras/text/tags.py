@@ -40,6 +40,10 @@ _TAG = re.compile(
     r"""|<(?P<closes>/?)(?P<name>[^\W\d][\w:.-]*+|\d++(?=/?>))(?:[^<>"']|"[^"]*"|'[^']*')*+>""",
     re.DOTALL,
 )
+_WRAP = re.compile(
+    r"<(pre|script|style|textarea)\b.*?(?:</\1|\Z)|<[^<>]*>|(?<=\S)[ \t\r]*+\n\s*+(?=[^<\s])",
+    re.DOTALL | re.IGNORECASE,
+)
 _REFUSES = re.compile(
     r"""\stranslate\s*=\s*["']?no\b|\sclass\s*=\s*["'][^"']*\bnotranslate\b""", re.I
 )
@@ -66,6 +70,11 @@ def find_tags(segment: Segment, kind: str = "", ignored: frozenset[str] = frozen
 
 def escaped(text: str) -> str:
     return html.escape(UNWRITABLE.sub("", text), quote=False)
+
+
+def unwrapped(markup: str) -> str:
+    """With a space for each line's end between two words, but in a tag or in what is copied."""
+    return _WRAP.sub(lambda found: found[0] if found[0][0] == "<" else " ", markup)
 
 
 def refuses_translation(tag: str) -> bool:

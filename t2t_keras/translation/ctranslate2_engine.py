@@ -18,6 +18,8 @@ SCORED_PIECES = 1024
 
 
 class CTranslate2Engine:
+    fills_workers = True  # One call is cut up for all workers. A server has other calls for them.
+
     def __init__(self, trained: TrainedModel) -> None:
         self.translator, self.config = load_translator(trained), trained.info.decoding
         self.source, self.target = trained.vocabularies
@@ -26,9 +28,9 @@ class CTranslate2Engine:
         self._longest = count_positions(info) - 1
 
     def with_search_of(self, trained: TrainedModel) -> Self:
-        """Another search over the same weights."""
+        """Another search, or another direction, over the same weights."""
         other = copy.copy(self)
-        other.config = trained.info.decoding
+        other.config, other.source = trained.info.decoding, trained.vocabularies.source
         return other
 
     def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
@@ -45,7 +47,8 @@ class CTranslate2Engine:
     def _batches(self, sources: Sequence[Ids]) -> Iterator[list[int]]:
         """The longest first, and at least one for each worker, so that all end together."""
         pieces = BATCH_PIECES if self.translator.device == "cpu" else GPU_BATCH_PIECES
-        most = min(self.config.batch_size, -(-len(sources) // self.translator.num_translators))
+        workers = self.translator.num_translators if self.fills_workers else 1
+        most = min(self.config.batch_size, -(-len(sources) // workers))
         left = sorted(range(len(sources)), key=lambda row: -len(sources[row]))
         while left:
             rows = min(most, max(1, pieces // len(self.source.framed(sources[left[0]]))))

@@ -67,6 +67,13 @@ def translate_files(
     return report
 
 
+def texts_of(path: Path) -> Iterator[str]:
+    """What there is to translate in a file."""
+    with no_notices():
+        document = read_document(format_of(path) or "lines", Source(DataFile(path)))
+    return (item for unit in document.units for item in unit.segment if isinstance(item, str))
+
+
 def translate_units(
     translator: "Translator", document: Document, glossary: Glossary | None, memory: Memory | None
 ) -> Iterator[Translated]:

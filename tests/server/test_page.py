@@ -1,11 +1,11 @@
-"""The shipped model behind the page, in a real browser."""
+"""The shipped model behind the page, in a real browser. `bin/test` installs one."""
 
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests import tiny
 from tests.serving.served import serving
 
 BROWSER = next(
@@ -13,73 +13,150 @@ BROWSER = next(
 )
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
-pytestmark = pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def server():
-    with serving(tiny.SHIPPED) as server:
+def server(fast_models):
+    with serving(fast_models[0], f"--model_dir={fast_models[1]}") as server:
         yield server
 
 
 @pytest.fixture(scope="module")
 def browser():
+    """That of the system, or else Playwright's own."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=BROWSER, args=QUIET)
 
 
 @pytest.fixture
-def page(browser, server):
-    """On a phone. It must raise no error and ask no other host."""
-    page, faults = browser.new_page(viewport={"width": 320, "height": 640}), []
+def visit(browser):
+    """On a phone, in the dark. The page must raise no error and ask no other host."""
+    permissions = ["clipboard-read", "clipboard-write"]
+    size = {"width": 320, "height": 640}
+    page, faults = browser.new_page(viewport=size, color_scheme="dark", permissions=permissions), []
     page.on("pageerror", faults.append)
-    page.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
-    page.goto(server.url)
-    expect(page.locator("h1")).to_have_text("English to German")
-    yield page
+
+    def go(server):
+        page.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
+        page.goto(server.url)
+        expect(page.locator("h1")).to_have_text("English to German")
+        return page
+
+    yield go
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     page.close()
     assert faults == []
 
 
-def served(server, signature, text):
-    body = {"signature_name": signature, "instances": [text]}
-    return server.ask("/v1/models/tatoeba_en_de:predict", body).json["predictions"][0]
+@pytest.fixture
+def page(visit, server):
+    return visit(server)
 
 
 def test_it_works_by_keyboard_alone(page, server):
     page.keyboard.type("My brother has a big dog.")
     expect(page.locator("#translation")).to_have_text("Mein Bruder hat einen großen Hund.")
-    listed = served(server, "n_best", "My brother has a big dog.")["translations"]
-    assert page.locator("ol span[lang]").all_text_contents() == list(filter(None, listed))
     words = ["Mein", "Bruder", "hat", "einen", "großen", "Hund."]
-    assert page.locator("#target-words button").all_text_contents() == words
-    for key in ("Tab", "ArrowDown"):
+    expect(page.locator("#target-words button")).to_have_text(words)
+    body = {"signature_name": "n_best", "instances": ["My brother has a big dog."]}
+    listed = server.ask("/v1/models/en_de:predict", body).json["predictions"][0]["translations"]
+    assert page.locator("ol span[lang]").all_text_contents() == list(filter(None, listed))
+    for key in ("Tab", "Enter", "Tab", "ArrowDown"):
         page.keyboard.press(key)
     expect(page.locator("#attended")).to_contain_text("Bruder attended to: brother")
+    assert page.evaluate("navigator.clipboard.readText()") == " ".join(words)
 
 
-def test_lines_stay_lines_and_the_details_say_that_they_cover_a_part(page):
+def test_lines_stay_lines_and_only_changed_ones_are_sent_again(page):
     page.fill("#source", "Good morning!\n\nI am tired.")
     expect(page.locator("#attention .partial")).to_be_visible()
     assert page.text_content("#translation") == "Guten Morgen!\n\nIch bin müde."
+    sent = []
+    page.on(
+        "request",
+        lambda each: each.url.endswith("translate") and sent.append(each.post_data_json["text"]),
+    )
+    page.fill("#source", "Good morning!\n\nI have a dog.")
+    expect(page.locator("#translation")).to_contain_text("Hund")
+    assert sent == ["I have a dog."]
     page.fill("#source", " ")
     expect(page.locator("#attention")).to_be_hidden()
 
 
-def test_typed_text_stays_text_and_fits_a_phone(page):
+def test_a_long_text_arrives_in_parts_and_never_after_it_is_replaced(page):
+    held = []
+    page.route(
+        "**/page/translate",
+        lambda r: held.append(r) if "old" in r.request.post_data else r.continue_(),
+    )
+    page.fill("#source", "Good morning!\n" + "\n".join(f"An old line {n}." for n in range(2000)))
+    expect(page.locator("#translation")).to_have_text("Guten Morgen!")
+    page.fill("#source", "I am tired.")
+    assert "Morgen" not in page.text_content("#translation")
+    expect(page.locator("#translation")).to_have_text("Ich bin müde.")
+    assert 0 < len(held) <= 4
+
+
+def test_typed_text_stays_text_and_a_doubtful_result_is_flagged(page):
     words = ["<img", "src=x", "onerror=alert(1)>", "<b>naïve</b>", "🦜", "long" * 8]
     page.fill("#source", " ".join(words[:3]))
     expect(page.locator("#source-words li")).to_have_text(words[:3])
     page.fill("#source", " ".join(words[3:]))
     expect(page.locator("#source-words li")).to_have_text(words[3:])
     assert page.locator("img, b").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    page.fill("#source", "It costs 48213 or 77109.")
+    expect(page.locator("#flags")).to_contain_text("numbers changed")
 
 
-def test_an_error_shows_and_typing_goes_on(page):
-    page.fill("#source", "Hi!\n" * 2000)
-    expect(page.locator("#notice")).to_contain_text("send fewer texts at once")
+def test_swapping_turns_the_direction_and_takes_the_translation(page):
+    page.fill("#source", "Good morning!")
+    expect(page.locator("#translation")).to_have_text("Guten Morgen!")
+    page.click("#swap")
+    expect(page.locator("h1")).to_have_text("German to English")
+    expect(page.locator("#source")).to_have_value("Guten Morgen!")
+
+
+def test_a_glossary_is_edited_and_used_also_for_a_dropped_file(page):
+    page.fill("#source", "I have a dog.")
+    page.select_option("#glossary", "new")
+    page.fill("#glossary-name", "<i>pets</i>")
+    for term in ("Köter", "Wauwau"):
+        page.fill("#terms", f"dog = {term}")
+        page.click("text=Save")
+        expect(page.locator("#translation")).to_contain_text(term)
+    files = page.evaluate_handle("""() => {
+        const data = new DataTransfer();
+        data.items.add(new File(["# I have a dog.\\n"], "a.md"));
+        return data;
+    }""")
+    with page.expect_download() as download:
+        page.dispatch_event("#source", "drop", {"dataTransfer": files})
+    assert re.fullmatch("# Ich .*Wauwau.*\n", download.value.path().read_text(encoding="utf-8"))
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("#delete-glossary")
+    expect(page.locator("#translation")).to_contain_text("Hund")
+
+
+def test_it_asks_for_a_key_and_recovers_from_a_restart_by_itself(visit, fast_models, tmp_path):
+    (tmp_path / "keys").write_text("secret")
+    keys = f"--api_keys_file={tmp_path}/keys"
+    with serving(fast_models[0], keys) as server:
+        page = visit(server)
+        page.fill("#source", "Good morning!")
+        page.fill("#key", "secret")
+        page.keyboard.press("Enter")
+        expect(page.locator("#translation")).to_have_text("Guten Morgen!")
     page.fill("#source", "I am tired.")
-    expect(page.locator("#translation")).to_have_text("Ich bin müde.")
-    expect(page.locator("#notice")).to_be_empty()
+    expect(page.locator("#notice")).to_contain_text("does not answer")
+    with serving(fast_models[0], keys, f"--port={server.address[1]}"):
+        expect(page.locator("#translation")).to_have_text("Ich bin müde.")
+        expect(page.locator("#notice")).to_be_empty()
+
+
+def test_it_translates_under_v1_where_the_other_routes_are_closed(page):
+    page.route("**/page/*", lambda route: route.fulfill(status=403, json={"error": "Closed."}))
+    page.reload()
+    expect(page.locator("#direction")).to_be_hidden()
+    page.fill("#source", "I am tired.")
+    expect(page.locator("#target-words button")).to_have_text(["Ich", "bin", "müde."])

@@ -1,130 +1,116 @@
-// Text reaches the page only through textContent, so it stays text.
+// What is shown always belongs to the text in the box: an edit stops all older work.
 
-import { alignWords } from "./words.js";
+import { ask, fullModel, onKey, plainModel, Unreachable } from "./api.js";
+import { showDetails } from "./details.js";
+import { direction, offerDirections } from "./directions.js";
+import { $, element } from "./dom.js";
+import { offerFiles } from "./files.js";
+import { glossaryId, listGlossaries, offerGlossaries } from "./glossary.js";
 
 const TYPING_PAUSE_MS = 200;
-const FAINTEST_LINE = 0.05;
+const RETRY_MS = 1000;
+const PARTS_AT_ONCE = 4;
+const LONGEST_PART = 600; // A longer paragraph is sent in pieces.
+// Only the ends that are sure. The server finds the others.
+const SENTENCE_END = /(?<=\p{Ll}{4}[.!?])(\s+)(?=\p{Lu})|(?<=[。！？])/u;
 
-const $ = (selector) => document.querySelector(selector);
-const model = await (await fetch("model.json")).json();
+let model, running, timer;
+let known = new Map(); // The answers for the parts of the text in the box.
 
-function element(tag, text = "", attributes = {}) {
-  const isDrawn = tag === "g" || tag === "line";
-  const made = isDrawn ? document.createElementNS($("#lines").namespaceURI, tag) : document.createElement(tag);
-  made.textContent = text;
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
+// The parts, and between each two the space that parts them.
+function partsOf(text) {
+  return text.split(/(\n\s*)/).flatMap((paragraph, number) => {
+    if (number % 2 || paragraph.length <= LONGEST_PART) return [paragraph];
+    return paragraph.split(SENTENCE_END).filter(Boolean);
+  });
 }
 
-async function predict(signature_name, instances) {
-  const body = JSON.stringify({ signature_name, instances });
-  const url = `v1/models/${encodeURIComponent(model.name)}:predict`;
-  const response = await fetch(url, { method: "POST", body }).catch(() => {
-    throw new Error("The server does not answer: start it again, and type on.");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer.predictions;
-}
-
-function showAlternatives({ translations, scores }) {
-  const items = translations.filter(Boolean).map((text, rank) => {
-    const item = element("li");
-    item.append(
-      element("span", text, { dir: "auto", lang: model.target }),
-      element("span", scores[rank].toFixed(2), { class: "score" }),
-    );
-    return item;
-  });
-  $("#alternatives ol").replaceChildren(...items);
-}
-
-function showAttention(answer) {
-  const { source, target, shares } = alignWords(answer);
-  const sourceItems = source.map((word) => element("li", word, { title: word }));
-  const buttons = target.map((word) => element("button", word, { title: word, "aria-pressed": false }));
-  const fans = shares.map((row, t) => {
-    const fan = element("g");
-    row.forEach((opacity, s) => {
-      if (opacity < FAINTEST_LINE) return;
-      fan.append(element("line", "", { x1: 0, y1: s + 0.5, x2: 1, y2: t + 0.5, opacity }));
-    });
-    return fan;
-  });
-
-  function choose(chosen) {
-    buttons.forEach((button, t) => button.setAttribute("aria-pressed", t === chosen));
-    fans.forEach((fan, t) => fan.classList.toggle("is-dim", t !== chosen));
-    sourceItems.forEach((item, s) => item.style.setProperty("--weight", shares[chosen][s]));
-    const ranked = source.map((word, s) => [word, shares[chosen][s]]).sort((a, b) => b[1] - a[1]);
-    const most = ranked.slice(0, 3).map(([word, share]) => `${word} ${Math.round(share * 100)}%`);
-    $("#attended").textContent = `${target[chosen]} attended to: ${most.join(", ")}`;
+function show(parts) {
+  const shown = [];
+  for (const part of parts) {
+    const answer = part.trim() ? known.get(part) : { translation: part, flags: [] };
+    if (!answer) break;
+    shown.push(answer);
   }
-
-  const targetItems = buttons.map((button, t) => {
-    for (const event of ["focus", "click", "mouseenter"]) button.addEventListener(event, () => choose(t));
-    button.addEventListener("keydown", (event) => {
-      const next = buttons[t + { ArrowDown: 1, ArrowUp: -1 }[event.key]];
-      if (next) event.preventDefault();
-      next?.focus();
-    });
-    const item = element("li");
-    item.append(button);
-    return item;
-  });
-  const rows = Math.max(source.length, target.length, 1);
-  $("#lines").setAttribute("viewBox", `0 0 1 ${rows}`);
-  $("#lines").style.setProperty("--rows", rows);
-  $("#lines").replaceChildren(...fans);
-  $("#source-words").replaceChildren(...sourceItems);
-  $("#target-words").replaceChildren(...targetItems);
-  $("#attended").textContent = "";
+  const flagged = { class: "is-flagged" };
+  $("#translation").replaceChildren(
+    ...shown.map(({ translation, flags }) => (flags.length ? element("span", translation, flagged) : translation)),
+  );
+  const notes = shown.flatMap(({ translation, flags }) => flags.map((flag) => `${flag}: ${translation.slice(0, 40)}`));
+  $("#flags").replaceChildren(...notes.map((note) => element("li", `To check, ${note}`)));
+  $("#translation").setAttribute("aria-busy", shown.length < parts.length);
 }
 
-async function translate(text) {
-  const lines = text.toWellFormed().split("\n");
-  const [first, ...others] = lines.filter((line) => line.trim());
-  const [best, alternatives, attention] = await Promise.all([
-    first ? predict("serving_default", lines) : [],
-    first ? predict("n_best", [first]) : [],
-    first ? predict("attention", [first]) : [],
-  ]);
-  $("#translation").textContent = best.map((line) => line.translation).join("\n");
-  const isCut = best.some((line) => line.truncated);
-  $("#notice").textContent = isCut ? "A line is too long, so its end is left out: break it up." : "";
-  for (const [section, [answer], show] of [
-    [$("#alternatives"), alternatives, showAlternatives],
-    [$("#attention"), attention, showAttention],
-  ]) {
-    section.hidden = !answer;
-    section.classList.toggle("is-partial", others.length > 0 || Boolean(answer?.truncated));
-    if (answer) show(answer);
+async function translate(parts, signal) {
+  const request = (text) => ({ text, ...direction(), glossary_id: glossaryId() });
+  const texts = parts.filter((part) => part.trim());
+  const left = [...new Set(texts)].filter((text) => !known.has(text));
+  async function work() {
+    for (let text; (text = left.shift()); ) {
+      const answer = await model.translate(request(text), signal);
+      signal.throwIfAborted();
+      known.set(text, answer);
+      $("#notice").textContent = "";
+      show(parts);
+    }
   }
+  await Promise.all(Array.from({ length: PARTS_AT_ONCE }, work));
+  const details = texts.length ? await model.details(request(texts[0]), signal) : null;
+  signal.throwIfAborted();
+  $("#notice").textContent = "";
+  showDetails(details, texts.length > 1);
 }
 
-// One request at a time, so that an old answer never replaces a newer one.
-async function catchUp() {
-  if ($("#translation").ariaBusy === "true") return;
-  $("#translation").setAttribute("aria-busy", true);
-  let text;
-  do {
-    text = $("#source").value;
-    await translate(text).catch((error) => {
-      $("#notice").textContent = error.message;
-      $("#translation").textContent = "";
-      $("#alternatives").hidden = $("#attention").hidden = true;
-    });
-  } while (text !== $("#source").value);
-  $("#translation").setAttribute("aria-busy", false);
-}
-
-let timer;
-$("#source").addEventListener("input", () => {
+function update(delay = 0) {
+  running?.abort();
   clearTimeout(timer);
-  timer = setTimeout(catchUp, TYPING_PAUSE_MS);
+  const own = (running = new AbortController());
+  const parts = partsOf($("#source").value.toWellFormed());
+  known = new Map(parts.filter((part) => known.has(part)).map((part) => [part, known.get(part)]));
+  show(parts);
+  showDetails(null);
+  $("#copied").textContent = "";
+  const failed = (error) => {
+    if (own.signal.aborted) return;
+    own.abort();
+    $("#notice").textContent = error.message;
+    if (error instanceof Unreachable) timer = setTimeout(update, RETRY_MS);
+  };
+  timer = setTimeout(() => translate(parts, own.signal).catch(failed), delay);
+}
+
+function startAnew() {
+  known.clear();
+  update();
+}
+
+async function copy() {
+  // The clipboard is closed to a page that comes over plain HTTP from another machine.
+  if (navigator.clipboard) await navigator.clipboard.writeText($("#translation").textContent);
+  else getSelection().selectAllChildren($("#translation"));
+  $("#copied").textContent = navigator.clipboard ? "Copied." : "Press Ctrl-C.";
+}
+
+const about = await ask("model.json");
+const directions = await ask("page/directions").catch(() => []);
+document.title = $("#title").textContent = about.title || about.name;
+$("#model").textContent = `${about.name}, served by t2t-keras`;
+model = directions.length ? fullModel : plainModel(about.name);
+if (directions.length) {
+  offerDirections(directions, () => {
+    listGlossaries();
+    startAnew();
+  });
+  offerGlossaries(startAnew);
+  offerFiles();
+  listGlossaries();
+} else {
+  for (const tool of document.querySelectorAll("#direction, .tool")) tool.hidden = true;
+}
+onKey(() => {
+  if (directions.length) listGlossaries();
+  update();
 });
-document.title = $("#title").textContent = model.title || model.name;
-$("#model").textContent = `${model.name}, served by t2t-keras`;
-$("#source").lang = $("#source-words").lang = model.source ?? "";
-$("#translation").lang = $("#target-words").lang = model.target ?? "";
-catchUp();
+$("#source").addEventListener("input", () => update(TYPING_PAUSE_MS));
+$("#copy").addEventListener("click", copy);
+update();

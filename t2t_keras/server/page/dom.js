@@ -1,0 +1,11 @@
+// Text reaches the page only through textContent, so it stays text.
+
+export const $ = (selector) => document.querySelector(selector);
+
+export function element(tag, text = "", attributes = {}) {
+  const isDrawn = tag === "g" || tag === "line";
+  const made = isDrawn ? document.createElementNS($("#lines").namespaceURI, tag) : document.createElement(tag);
+  made.textContent = text;
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}
