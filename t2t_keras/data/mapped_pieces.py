@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +11,7 @@ from typing import Self
 import regex
 import sentencepiece
 
+from t2t_keras.data.sentence_pieces import cut
 from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.text.cleaning import clean, spell
 
@@ -88,6 +88,4 @@ class MappedPieces(Vocabulary):
 
     def _cut(self, texts: Iterable[str]) -> list[list[str]]:
         """What it has no piece for stays as it is written."""
-        cleaned = [clean(text) for text in texts]
-        threads = os.cpu_count() if len(cleaned) > 100 else 1
-        return self._processor.encode(cleaned, out_type=str, num_threads=threads)
+        return cut(self._processor, [clean(text) for text in texts], str)

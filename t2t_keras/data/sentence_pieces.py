@@ -4,6 +4,7 @@ import io
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import sentencepiece
 
@@ -13,6 +14,7 @@ from t2t_keras.text.cleaning import clean, rewrite
 
 RESERVED_PIECES = 260  # 256 bytes, padding, unknown, start and end.
 LEAST_COVERAGE = 0.98  # SentencePiece takes no less.
+FEW_TEXTS = 100
 LEARNED_CHARACTERS = 1000  # Of each sentence: SentencePiece skips much longer ones.
 
 
@@ -29,13 +31,18 @@ class SentencePieces(Vocabulary):
         self.banned_ids = [self.pad_id, self.start_id, processor.unk_id(), *line_ends]
 
     def encode(self, texts: Iterable[str]) -> list[list[int]]:
-        cleaned = [rewrite(clean(text), self.before_encoding) for text in texts]
-        threads = os.cpu_count() if len(cleaned) > 100 else 1
-        return self._processor.encode(cleaned, num_threads=threads)
+        return cut(self._processor, [rewrite(clean(text), self.before_encoding) for text in texts])
 
     def decode(self, ids: Sequence[int]) -> str:
         text = clean(self._processor.decode([int(piece) for piece in ids]))
         return rewrite(text, self.after_decoding)
+
+
+def cut(processor: Any, texts: list[str], out_type: type = int) -> list[list[Any]]:
+    """Few texts go one by one, as a list starts threads that cost more than the work."""
+    if len(texts) <= FEW_TEXTS:
+        return [processor.encode(text, out_type=out_type) for text in texts]
+    return processor.encode(texts, out_type=out_type, num_threads=os.cpu_count())
 
 
 def learn_vocabulary(

@@ -14,9 +14,7 @@ def detect(text: str, among: Iterable[str]) -> list[tuple[str, float]]:
     """Each with its probability, the likeliest first."""
     codes = {named.code: tag for tag in among if (named := language_of(tag))}
     known = (
-        frozenset(codes) & frozenset(_identifier(None).labels)
-        if len(codes) > 1
-        else frozenset()
+        frozenset(codes) & frozenset(_identifier(None).labels) if len(codes) > 1 else frozenset()
     )
     if len(known) < 2:
         return [(codes[code], 1 / len(codes)) for code in codes]
