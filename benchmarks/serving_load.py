@@ -39,7 +39,8 @@ SENTENCES = 2000
 MALFORMED = (b"", b"{", b"[1]", b'{"instances": []}', b'{"instances": [1]}', b'{"inputs": {}}')
 V1, DEEPL, LIBRE = "/v1/models/load:predict", "/v2/translate", "/translate"
 
-Expected = dict[str, dict[str, str]]  # By route and source.
+Expected = dict[str, dict[str, list[str]]]  # By route and source: the best, and its near-ties.
+NEAR_TIE = 0.05  # In int8, a score moves by about this much with the sentence's batch.
 
 
 @dataclass
@@ -47,6 +48,7 @@ class Tally:
     latencies: list[float] = field(default_factory=list)  # Of good requests.
     malformed: int = 0
     wrong: int = 0
+    near_ties: int = 0
     seconds: float = 0.0
 
 
@@ -68,7 +70,8 @@ class Client:
                 continue
             text = await self.translate(route, source)
             tally.latencies.append(time.monotonic() - start)
-            tally.wrong += text != self.expected[route][source]
+            tally.wrong += text not in self.expected[route][source]
+            tally.near_ties += text in self.expected[route][source][1:]
         self.writer.close()
 
     async def translate(self, route: str, text: str) -> str | None:
@@ -137,7 +140,8 @@ def main() -> None:
         rows.append(describe("now, one client beside two documents", short, peak))
         assert all(status() == "translating" for status in documents), "Give more --data."
 
-    header = ["server", "good", "malformed", "wrong", "sentences a second", "median", "99th", "MB"]
+    header = ["server", "good", "malformed", "wrong", "near-ties"]
+    header += ["sentences a second", "median", "99th", "MB"]
     command.print_table(header, rows)
     sys.exit(any(row[3] != "0" for row in rows))
 
@@ -162,9 +166,10 @@ async def load(
 
 
 def translations(export: Path, sources: list[str], engine: str, only_v1: bool = False) -> Expected:
-    def by(**settings: bool) -> dict[str, str]:
-        translator = Translator.load(export, engine=engine, **settings)
-        return dict(zip(sources, translator.translate(sources), strict=True))
+    def by(**settings: bool) -> dict[str, list[str]]:
+        ranked = Translator.load(export, engine=engine, **settings).n_best(sources)
+        close = ([t.text for t in own if t.score >= own[0].score - NEAR_TIE] for own in ranked)
+        return dict(zip(sources, close, strict=True))
 
     protected = {} if only_v1 else dict.fromkeys((DEEPL, LIBRE), by(split_sentences=True))
     return {V1: by(protect=False)} | protected
@@ -211,11 +216,11 @@ def upload(port: int, lines: list[str]) -> Any:
 
 
 def describe(name: str, tally: Tally, memory: int) -> list[str]:
-    counts = (f"{each:,}" for each in (len(tally.latencies), tally.malformed, tally.wrong))
+    counts = len(tally.latencies), tally.malformed, tally.wrong, tally.near_ties
     latencies = (f"{1000 * each:.0f} ms" for each in np.percentile(tally.latencies, [50, 99]))
     return [
         name,
-        *counts,
+        *(f"{each:,}" for each in counts),
         f"{len(tally.latencies) / tally.seconds:.0f}",
         *latencies,
         f"{memory / 1e6:.0f}",

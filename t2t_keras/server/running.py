@@ -76,7 +76,9 @@ async def _serve(service: Service, access: Access, listener: socket.socket) -> N
     chores = [asyncio.create_task(model.watch()) for model in service.models]
     chores.append(asyncio.create_task(_remove_old_uploads(service)))
     app = make_app(service, access)
-    server = _Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off"))
+    # h11, as TF Serving, takes lines that end in LF alone. uvicorn's other parser refuses them.
+    settings = uvicorn.Config(app, http="h11", log_config=None, access_log=False, lifespan="off")
+    server = _Server(settings)
     server.uploads, service.is_closing = service.uploads, lambda: server.should_exit
     try:
         await server.serve([listener])

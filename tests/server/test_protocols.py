@@ -128,7 +128,7 @@ def test_a_glossary_of_version_3_has_several_directions(client):
     client.replace_multilingual_glossary_dictionary(made, dictionary("de", "en", {"c": "d"}))
     assert client.update_multilingual_glossary_name(made.glossary_id, "new").name == "new"
     (own,) = client.get_multilingual_glossary_entries(made, "en", "de").dictionaries
-    assert own.entries == {"dog": "Köter", "a": "b"}
+    assert own.entries == "dog\tKöter\na\tb"
     used = client.translate_text("a dog", source_lang="EN", target_lang="DE", glossary=made)
     assert "Köter" in used.text
     client.delete_multilingual_glossary_dictionary(made, source_lang="en", target_lang="de")
