@@ -1,5 +1,6 @@
 """Every setting and its default. The defaults are the paper's base model."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +12,12 @@ from t2t_keras.tasks import TASKS
 EXPORTS = Path("saved_models")
 ENGINES = ("auto", "tensorflow", "ctranslate2")
 QUANTIZATIONS = ("auto", "float32", "int8")
+
+NEEDED_TOGETHER = (
+    ("drop_worst", "scorer"),
+    ("teacher", "source_text"),
+    ("back_translator", "target_text"),
+)
 
 
 def _part(kind: str, help: str) -> str:
@@ -80,6 +87,31 @@ class DataConfig(ReadConfig):
         None, "Drop training pairs with one side this many times as long as the other.", least=1
     )
     protect: bool = option(False, "Train with placeholders masked, as translating will send them.")
+    train_weights: tuple[str, ...] = option(
+        (), "The ratio of pairs from each --train_data, such as 3,1. Their sizes when left out."
+    )
+    language_pairs: tuple[str, ...] = option(
+        (), "The directions of one model for several, such as en-de,en-fr."
+    )
+    drop_worst: float = option(
+        0.0,
+        "Drop this share of the training pairs: the least likely to --scorer.",
+        least=0,
+        below=1,
+    )
+    scorer: str = option("", "The model that ranks the pairs for --drop_worst.")
+    teacher: str = option("", "A model whose translations of --source_text join the data.")
+    source_text: tuple[str, ...] = option((), "Lines in the source language. Repeatable.")
+    back_translator: str = option(
+        "", "A model of the other direction, which makes sources for --target_text."
+    )
+    target_text: tuple[str, ...] = option((), "Lines in the target language. Repeatable.")
+    teacher_beam_size: int | None = option(
+        None, "The beam of --teacher and --back_translator, if not their own.", least=1, below=129
+    )
+    augment: bool = option(
+        False, "Add copies with other numbers and names, masks, capitals or no stop, and words."
+    )
     vocab_size: int = option(37000, "BPE pieces, of which 260 are bytes and markers.", least=300)
     vocabulary: str = option(
         "shared", "One vocabulary for both languages, or one each.", choices=("shared", "separate")
@@ -91,6 +123,71 @@ class DataConfig(ReadConfig):
     def __post_init__(self) -> None:
         super().__post_init__()
         TASKS[self.task].check_data(self)
+        for names in NEEDED_TOGETHER:
+            for given, lacking in (names, names[::-1]):
+                if getattr(self, given) and not getattr(self, lacking):
+                    raise UserError(f"--{given} needs --{lacking}: add it.")
+        if self.teacher_beam_size and not (self.teacher or self.back_translator):
+            raise UserError("--teacher_beam_size needs --teacher or --back_translator: add one.")
+        if "-" in (*self.source_text, *self.target_text):
+            raise UserError("Text to train on cannot be read from standard input: give a file.")
+        self._check_weights()
+        self._check_directions()
+
+    @property
+    def given_sets(self) -> int:
+        """How many the real pairs are. Without weights, all files are one."""
+        return max(1, len(self.train_data)) if self.train_weights else 1
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        return tuple(map(float, _listed(self.train_weights)))
+
+    @property
+    def directions(self) -> list[tuple[str, str]]:
+        return list(
+            dict.fromkeys(each.partition("-")[::2] for each in _listed(self.language_pairs))
+        )
+
+    def _check_weights(self) -> None:
+        given = _listed(self.train_weights)
+        flag = f"--train_weights={','.join(given)}"
+        if not all(re.fullmatch(r"\d*\.?\d+", each) and 0 < float(each) < 1e9 for each in given):
+            raise UserError(f"{flag} is not allowed: give numbers above 0, such as 3,1.")
+        made = bool(self.teacher) + bool(self.back_translator)
+        if given and len(given) not in (self.given_sets, self.given_sets + made):
+            more = ", and then one for each of --source_text and --target_text, or none" * bool(
+                made
+            )
+            raise UserError(
+                f"{flag} does not fit {self.given_sets} sets of pairs: give one weight for each "
+                f"--train_data{more}."
+            )
+        if given and self.teacher and not (self.train_data or self.dataset):
+            raise UserError(f"{flag} has no real pairs to weigh: add --train_data, or remove it.")
+
+    def _check_directions(self) -> None:
+        for each in _listed(self.language_pairs):
+            if not re.fullmatch(r"(\w+)-(?!\1$)\w+", each):
+                raise UserError(
+                    f"--language_pairs cannot take {each!r}: give two languages, as in "
+                    "en-de,en-fr, and a region as in en-pt_BR."
+                )
+        if self.directions and (self.source_lang or self.target_lang):
+            raise UserError(
+                "--language_pairs has the languages: remove --source_lang and --target_lang."
+            )
+        for side, flag in enumerate(("source_text", "target_text")):
+            if getattr(self, flag) and len({each[side] for each in self.directions}) > 1:
+                raise UserError(
+                    f"--{flag} is in one language, and --language_pairs has several on that side: "
+                    "make its pairs with `translate`, and give them as --train_data."
+                )
+
+
+def _listed(values: tuple[str, ...]) -> list[str]:
+    """A flag that may be repeated, or hold commas."""
+    return [each.strip() for value in values for each in value.split(",")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -360,6 +457,29 @@ class DecodingConfig(Options):
 
     def check_task(self, task: str) -> None:
         TASKS[task].check_decoding(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplingConfig(Options):
+    """Sampling"""
+
+    sample: bool = option(False, "Draw each piece by its probability, in place of beam search.")
+    temperature: float = option(
+        1.0, "Divides the logits: less gives safer text, more gives wilder.", least=0.01, below=100
+    )
+    top_p: float = option(
+        1.0, "Draw from the likeliest pieces that together have this probability.", least=1e-6
+    )
+    seed: int | None = option(
+        None, "The same seed gives the same text. A new one when left out.", least=0, below=2**31
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.top_p > 1:
+            raise UserError(f"--top_p={self.top_p} is not allowed: give 1 or less.")
+        if not self.sample and (self.temperature, self.top_p) != (1, 1):
+            raise UserError("--temperature and --top_p are for sampling: add --sample.")
 
 
 @dataclass(frozen=True, kw_only=True)

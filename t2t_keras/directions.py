@@ -31,13 +31,31 @@ def with_direction(
             f"{describe(fitting or directions_of(info))}."
         )
     (source, target), vocabularies = fitting[0], model.vocabularies
-    if prefix := info.directions.get(f"{source}>{target}"):
-        assert isinstance(vocabularies.source, MappedPieces)
+    key, kept = f"{source}>{target}", {}
+    if prefix := info.directions.get(key):
         vocabularies = vocabularies._replace(source=vocabularies.source.with_prefix(prefix))
+        # Only that vocabulary's file holds a prefix. For another, an export has to name it.
+        kept = {} if isinstance(vocabularies.source, MappedPieces) else {key: prefix}
     info = dataclasses.replace(
-        info, source_lang=source or source_lang, target_lang=target or target_lang, directions={}
+        info, source_lang=source or source_lang, target_lang=target or target_lang, directions=kept
     )
     return dataclasses.replace(model, info=info, vocabularies=vocabularies)
+
+
+def with_directions(
+    model: TrainedModel, source_lang: str = "", target_lang: str = ""
+) -> TrainedModel:
+    """The model in all the directions that these languages leave open."""
+    fitting = best_directions(directions_of(model.info), (source_lang, target_lang))
+    if len(fitting) < 2:
+        return with_direction(model, source_lang, target_lang)
+    kept = {key: model.info.directions[key] for key in map(">".join, fitting)}
+    return dataclasses.replace(model, info=dataclasses.replace(model.info, directions=kept))
+
+
+def in_each_direction(model: TrainedModel) -> dict[str, TrainedModel]:
+    """By names such as en-de."""
+    return {"-".join(each): with_direction(model, *each) for each in directions_of(model.info)}
 
 
 def best_directions(directions: list[Direction], wanted: Direction) -> list[Direction]:

@@ -43,10 +43,12 @@ class Translation:
         """What reads each file, if not the reader of the file's own format."""
         return None
 
-    def learn_pieces(self, pairs: Iterable[Pair], sides: tuple[int, ...], size: int) -> Vocabulary:
+    def learn_pieces(
+        self, pairs: Iterable[Pair], sides: tuple[int, ...], size: int, tags: Texts = ()
+    ) -> Vocabulary:
         from t2t_keras.data.sentence_pieces import learn_vocabulary
 
-        return learn_vocabulary((pair[side] for pair in pairs for side in sides), size)
+        return learn_vocabulary((pair[side] for pair in pairs for side in sides), size, tags=tags)
 
     def vocabularies(
         self, learn: Learn, config: DataConfig, given: Sequence[Vocabulary | None]
@@ -109,6 +111,9 @@ class Parsing(Translation):
             raise UserError(f"--dataset={config.dataset} has no trees: give --train_data.")
         if config.vocabulary == "separate":
             raise UserError("A parser copies words, so remove --vocabulary=separate.")
+        for name in ("language_pairs", "teacher", "back_translator", "augment"):
+            if getattr(config, name):
+                raise UserError(f"--{name} is for translation: remove it, or --task=parsing.")
 
     def check_model(self, config: ModelConfig) -> None:
         if config.encoder_from or config.decoder_from:
@@ -125,7 +130,9 @@ class Parsing(Translation):
 
         return read_treebank
 
-    def learn_pieces(self, pairs: Iterable[Pair], sides: tuple[int, ...], size: int) -> Vocabulary:
+    def learn_pieces(
+        self, pairs: Iterable[Pair], sides: tuple[int, ...], size: int, tags: Texts = ()
+    ) -> Vocabulary:
         from t2t_keras.data.tree_vocabulary import learn_tree_vocabulary
 
         return learn_tree_vocabulary(pairs, size)

@@ -37,11 +37,13 @@ def run(given: Given) -> None:
     if flags.format == "saved_model" and flags.quantization != "float32":
         raise UserError(f"--quantization={flags.quantization} needs --format=ctranslate2: add it.")
     refuse_url("export_dir", flags.export_dir)
-    from t2t_keras.directions import with_direction
+    from t2t_keras.directions import with_direction, with_directions
     from t2t_keras.storage.copies import own_export_dir
     from t2t_keras.translation.engine import with_settings
 
-    trained = with_direction(open_given_model(given), **given.of(DirectionFlags))
+    trained = open_given_model(given)
+    narrow = with_direction if trained.is_published else with_directions
+    trained = narrow(trained, **given.of(DirectionFlags))
     decoding = {k: v for k, v in given.of(DecodingConfig).items() if k != "quantization"}
     trained = with_settings(trained, **decoding).in_memory()
     chosen, default = Path(flags.export_dir).expanduser(), own_export_dir(flags.model_dir)

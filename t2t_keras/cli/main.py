@@ -18,6 +18,7 @@ COMMANDS = {
     "train": "Train a translator on parallel text, score it and export it.",
     "translate": "Translate lines of text, a document, or a folder of them.",
     "evaluate": "Score translations, or a model, with BLEU and chrF, and trees with F1.",
+    "score": "Print how likely a model finds each pair of a corpus.",
     "export": "Write a run as a SavedModel for TF Serving, or for CTranslate2.",
     "serve": "Serve models: TF Serving's, DeepL's and LibreTranslate's protocols, and a page.",
     "corpus": "Print the pairs of a corpus as they are read, and check them.",

@@ -48,6 +48,8 @@ def run(given: Given) -> int:
         scores = ", ".join(f"{LABELS[name]} {value:.2f}" for name, value in result.scores.items())
         split = "Dev" if config.data.test_on_dev else "Test"
         print(f"{split} {scores}, after training on {result.corpus}")
+        for key, own in result.directions.items():
+            print(f"  {key}: " + ", ".join(f"{LABELS[n]} {value:.2f}" for n, value in own.items()))
         if result.parent_scores:
             print(f"\n{'':6}{'parent':>8}{'tuned':>8}{'gain':>8}")
             for name, new in result.scores.items():
@@ -57,7 +59,9 @@ def run(given: Given) -> int:
         print(f"Signature: {result.signature}")
         if result.export:
             print(f"Exported to {result.export}. To translate what you type:")
-            print(f"  t2t-keras translate --model_dir={shlex.quote(result.export)}")
+            source, target = config.data.directions[0] if result.directions else ("", "")
+            direction = f" --source_lang={source} --target_lang={target}" * bool(source)
+            print(f"  t2t-keras translate --model_dir={shlex.quote(result.export)}{direction}")
         elif config.export:
             print("Not exported, as TF Text is missing. Where it is installed, run:")
             print(f"  t2t-keras export --model_dir={shlex.quote(result.model_dir)}")
@@ -82,11 +86,18 @@ def make_config(given: Given) -> RunConfig:
         data.pop("train_data", None)
     if data.get("train_data"):
         data["dataset"] = ""
-    elif not data.get("dataset"):
+    elif not data.get("dataset") and not _begins_with_teacher(data, settings["model_dir"]):
         earlier = _earlier_settings(settings["model_dir"], settings)
         settings = earlier | {"given": tuple(given.values)} | settings
         parts = {name: earlier[name] | values for name, values in parts.items()}
     return RunConfig.from_dict(settings | parts)
+
+
+def _begins_with_teacher(data: dict[str, Any], model_dir: str) -> bool:
+    """A teacher's pairs may be all the data of a new run."""
+    from t2t_keras.storage.runs import RunFolder
+
+    return "teacher" in data and not RunFolder(Path(model_dir).expanduser()).exists()
 
 
 def _earlier_settings(model_dir: str, given: dict[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, TextIO
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, load_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
+from t2t_keras.config import SamplingConfig
 from t2t_keras.documents.formats import SUFFIXES, format_of
 from t2t_keras.errors import UserError
 from t2t_keras.files import refuse_url
@@ -49,12 +50,14 @@ class TranslateFlags(Options):
     )
 
 
-FLAGS = group(TranslateFlags) | MODEL_FLAGS | PLUGIN_FLAGS
+FLAGS = group(TranslateFlags) | MODEL_FLAGS | group(SamplingConfig) | PLUGIN_FLAGS
 
 
 def run(given: Given) -> None:
     flags = given.build(TranslateFlags)
     given.require("model_dir")
+    if given.build(SamplingConfig).sample and given.values.get("beam_size", 1) > 1:
+        raise UserError("--sample draws in place of a beam: remove --beam_size, or give --n_best.")
     kind, is_folder = (
         flags.input_format.replace("auto", ""),
         Path(flags.input).expanduser().is_dir(),
@@ -82,13 +85,13 @@ def _translate_documents(given: Given, flags: TranslateFlags, kind: str) -> "Rep
     from t2t_keras.translation.translator import Translator
 
     translator = Translator(load_model(given))
-    aids = {"glossary": flags.glossary, "memory": flags.memory}
+    options = {"glossary": flags.glossary, "memory": flags.memory} | given.of(SamplingConfig)
     with tempfile.TemporaryDirectory() as folder:
         if _is_stream(flags.input):  # A document is read more than once.
             data = sys.stdin.buffer.read() if flags.input == "-" else source.read_bytes()
             (source := Path(folder, "input")).write_bytes(data)
         return translator.translate_file(
-            source, flags.output, input_format=kind, encoding=flags.encoding, **aids
+            source, flags.output, input_format=kind, encoding=flags.encoding, **options
         )
 
 
@@ -120,6 +123,7 @@ def _translate_lines(given: Given, flags: TranslateFlags) -> "Report":
         memory=flags.memory,
         tags=flags.tags.replace("none", ""),
         on_flags=lambda number, found: report.add(f"line {number}", found),
+        **given.of(SamplingConfig),
     )
     if flags.output != "-":
         results = with_progress(results, "Translating", total, "lines")

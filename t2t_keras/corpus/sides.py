@@ -13,6 +13,10 @@ SIDES = ("source", "target")
 log = logging.getLogger(__name__)
 
 
+class OtherLanguagesError(UserError):
+    """A file is sound, but not in the wanted languages."""
+
+
 class Sides:
     """Picks sides by the flags. What they leave open, the first file settles for all later ones,
     so that files which list their languages in different orders are read in one direction.
@@ -112,13 +116,13 @@ class Sides:
                     self.languages[1] = language.code  # So that the dev set has no other.
                 return own != [source, target]
         wanted = " into ".join(language or "any language" for language in self.languages)
-        raise UserError(
+        raise OtherLanguagesError(
             f"{place} translates {source or 'its source'} into {target or 'its target'}, not "
             f"{wanted}: leave it out, or change --source_lang and --target_lang."
         )
 
     def lacks(self, place: object, labels: Sequence[str], side: int) -> UserError:
-        return UserError(
+        return OtherLanguagesError(
             f"{place} has no {self.languages[side]}, only {listed(labels)}: "
             f"give one of those as --{SIDES[side]}_lang."
         )

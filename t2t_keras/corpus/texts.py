@@ -4,7 +4,7 @@ import functools
 import hashlib
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ import numpy as np
 from t2t_keras.config import DataConfig, ReadConfig
 from t2t_keras.corpus import checks
 from t2t_keras.corpus.changes import reading_changes
-from t2t_keras.corpus.holdout import LARGEST_SHARE, hold_out
+from t2t_keras.corpus.holdout import LARGEST_SHARE, among, hold_out
 from t2t_keras.corpus.locating import locate
 from t2t_keras.corpus.pairs import Corpus, Pair, Reader
 from t2t_keras.corpus.reading import read_pairs, sides_of
@@ -40,6 +40,8 @@ class Texts:
     spool: Spool = field(repr=False)
     kept: np.ndarray = field(repr=False)  # Which pairs of the spool are training pairs.
     reading_changes: str = ""  # What the last READING_VERSION read otherwise in such files.
+    # Both sides of the dev and test sets, which `--test_on_dev` does not change.
+    unseen: frozenset[str] = field(default=frozenset(), repr=False)
 
     def train(self) -> Iterator[Pair]:
         return self.spool.pairs(self.kept)
@@ -48,11 +50,21 @@ class Texts:
         """A uniform sample of the training pairs, or all of them, in their order."""
         return self.spool.pairs(_subset(self.kept, size, seed))
 
+    def holding(self, sentences: Collection[str]) -> np.ndarray:
+        """Which pairs of the spool have one of these on either side."""
+        hashes = text_hashes(sentences)
+        source, target = (among(self.spool.column(f"{x}_hash"), hashes) for x in Pair._fields)
+        return source | target
 
-def prepare_texts(config: DataConfig, seed: int) -> Texts:
+    def without(self, dropped: np.ndarray) -> "Texts":
+        kept = self.kept & ~dropped
+        return replace(self, kept=kept, count=int(kept.sum()), digest=_digest(self.spool, kept))
+
+
+def prepare_texts(config: DataConfig, seed: int, corpus: Corpus | None = None) -> Texts:
     """Read the corpus unless the cache has it, choose the three splits, and report on them."""
     sides = sides_of(config.train_data, config)
-    corpus = _open_corpus(config, sides)
+    corpus = corpus or _open_corpus(config, sides)
     # These are small, so their faults show before the long work.
     splits = {
         "test": _read_split("test", config.test_data, corpus.test, sides),
@@ -64,17 +76,45 @@ def prepare_texts(config: DataConfig, seed: int) -> Texts:
     kept = np.ones(spool.count, bool)
     for split in missing:
         splits[split] = _take_split(split, spool, kept, leaks, config.holdout_pairs)
-    dropped = spool.dropped + _drop(spool, kept, leaks, config)
-    if config.max_examples:
-        chosen = _subset(kept, config.max_examples, seed)
-        dropped["by --max_examples"] = int(kept.sum() - chosen.sum())
-        kept = chosen
-    digest = hashlib.sha256(spool.pair_hashes()[kept].astype("<u8", copy=False).data).hexdigest()
-    dev, test = splits["dev"], splits["test"]
+    dropped = spool.dropped + _drop(spool, kept, leaks, config, seed)
+    digest, dev, test = _digest(spool, kept), splits["dev"], splits["test"]
     count, changes = int(kept.sum()), reading_changes(config.train_data + config.dev_data, config)
     texts = Texts(corpus.name, corpus.languages, count, digest, dev, test, spool, kept, changes)
     _report(texts, missing, dropped, config.task)
-    return replace(texts, test=dev) if config.test_on_dev else texts
+    unseen = frozenset(text for pair in dev + test for text in pair)
+    return replace(texts, test=dev if config.test_on_dev else test, unseen=unseen)
+
+
+def further_texts(
+    config: DataConfig,
+    seed: int,
+    unseen: Collection[str],
+    first: Texts,
+    corpus: Corpus | None = None,
+    may_be_empty: bool = False,
+) -> Texts:
+    """A set for training alone, in the direction of `first` and without the `unseen` sentences."""
+    if not corpus:
+        sides = Sides(config)
+        sides.languages = list(first.languages)
+        corpus = _open_corpus(config, sides)
+        corpus = replace(corpus, fingerprint=corpus.fingerprint + repr(first.languages))
+    spool = _spool(corpus, config.cache_dir, may_be_empty)
+    whole = Texts(corpus.name, first.languages, 0, "", [], [], spool, np.ones(spool.count, bool))
+    leaks = whole.holding(unseen)
+    kept = ~leaks
+    if not (kept.any() or may_be_empty):
+        raise UserError(f"{corpus.name} has only dev and test sentences: leave it out.")
+    dropped = spool.dropped + Counter({"in the dev or test set": int(leaks.sum())})
+    dropped += _drop(spool, kept, leaks, config, seed)
+    texts = whole.without(~kept)
+    why = f" Dropped: {checks.describe_dropped(dropped)}." * bool(dropped)
+    log.info(f"{texts.name}: {texts.count:,} training pairs.{why}")
+    return texts
+
+
+def _digest(spool: Spool, kept: np.ndarray) -> str:
+    return hashlib.sha256(spool.pair_hashes()[kept].astype("<u8", copy=False).data).hexdigest()
 
 
 def _open_corpus(config: DataConfig, sides: Sides) -> Corpus:
@@ -116,7 +156,7 @@ def _read_split(split: str, data: Sequence[str], own: Reader | None, sides: Side
     return pairs
 
 
-def _spool(corpus: Corpus, cache_dir: str) -> Spool:
+def _spool(corpus: Corpus, cache_dir: str, may_be_empty: bool = False) -> Spool:
     is_new = False
 
     def build(folder: Path) -> None:
@@ -128,7 +168,7 @@ def _spool(corpus: Corpus, cache_dir: str) -> Spool:
     spool = Spool.load(cached(cache_dir, "texts", key, build))
     for warning in [] if is_new else spool.warnings:
         log.warning(warning)
-    if not spool.count:
+    if not (spool.count or may_be_empty):
         raise checks.no_pairs(corpus.name, spool.dropped)
     return spool
 
@@ -149,7 +189,9 @@ def _take_split(
     return sorted(spool.pairs(held), key=lambda pair: (text_hashes([pair.source])[0], pair))
 
 
-def _drop(spool: Spool, kept: np.ndarray, leaks: np.ndarray, config: DataConfig) -> Counter[str]:
+def _drop(
+    spool: Spool, kept: np.ndarray, leaks: np.ndarray, config: DataConfig, seed: int
+) -> Counter[str]:
     """Clear in `kept` what the flags drop, and count it."""
     unwanted = {}
     if config.drop_duplicates:
@@ -166,6 +208,10 @@ def _drop(spool: Spool, kept: np.ndarray, leaks: np.ndarray, config: DataConfig)
         kept &= ~mask
         if not kept.any():
             raise UserError(f"{flag} drops all {count:,} training pairs that are left: remove it.")
+    if config.max_examples:
+        chosen = _subset(kept, config.max_examples, seed)
+        dropped["by --max_examples"] = int(kept.sum() - chosen.sum())
+        kept &= chosen
     return dropped
 
 

@@ -54,10 +54,9 @@ class MappedPieces(Vocabulary):
         return cls(json.dumps(settings).encode())
 
     def with_prefix(self, text: str) -> Self:
-        """The same, with a language tag or the words of a task before every text."""
-        is_tag = LANGUAGE_TAG.fullmatch(text)
-        prefix = [self.pieces.index(text)] if is_tag else self.encode([text])[0]
-        return type(self)(json.dumps(self._settings | {"prefix": prefix}).encode())
+        """Its file holds the prefix too."""
+        settings = self._settings | {"prefix": self._ids_of_prefix(text)}
+        return type(self)(json.dumps(settings).encode())
 
     @cached_property
     def ids(self) -> dict[str, int]:

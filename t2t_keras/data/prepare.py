@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 from t2t_keras.config import DataConfig
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.texts import Texts
+from t2t_keras.data.mixed_records import MixedRecords
+from t2t_keras.data.mixture import Mixture, Part
 from t2t_keras.data.records import Records, write_records
 from t2t_keras.data.sentence_pieces import SentencePieces
 from t2t_keras.data.vocabulary import Vocabularies, Vocabulary
@@ -26,22 +29,32 @@ log = logging.getLogger(__name__)
 
 
 def prepare_vocabularies(
-    texts: Texts, config: DataConfig, seed: int, given: Sequence[Vocabulary | None] = (None, None)
+    texts: Texts | Mixture,
+    config: DataConfig,
+    seed: int,
+    given: Sequence[Vocabulary | None] = (None, None),
+    tags: Sequence[str] = (),
 ) -> Vocabularies:
     """Learn one for each side that is not `given` one."""
-    learn = functools.partial(_vocabulary, texts, config=config, seed=seed)
+    learn = functools.partial(_vocabulary, texts, config=config, seed=seed, tags=tags)
     return TASKS[config.task].vocabularies(learn, config, given)
 
 
-def _vocabulary(texts: Texts, sides: tuple[int, ...], config: DataConfig, seed: int) -> Vocabulary:
+def _vocabulary(
+    texts: Texts | Mixture,
+    sides: tuple[int, ...],
+    config: DataConfig,
+    seed: int,
+    tags: Sequence[str],
+) -> Vocabulary:
     def learn(folder: Path) -> None:
         log.info(f"Learning a vocabulary from {min(texts.count, SAMPLE_PAIRS):,} pairs.")
         pairs = texts.sample(SAMPLE_PAIRS, seed)
-        learned = TASKS[config.task].learn_pieces(pairs, sides, config.vocab_size)
+        learned = TASKS[config.task].learn_pieces(pairs, sides, config.vocab_size, tags)
         (folder / "model").write_bytes(learned.model)
 
     sample = seed if texts.count > SAMPLE_PAIRS else None
-    key = [CACHE_VERSION, texts.digest, config.task, sides, config.vocab_size, sample]
+    key = [CACHE_VERSION, texts.digest, config.task, sides, config.vocab_size, sample, *tags]
     folder = cached(config.cache_dir, "vocabularies", key, learn)
     vocabulary = SentencePieces((folder / "model").read_bytes())
     if vocabulary.size < config.vocab_size:
@@ -66,6 +79,7 @@ def prepare_records(texts: Texts, vocabularies: Vocabularies, config: DataConfig
 
     models = [hashlib.sha256(vocabulary.model).hexdigest() for vocabulary in vocabularies]
     key = [CACHE_VERSION, texts.digest, models, config.max_length] + ["masked"] * config.protect
+    key += vocabularies.source.prefix_ids
     records = Records(cached(config.cache_dir, "records", key, encode))
     limit = f"--max_length={config.max_length}"
     if not len(records):
@@ -73,3 +87,26 @@ def prepare_records(texts: Texts, vocabularies: Vocabularies, config: DataConfig
     if records.counts.too_long:
         log.info(f"Dropped {records.counts.too_long:,} pairs with a side longer than {limit}.")
     return records
+
+
+def prepare_mixture(
+    mixture: Mixture, vocabularies: Vocabularies, config: DataConfig, prefixes: Sequence[str]
+) -> Records | MixedRecords:
+    """`prefixes` has one for each direction, unless the vocabulary knows the only one."""
+
+    def records_of(part: Part) -> Records:
+        source = vocabularies.source
+        if prefixes and prefixes[part.direction]:
+            source = source.with_prefix(prefixes[part.direction])
+        if part.tag:
+            source = source.with_longer_prefix(part.tag)
+        return prepare_records(part.texts, vocabularies._replace(source=source), config)
+
+    if len(mixture.parts) == 1:
+        return records_of(*mixture.parts)
+    groups = itertools.groupby(mixture.parts, lambda part: part.group)
+    mixed = MixedRecords([list(map(records_of, parts)) for _, parts in groups], mixture.weights)
+    if mixture.weights:
+        taken = (f"{n:,} of {size:,}" for n, size in zip(mixed.taken, mixed.sizes, strict=True))
+        log.info(f"An epoch takes these pairs of each set: {', '.join(taken)}.")
+    return mixed

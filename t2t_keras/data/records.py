@@ -81,6 +81,10 @@ class Records:
     def __len__(self) -> int:
         return sum(self.counts.pairs)
 
+    def of_epoch(self, epoch: int, seed: int) -> np.ndarray:
+        """The numbers of an epoch's pairs, not yet shuffled."""
+        return np.arange(len(self), dtype=np.uint32)
+
     def read(self, indices: np.ndarray) -> Block:
         """The pairs with these numbers, in that order."""
         # Sorted, so that a disk reads forwards. Not mapped, which would count as our memory.

@@ -1,6 +1,7 @@
 """The vocabulary that a run learns: SentencePiece BPE."""
 
 import io
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,6 +14,7 @@ from t2t_keras.errors import UserError
 from t2t_keras.text.cleaning import clean, rewrite
 
 RESERVED_PIECES = 260  # 256 bytes, padding, unknown, start and end.
+FIRST_TAG = 4  # They follow those four markers.
 LEAST_COVERAGE = 0.98  # SentencePiece takes no less.
 FEW_TEXTS = 100
 LEARNED_CHARACTERS = 1000  # Of each sentence: SentencePiece skips much longer ones.
@@ -29,6 +31,7 @@ class SentencePieces(Vocabulary):
         self.end_id = processor.eos_id()
         line_ends = processor.piece_to_id(["<0x0A>", "<0x0D>"])
         self.banned_ids = [self.pad_id, self.start_id, processor.unk_id(), *line_ends]
+        self.banned_ids += itertools.takewhile(processor.is_control, itertools.count(FIRST_TAG))
 
     def encode(self, texts: Iterable[str]) -> list[list[int]]:
         return cut(self._processor, [rewrite(clean(text), self.before_encoding) for text in texts])
@@ -46,9 +49,9 @@ def cut(processor: Any, texts: list[str], out_type: type = int) -> list[list[Any
 
 
 def learn_vocabulary(
-    sentences: Iterable[str], size: int, whole: Sequence[str] = ()
+    sentences: Iterable[str], size: int, whole: Sequence[str] = (), tags: Sequence[str] = ()
 ) -> SentencePieces:
-    """At most `size` pieces, with one for each of `whole`.
+    """At most `size` pieces, with one for each of `whole`, and for `tags`, which no text gives.
 
     A character without a piece is spelled in bytes, so none is lost.
     """
@@ -61,7 +64,8 @@ def learn_vocabulary(
         vocab_size=size,
         hard_vocab_limit=False,
         byte_fallback=True,
-        character_coverage=_coverage(sample, size, RESERVED_PIECES + len(whole)),
+        character_coverage=_coverage(sample, size, RESERVED_PIECES + len(whole) + len(tags)),
+        control_symbols=list(tags),
         user_defined_symbols=list(whole),
         normalization_rule_name="identity",
         remove_extra_whitespaces=False,

@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from t2t_keras.config import TrainingConfig
 from t2t_keras.data.bucketing import Bucketing
+from t2t_keras.data.mixed_records import MixedRecords
 from t2t_keras.data.packing import Packing
 from t2t_keras.data.records import Block, Records
 
@@ -31,7 +32,7 @@ class Place(NamedTuple):
 class Updates:
     """Each epoch shuffles the whole corpus, and batches it one block at a time."""
 
-    def __init__(self, records: Records, config: TrainingConfig) -> None:
+    def __init__(self, records: Records | MixedRecords, config: TrainingConfig) -> None:
         self.records, self.config = records, config
 
     def starting_at(self, start: Place) -> Iterator[tuple[Update, Place]]:
@@ -62,7 +63,7 @@ class Updates:
 
     def _blocks(self, place: Place) -> Iterator[tuple[Place, Block]]:
         while True:
-            order = np.arange(len(self.records), dtype=np.uint32)
+            order = self.records.of_epoch(place.epoch, self.config.seed)
             self._random(place.epoch).shuffle(order)
             for indices in np.array_split(order, -(-len(order) // BLOCK_PAIRS))[place.block :]:
                 yield place, self.records.read(indices)

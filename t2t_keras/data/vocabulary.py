@@ -1,8 +1,10 @@
 """Text to ids and back: what every kind of vocabulary has in common."""
 
 import abc
+import copy
+import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 # The unused ones stay importable from here.
 from t2t_keras.text.cleaning import (  # noqa: F401
@@ -13,6 +15,8 @@ from t2t_keras.text.cleaning import (  # noqa: F401
     rewrite,
     spell,
 )
+
+TAG = re.compile(r">>([\w@]+)<<")  # As in >>de<<, which asks for German.
 
 
 class Vocabulary(abc.ABC):
@@ -41,6 +45,22 @@ class Vocabulary(abc.ABC):
     def unspellable(self, texts: Iterable[str]) -> list[str]:
         """Each character of these texts that is lost on the way to ids, as often as it comes."""
         return []
+
+    def with_prefix(self, text: str) -> Self:
+        """The same, with a language tag or the words of a task before every text."""
+        return type(self)(self.model).with_longer_prefix(text)
+
+    def with_longer_prefix(self, text: str) -> Self:
+        other = copy.copy(self)
+        other.prefix_ids = (*self.prefix_ids, *self._ids_of_prefix(text))
+        return other
+
+    def _ids_of_prefix(self, text: str) -> list[int]:
+        """A tag that has no piece, as in a parent's vocabulary, is spelled out."""
+        tag = TAG.fullmatch(text)
+        if tag and text in self.pieces:
+            return [self.pieces.index(text)]
+        return self.encode([f"{tag[1]}:" if tag else text])[0]
 
     def framed(self, ids: Sequence[int]) -> list[int]:
         """A sentence's pieces as the model reads or writes them."""

@@ -3,13 +3,14 @@
 A SavedModel has no Python around it, so its `translate` also splits long texts and joins them.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 from tensorflow import Tensor
 
 from t2t_keras.decoding.cached_step import CachedStep
-from t2t_keras.decoding.search import BeamSearch, Hypotheses
+from t2t_keras.decoding.search import BeamSearch, Hypotheses, Step
 from t2t_keras.decoding.splitting import Splitter, number_parts
 from t2t_keras.model import Transformer
 from t2t_keras.storage.trained import TrainedModel
@@ -32,21 +33,33 @@ def build_model(trained: TrainedModel) -> Transformer:
 
 
 class Pipeline:
-    """ids [pieces] are those of all texts in a row, and lengths [texts] may be 0."""
+    """ids [pieces] are those of all texts in a row, and lengths [texts] may be 0.
 
-    def __init__(self, model: Transformer, trained: TrainedModel) -> None:
-        self.model, self.config = model, trained.info.decoding
+    The prefix [pieces] that picks a direction is an argument, so that all share one graph.
+    """
+
+    def __init__(
+        self,
+        model: Transformer,
+        trained: TrainedModel,
+        around_step: Callable[[Step], Step] = lambda step: step,
+    ) -> None:
+        self.model, self.config, self.around_step = model, trained.info.decoding, around_step
         self.stack = model.config.decoder
         self.source, self.target = trained.vocabularies
         self.splitter = Splitter(self.source.pieces, trained.room, self.config.split_sentences)
         step = CachedStep(model, self.config.beam_size, self.target.end_id, self.target.banned_ids)
         self.constraint = TASKS[trained.info.task].constrain(step, self.target)
         self.step = step
-        signature = [tf.TensorSpec(shape, tf.int32) for shape in ([None], [None], [])]
-        self.translate = tf.function(self._translate, signature, autograph=False)
+        signature = [tf.TensorSpec(shape, tf.int32) for shape in ([None], [None], [], [None])]
+        self.translate_after = tf.function(self._translate, signature, autograph=False)
         self.search = tf.function(self._search_parts, signature, autograph=False)
         rows = [tf.TensorSpec([None, None], tf.int32)] * 2
         self.score = tf.function(self._score, rows, autograph=False)
+
+    def translate(self, ids: Tensor, lengths: Tensor, n_best: Tensor) -> Translations:
+        prefix = tf.constant(self.source.prefix_ids, tf.int32)
+        return self.translate_after(ids, lengths, n_best, prefix)
 
     def first_parts(self, ids: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """The ids and lengths of the first part of each text."""
@@ -56,11 +69,13 @@ class Pipeline:
         kept = tf.math.unsorted_segment_sum(tf.cast(is_first, tf.int32), texts, tf.size(lengths))
         return tf.boolean_mask(ids, is_first), kept
 
-    def _translate(self, ids: Tensor, lengths: Tensor, n_best: Tensor) -> Translations:
+    def _translate(
+        self, ids: Tensor, lengths: Tensor, n_best: Tensor, prefix: Tensor
+    ) -> Translations:
         count, texts = tf.size(lengths), _text_of_piece(lengths)
         starts = self.splitter(ids, texts)
         parts = tf.RaggedTensor.from_value_rowids(ids, number_parts(starts), validate=False)
-        best = self.search(ids, parts.row_lengths(), n_best)
+        best = self.search(ids, parts.row_lengths(), n_best, prefix)
 
         text_of_part = tf.boolean_mask(texts, starts)
         ranks = tf.transpose(best.ids, [1, 0, 2])
@@ -85,10 +100,13 @@ class Pipeline:
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.maximum(labels, 0), logits)
         return -tf.reduce_sum(tf.where(labels >= 0, losses, 0.0), 1)
 
-    def _search_parts(self, ids: Tensor, lengths: Tensor, n_best: Tensor) -> Hypotheses:
+    def _search_parts(
+        self, ids: Tensor, lengths: Tensor, n_best: Tensor, prefix: Tensor
+    ) -> Hypotheses:
         """Sentences of about one length share a batch, so little is padding."""
         parts = tf.RaggedTensor.from_row_lengths(ids, lengths, validate=False)
-        source, lengths = self.frame(parts.to_tensor(self.source.end_id), parts.row_lengths())
+        padded = parts.to_tensor(self.source.end_id)
+        source, lengths = self.frame(padded, parts.row_lengths(), prefix)
         limits = self._limits(parts)
         count, size = tf.size(lengths), self.config.batch_size
         width = tf.maximum(tf.reduce_max(limits), 0) + 1
@@ -113,12 +131,11 @@ class Pipeline:
             lambda start, best: start < count, search_batch, (0, empty), parallel_iterations=1
         )[1]
 
-    def frame(self, ids: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    def frame(self, ids: Tensor, lengths: Tensor, prefix: Tensor) -> tuple[Tensor, Tensor]:
         """`Vocabulary.framed`, for sources [batch, length] that are padded with the end piece."""
-        for piece in reversed(self.source.prefix_ids):
-            ids = tf.pad(ids, [[0, 0], [1, 0]], constant_values=piece)
+        ids = tf.concat([tf.tile(prefix[None], [tf.shape(ids)[0], 1]), ids], 1)
         ids = tf.pad(ids, [[0, 0], [0, 1]], constant_values=self.source.end_id)
-        return ids, lengths + len(self.source.framed([]))
+        return ids, lengths + tf.size(prefix) + 1
 
     def _limits(self, parts: tf.RaggedTensor) -> Tensor:
         """The most pieces in the output for each part."""
@@ -133,7 +150,7 @@ class Pipeline:
     ) -> Hypotheses:
         step: Any = self.constraint or self.step
         search = BeamSearch(
-            step,
+            self.around_step(step),
             self.target.start_id,
             self.target.end_id,
             self.config.beam_size,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from t2t_keras.costs import count_parameters
+from t2t_keras.directions import Direction, directions_of, with_direction
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.sharing import SharedEngine, given_up, is_abandoned
 from t2t_keras.serving.contract import MAX_TEXT_BYTES, MAX_TEXT_PIECES, NO_SCORE
@@ -53,12 +54,25 @@ class EngineServable:
             SharedEngine(self.loaded.with_search_of(each), *sizes)
             for each in (trained, trained.with_decoding(beam_size=1))
         )
-        self.metadata = {name: _describe(outputs) for name, outputs in SIGNATURES.items()}
+        self.trained, directions = trained, directions_of(self.info)
+        self._by_name = {"-".join(each): each for each in directions if len(directions) > 1}
+        self._directed: dict[Direction, EngineServable] = {}
+        signatures = SIGNATURES | dict.fromkeys(self._by_name, SIGNATURES["serving_default"])
+        self.metadata = {name: _describe(outputs) for name, outputs in signatures.items()}
+
+    def in_direction(self, direction: Direction) -> "EngineServable":
+        if self._by_name and direction not in self._directed:
+            directed = with_direction(self.trained, *direction)
+            self._directed[direction] = EngineServable(directed, self.loaded)
+        return self._directed.get(direction, self)
 
     def input_name(self, signature: str) -> str:
-        if self.info.directions:
-            raise ApiError("This model has several directions: serve it with --target_lang.")
-        if signature not in SIGNATURES:
+        if self._by_name and self.trained.is_published and signature in SIGNATURES:
+            raise ApiError(
+                "This model has several directions: serve it with --target_lang, or give a "
+                f"signature_name such as {next(iter(self._by_name))}."
+            )
+        if signature not in self.metadata:
             raise ApiError(f'Serving signature name: "{signature}" not found in signature def')
         return "text"
 
@@ -66,6 +80,10 @@ class EngineServable:
         self, signature: str, texts: list[bytes], seconds: float = 0.0
     ) -> dict[str, np.ndarray]:
         """With `seconds`, it gives up after that long."""
+        if direction := self._by_name.get(signature):
+            return self.in_direction(direction).run("serving_default", texts, seconds)
+        if self._by_name:
+            return self.in_direction(directions_of(self.info)[0]).run(signature, texts, seconds)
         deadline = time.monotonic() + (seconds or np.inf)
         sources = [self._read(text, signature in ("n_best", "attention")) for text in texts]
         engine = self.greedy if signature == "greedy" else self.beam

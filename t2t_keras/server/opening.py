@@ -1,6 +1,5 @@
 """From a version's folder to what answers for it, on the engine that it or the flags choose."""
 
-import dataclasses
 import threading
 from pathlib import Path
 from typing import Any, Protocol
@@ -8,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from t2t_keras.config import ServerConfig
-from t2t_keras.directions import Direction, best_directions, directions_of, with_direction
+from t2t_keras.directions import Direction, directions_of, with_direction, with_directions
 from t2t_keras.errors import UserError
 from t2t_keras.loading import open_model
 from t2t_keras.progress import without_stderr
@@ -59,20 +58,17 @@ class Opened:
         from t2t_keras.server.engine_servable import EngineServable
 
         assert isinstance(servable, EngineServable)
-        own = EngineServable(trained, servable.loaded) if self.trained.info.directions else servable
+        own = servable.in_direction(direction)
         return Translator(trained, own.beam), own
 
 
 def served_model(path: str | Path, config: ServerConfig) -> TrainedModel:
-    """On CTranslate2, a model keeps all the directions that the flags leave open."""
+    """A model keeps all the directions that the flags leave open, if its engine can."""
     given = {"engine": config.engine, "quantization": config.quantization}
     trained = with_settings(open_model(path), **{k: v for k, v in given.items() if v != "auto"})
-    wanted = config.source_lang, config.target_lang
-    fitting = {">".join(each) for each in best_directions(directions_of(trained.info), wanted)}
-    if len(fitting) < 2 or engine_name(trained) == "tensorflow":
-        return with_direction(trained, *wanted)
-    kept = {key: prefix for key, prefix in trained.info.directions.items() if key in fitting}
-    return dataclasses.replace(trained, info=dataclasses.replace(trained.info, directions=kept))
+    needs_one = trained.is_published and engine_name(trained) == "tensorflow"
+    narrow = with_direction if needs_one else with_directions
+    return narrow(trained, config.source_lang, config.target_lang)
 
 
 def open_version(folder: Path, config: ServerConfig) -> Opened:

@@ -30,7 +30,9 @@ async def details(call: Call) -> dict[str, Any]:
     glossary_id, seconds = call.fields.text("glossary_id", ""), call.service.config.timeout_seconds
     (answer,) = await call.service.translate(route, [text], glossary_id, ALTERNATIVES)
     translator, servable = route.opened.in_direction(route.direction)
-    outputs = await while_wanted(lambda: servable.run("attention", [text.encode()], seconds))
+    own = f"{'-'.join(route.direction)}_attention"  # Of a SavedModel with several directions.
+    signature = own if own in servable.metadata else "attention"
+    outputs = await while_wanted(lambda: servable.run(signature, [text.encode()], seconds))
     pieces = {
         name: [each.decode() for each in outputs[name][0]]
         for name in ("source_pieces", "target_pieces")

@@ -11,7 +11,7 @@ import numpy as np
 
 from t2t_keras.server.errors import ApiError
 from t2t_keras.text.splitting import Hypothesis, Ids
-from t2t_keras.translation.engine import Engine
+from t2t_keras.translation.engine import Engine, Sampler
 
 # A batch has fewer pieces the larger the model is, so that a turn takes about the same time.
 PIECES_TIMES_PARAMETERS = 4e9
@@ -52,6 +52,9 @@ class SharedEngine:
                 threading.Thread(target=self._work).start()
         call.answer.result()
         return [call.found[row] for row in range(len(sources))]
+
+    def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
+        return self.engine.sampler(temperature, top_p, seed)
 
     def score(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[float]:
         return self.engine.score(pairs)

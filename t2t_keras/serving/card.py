@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from t2t_keras.config import StackConfig
+from t2t_keras.directions import describe, directions_of
 from t2t_keras.evaluation.tasks import LABELS
 from t2t_keras.markup import markdown_table, markdown_text
 from t2t_keras.options import Options
@@ -31,6 +32,8 @@ def write_card(folder: Path, model: TrainedModel) -> None:
 
 def title(info: ModelInfo) -> str:
     task = TASKS[info.task]
+    if len(info.directions) > 1:
+        return ", ".join(" to ".join(map(language_name, each)) for each in directions_of(info))
     if not (task.target_is_text and info.source_lang and info.target_lang):
         return task.title
     return f"{language_name(info.source_lang)} to {language_name(info.target_lang)}"
@@ -47,6 +50,9 @@ def _data(info: ModelInfo) -> list[tuple[str, str]]:
         "Published parent" if info.step else "Published as": history.published,
         "Its licence": (history.licence or "Not stated") * bool(history.published),
     }
+    if len(info.directions) > 1:
+        del rows["Source language"], rows["Target language"]
+        rows = {"Directions": describe(directions_of(info))} | rows
     return [(name, value) for name, value in rows.items() if value]
 
 

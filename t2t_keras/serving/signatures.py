@@ -1,13 +1,16 @@
 """What an export computes: from raw text, through the one decoding path, to raw text."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
+from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.decoding.attention_maps import attention_maps
 from t2t_keras.decoding.pipeline import Pipeline, build_model
+from t2t_keras.directions import in_each_direction
 from t2t_keras.serving import text_ops
 from t2t_keras.serving.contract import MAX_TEXT_BYTES, MAX_TEXT_PIECES, NAMES, NO_SCORE
 from t2t_keras.storage.trained import TrainedModel
@@ -24,12 +27,18 @@ class Sources(NamedTuple):
 
 
 class Signatures:
+    """Of several directions, each has two signatures of its name. The others take the first."""
+
     def __init__(self, trained: TrainedModel) -> None:
+        self.directed = in_each_direction(trained) if len(trained.info.directions) > 1 else {}
+        trained = next(iter(self.directed.values()), trained)
         self.model = build_model(trained)
         self.beam = self.single = Pipeline(self.model, trained)
         if trained.info.decoding.beam_size > 1:
             self.single = Pipeline(self.model, trained.with_decoding(beam_size=1))
         self.vocabularies = trained.vocabularies
+        inputs = [tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)]
+        self._attention_after = tf.function(self._attention, inputs, autograph=False)
         self.module = tf.Module()  # All that is saved.
         # The variables and not the model: a server cannot find those of a tracked Keras model.
         self.module.weights = named_variables(self.model)
@@ -39,13 +48,24 @@ class Signatures:
 
     def functions(self) -> dict[str, Any]:
         text = [tf.TensorSpec([None], tf.string, "text")]
-        return {name: tf.function(getattr(self, name), text, autograph=False) for name in NAMES}
+        functions = {name: getattr(self, name) for name in NAMES}
+        for name, trained in self.directed.items():
+            source = trained.vocabularies.source
+            functions[name] = functools.partial(self._in_direction, source)
+            functions[f"{name}_attention"] = functools.partial(self._attention_in_direction, source)
+        return {name: tf.function(each, text, autograph=False) for name, each in functions.items()}
+
+    def _in_direction(self, source: Vocabulary, text: Tensor) -> Outputs:
+        return self._best(self.beam, self._read(text), source)
+
+    def _attention_in_direction(self, source: Vocabulary, text: Tensor) -> Outputs:
+        return self._attention_after(text, _prefix(source))
 
     def serving_default(self, text: Tensor) -> Outputs:
-        return self._best(self.beam, self._read(text))
+        return self._best(self.beam, self._read(text), self.vocabularies.source)
 
     def greedy(self, text: Tensor) -> Outputs:
-        return self._best(self.single, self._read(text))
+        return self._best(self.single, self._read(text), self.vocabularies.source)
 
     def n_best(self, text: Tensor) -> Outputs:
         """The beam of the first part, best first. Repeats are emptied and put last."""
@@ -66,11 +86,15 @@ class Signatures:
         }
 
     def attention(self, text: Tensor) -> Outputs:
+        return self._attention_in_direction(self.vocabularies.source, text)
+
+    def _attention(self, text: Tensor, prefix: Tensor) -> Outputs:
         """How the translation of the first part attended to it: the mean of layers and heads."""
         sources, (source, target) = self._read_first_part(text), self.vocabularies
-        best, _ = self.beam.translate(sources.ids, sources.lengths, 1)
+        best, _ = self.beam.translate_after(sources.ids, sources.lengths, 1, prefix)
         rows = tf.RaggedTensor.from_row_lengths(sources.ids, sources.lengths, validate=False)
-        source_ids, source_lengths = self.beam.frame(rows.to_tensor(source.end_id), sources.lengths)
+        padded = rows.to_tensor(source.end_id)
+        source_ids, source_lengths = self.beam.frame(padded, sources.lengths, prefix)
         source_lengths *= tf.sign(sources.lengths)  # A blank text has no pieces at all.
         target_ids, target_lengths = best.to_tensor(target.end_id), best.row_lengths()
         height, width = tf.shape(target_ids)[1], tf.shape(source_ids)[1]
@@ -106,8 +130,8 @@ class Signatures:
             "truncated": sources.truncated,
         }
 
-    def _best(self, pipeline: Pipeline, sources: Sources) -> Outputs:
-        ids, scores = pipeline.translate(sources.ids, sources.lengths, 1)
+    def _best(self, pipeline: Pipeline, sources: Sources, source: Vocabulary) -> Outputs:
+        ids, scores = pipeline.translate_after(sources.ids, sources.lengths, 1, _prefix(source))
         return {
             "translation": self._write(ids, sources.text),
             "score": scores[:, 0],
@@ -134,6 +158,10 @@ class Signatures:
         text = text_ops.rewrite(text, self.vocabularies.target.after_decoding)
         # A model that says only spaces has no translation: keep the text.
         return tf.where(tf.equal(text, ""), source_text, text)
+
+
+def _prefix(source: Vocabulary) -> Tensor:
+    return tf.constant(source.prefix_ids, tf.int32)
 
 
 def _pieces(pieces: list[str], ids: Tensor, lengths: Tensor) -> Tensor:

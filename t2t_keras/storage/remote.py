@@ -150,6 +150,9 @@ class Remote:
                 copy = snapshot / path.relative_to(run.path)
                 ignored = shutil.ignore_patterns(f"*{PARTIAL}")
                 shutil.copytree(path, copy, ignore=ignored, copy_function=_link_or_copy)
+            if run.answers.exists():
+                copy = snapshot / run.answers.name
+                shutil.copytree(run.answers, copy, copy_function=_link_or_copy)
             # After the checkpoints, so that the logs reach at least as far as those do.
             for path in [run.path / formats.CONFIG, *vocabulary_files(run.path), *run.logs()]:
                 copy = snapshot / path.relative_to(run.path)

@@ -52,6 +52,7 @@ class RunInfo(Options):
     changes: tuple[Change, ...] = ()  # They led to `settings`, which are the latest.
     began_in: str = ""  # The folder, by which a copy finds its original.
     run_id: str = ""  # It keeps one run from replacing another at --save_to.
+    directions: dict[str, str] = dataclasses.field(default_factory=dict)  # See `ModelInfo`.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,6 +85,7 @@ class RunInfo(Options):
             task=data.task,
             source_lang=data.source_lang or self.corpus.languages[0],
             target_lang=data.target_lang or self.corpus.languages[1],
+            directions=self.directions,
             corpus=self.corpus.name,
             step=step,
             history=history,
@@ -112,6 +114,8 @@ class Result:
     # Of a run with `init_from`: the parent's `scores`, and the gain on the dev set.
     parent_scores: dict[str, float] = dataclasses.field(default_factory=dict)
     dev_gain: float | None = None
+    # Of a model with several: the `scores` of each, such as en-de. Its own are their means.
+    directions: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)
 
     @property
     def scores(self) -> dict[str, float]:
@@ -141,6 +145,7 @@ class RunFolder:
         self.metrics = self.path / "metrics.jsonl"
         self.events = self.path / "tensorboard"
         self.finals = self.path / "final"
+        self.answers = self.path / "answers"  # Of a teacher, a back-translator or a scorer.
 
     def exists(self) -> bool:
         return (self.path / formats.CONFIG).is_file()

@@ -4,12 +4,12 @@ import dataclasses
 import logging
 from typing import Any
 
-from t2t_keras.evaluation.outputs import run_test_set
-from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES, final_scores, main_score
+from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES
 from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.training.preparation import Prepared, digest_pairs
 from t2t_keras.training.state import Baseline, State
+from t2t_keras.training.trials import Trial
 from t2t_keras.training.validation import greedy_translator
 from t2t_keras.translation.translator import Translator
 
@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 def baseline(run: Prepared, parent: TrainedModel, dev_score: float) -> Baseline:
     """Taken at the start, as the parent may have changed or gone by the end."""
     translator = Translator(parent.with_decoding(engine="tensorflow"))
-    _, references, outputs = run_test_set(translator, run.texts.test)
-    return Baseline(dev_score, final_scores(parent.info, outputs, references)[0], _trial(run))
+    scores, *_ = Trial(translator, [each.test for each in run.texts.held]).final_scores()
+    return Baseline(dev_score, scores, _trial(run))
 
 
 def beside_parent(
@@ -31,8 +31,8 @@ def beside_parent(
         return result
     dev_score = state.best_bleu if is_best else None
     if dev_score is None:
-        _, references, outputs = run_test_set(greedy_translator(tuned), run.texts.dev)
-        dev_score = main_score(tuned.info, outputs, references)
+        sets = [each.dev for each in run.texts.held]
+        dev_score, _ = Trial(greedy_translator(tuned), sets).main_score()
     is_comparable = state.baseline.trial == _trial(run)
     if not is_comparable:
         log.info("The parent's scores are left out: they are of another test set or search.")

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from t2t_keras.config import DecodingConfig
-from t2t_keras.evaluation.outputs import run_test_set
-from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
-from t2t_keras.evaluation.tasks import LABELS, final_scores
+from t2t_keras.evaluation.perplexity import perplexity
+from t2t_keras.evaluation.tasks import LABELS
 from t2t_keras.serving.export import can_export, export_saved_model
 from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
@@ -17,6 +16,7 @@ from t2t_keras.training.baseline import beside_parent, warn_if_worse
 from t2t_keras.training.preparation import Prepared, digest_pairs
 from t2t_keras.training.state import State
 from t2t_keras.training.summaries import Summaries
+from t2t_keras.training.trials import Trial
 from t2t_keras.translation.translator import Translator
 
 log = logging.getLogger(__name__)
@@ -51,6 +51,8 @@ def finish(run: Prepared, state: State) -> Result:
     folder.rewind_logs(state.log_sizes)
     with contextlib.closing(Summaries(folder)) as summaries:
         scores = result.scores | {"loss": result.test_loss}
+        for key, own in result.directions.items():
+            scores |= {f"{name}_{key}": value for name, value in own.items()}
         summaries.row(state.step, {f"test_{name}": value for name, value in scores.items()})
     trained = dataclasses.replace(trained, info=_with_scores(trained.info, result, run))
     folder.describe_final(trained.info)
@@ -86,15 +88,17 @@ def _with_scores(info: ModelInfo, result: Result, run: Prepared) -> ModelInfo:
         listed = " and ".join(f"{LABELS[name]} {value:.2f}" for name, value in parent.items())
         scored_on = f"Its parent scores {listed}. {scored_on}"
     scores = result.scores | {"perplexity": perplexity(result.test_loss)}
+    for key, own in result.directions.items():
+        scores |= {f"{LABELS[name]}, {key}": value for name, value in own.items()}
     history = dataclasses.replace(info.history, scores=scores, scored_on=scored_on)
     return dataclasses.replace(info, history=history)
 
 
 def _test(run: Prepared, trained: TrainedModel) -> Result:
     translator = Translator(trained.with_decoding(engine="tensorflow"))
-    tested = run_test_set(translator, run.texts.test)
-    run.folder.write_outputs(tested)
-    scores, signature = final_scores(trained.info, tested.outputs, tested.references)
+    trial = Trial(translator, [each.test for each in run.texts.held])
+    run.folder.write_outputs(trial.outputs())
+    scores, signature, directions = trial.final_scores()
     return Result(
         model_dir=run.info.settings.model_dir,
         corpus=run.texts.name,
@@ -102,7 +106,8 @@ def _test(run: Prepared, trained: TrainedModel) -> Result:
         test_bleu=scores.get("bleu"),
         test_chrf=scores.get("chrf"),
         test_f1=scores.get("f1"),
-        test_loss=CrossEntropy(translator)(run.texts.test),
+        test_loss=trial.cross_entropy(),
         signature=signature,
         export=None,
+        directions=directions,
     )

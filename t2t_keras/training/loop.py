@@ -157,18 +157,20 @@ class Loop:
     def _log_validation(self, validation: Validation) -> None:
         step, name = self.state.step, MAIN_SCORES[self.run.info.settings.data.task]
         values = {"dev_perplexity": validation.perplexity, f"dev_{name}": validation.score}
-        self.summaries.row(step, values)
+        each = validation.directions.items()
+        self.summaries.row(step, values | {f"dev_{name}_{key}": score for key, score in each})
         self.summaries.samples(step, validation.samples)
         if validation.picture:
             self.summaries.picture(step, "attention", validation.picture)
         log.info(
             f"step {step:,}  dev perplexity {validation.perplexity:.2f}  "
             f"dev {LABELS[name]} {validation.score:.2f}"
+            + "".join(f"  {key} {score:.2f}" for key, score in each)
         )
 
     @cached_property
     def _validator(self) -> Validator:
-        return Validator(self._trained(), self.run.texts.dev)
+        return Validator(self._trained(), [each.dev for each in self.run.texts.held])
 
     def _trained(self) -> TrainedModel:
         info = self.run.info.model_info(self.state.step)

@@ -8,8 +8,9 @@ from typing import Any
 
 from t2t_keras.config import DataConfig, DecodingConfig, RunConfig, default_export_dir
 from t2t_keras.corpus.locating import locate
+from t2t_keras.corpus.multilingual import languages_by_suffix
 from t2t_keras.corpus.reading import sides_of
-from t2t_keras.corpus.texts import Texts
+from t2t_keras.data.mixture import Mixture
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.directions import Direction, best_directions, directions_of, with_direction
 from t2t_keras.errors import UserError
@@ -17,7 +18,8 @@ from t2t_keras.loading import open_model
 from t2t_keras.storage.runs import RunInfo
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.tasks import TASKS
-from t2t_keras.text.languages import closeness, language_of
+from t2t_keras.text.languages import closeness
+from t2t_keras.training.gathering import language_tags
 
 SPELLED_PAIRS = 50_000  # A sample of this size shows what the pieces cannot spell.
 SHOWN_CHARACTERS = 12
@@ -41,13 +43,26 @@ def open_parent(config: RunConfig) -> tuple[TrainedModel, RunConfig]:
         )
     _refuse_overwriting(config)
     # A model of ours may be taught other languages. A published one has the directions it lists.
-    if parent.info.directions:
+    if data.directions:
+        parent = _with_language_pairs(parent, data)
+    elif parent.info.directions:
         parent = with_direction(parent, *_wanted_direction(data, directions_of(parent.info)))
     info = parent.info
     config = _inherit(config, (info.source_lang, info.target_lang), info.max_length, info.decoding)
-    if TASKS[data.task].target_is_text:
+    if TASKS[data.task].target_is_text and not data.directions:
         _refuse_files_of_other_languages(config.data)
     return parent, config
+
+
+def _with_language_pairs(parent: TrainedModel, data: DataConfig) -> TrainedModel:
+    """A direction keeps the parent's prefix for it, and gets a tag if the parent has none."""
+    info, directions = parent.info, language_tags(data)
+    for key, wanted in zip(directions, data.directions, strict=True):
+        if parent.is_published and info.directions:
+            with_direction(parent, *wanted)  # It refuses one that the parent lacks.
+        for own in best_directions(directions_of(info), wanted)[:1]:
+            directions[key] = info.directions.get(">".join(own), directions[key])
+    return dataclasses.replace(parent, info=dataclasses.replace(info, directions=directions))
 
 
 def as_begun(config: RunConfig, earlier: RunInfo) -> RunConfig:
@@ -76,7 +91,7 @@ def _inherit(
     named = dict(zip(("source_lang", "target_lang"), languages, strict=True))
     return dataclasses.replace(
         config,
-        data=under(config.data, data if is_turned else data | named),
+        data=under(config.data, data if is_turned or config.data.directions else data | named),
         decoding=under(config.decoding, decoding.to_dict()),
         given=(),
     )
@@ -95,13 +110,9 @@ def _wanted_direction(data: DataConfig, offered: list[Direction]) -> Direction:
 
 
 def _languages_by_suffix(data: DataConfig) -> dict[str, Direction]:
-    """Of each two aligned files whose names end in languages, as train.en and train.de do."""
-    found = {}
-    for part in locate(data.train_data + data.dev_data + data.test_data, data):
-        suffixes = [Path(file.name.removesuffix(".txt")).suffix[1:] for file in part]
-        if len(set(suffixes)) == 2 and all(map(language_of, suffixes)):
-            found[",".join(map(str, part))] = suffixes[0], suffixes[1]
-    return found
+    parts = locate(data.train_data + data.dev_data + data.test_data, data)
+    named = {",".join(map(str, part)): languages_by_suffix(part) for part in parts}
+    return {files: languages for files, languages in named.items() if languages}
 
 
 def _refuse_files_of_other_languages(data: DataConfig) -> None:
@@ -133,7 +144,7 @@ def _refuse_overwriting(config: RunConfig) -> None:
         )
 
 
-def report_unspellable(texts: Texts, vocabularies: Vocabularies) -> None:
+def report_unspellable(texts: Mixture, vocabularies: Vocabularies) -> None:
     pairs = list(texts.sample(SPELLED_PAIRS, seed=0))
     for side, name in enumerate(("sources", "targets")):
         if lost := Counter(vocabularies[side].unspellable(pair[side] for pair in pairs)):

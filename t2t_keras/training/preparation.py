@@ -10,9 +10,11 @@ from typing import Any
 
 from t2t_keras.config import RunConfig
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.corpus.texts import READING_VERSION, Texts, prepare_texts
+from t2t_keras.corpus.texts import READING_VERSION
 from t2t_keras.costs import count_parameters
-from t2t_keras.data.prepare import prepare_records
+from t2t_keras.data.mixed_records import MixedRecords
+from t2t_keras.data.mixture import Mixture
+from t2t_keras.data.prepare import prepare_mixture
 from t2t_keras.data.records import Records
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.errors import UserError
@@ -21,6 +23,7 @@ from t2t_keras.storage.changes import Change, changes_on_resuming, describe
 from t2t_keras.storage.runs import CorpusInfo, RunFolder, RunInfo
 from t2t_keras.storage.weights import Weights
 from t2t_keras.training.architecture import FREE_SETTINGS, with_free_settings, with_vocabularies
+from t2t_keras.training.gathering import gather
 from t2t_keras.training.parent import as_begun
 from t2t_keras.training.start import Start
 from t2t_keras.training.state import State
@@ -35,9 +38,9 @@ log = logging.getLogger(__name__)
 class Prepared:
     folder: RunFolder
     info: RunInfo
-    texts: Texts
+    texts: Mixture
     vocabularies: Vocabularies
-    records: Records
+    records: Records | MixedRecords
     initial_weights: Weights = dataclasses.field(default_factory=dict)
 
 
@@ -47,9 +50,9 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
         return _resume(config, folder)
     start = Start(config)
     config = start.config
-    texts = prepare_texts(config.data, config.training.seed)
+    texts = gather(config, folder)
     vocabularies = start.vocabularies(texts)
-    records = prepare_records(texts, vocabularies, config.data)
+    records = prepare_mixture(texts, vocabularies, config.data, [*start.directions.values()])
     weights = start.weights()
     architecture = with_vocabularies(start.plan, vocabularies)
     info = RunInfo(
@@ -63,6 +66,7 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
         inherited_notes=start.history.notes,
         began_in=str(folder.path.resolve()),
         run_id=uuid.uuid4().hex,
+        directions=start.directions,
     )
     folder.describe(info, vocabularies)
     return Prepared(folder, info, texts, vocabularies, records, weights)
@@ -78,9 +82,9 @@ def follow(config: RunConfig, folder: RunFolder) -> Prepared:
     info, vocabularies = folder.info(), folder.vocabularies()
     config = as_begun(config, info)
     _refuse(_changes(info.settings.training.to_dict(), config.training.to_dict()), folder)
-    texts = prepare_texts(config.data, config.training.seed)
+    texts = gather(config, folder)
     _refuse(_corpus_changes(info, config, texts), folder)
-    records = prepare_records(texts, vocabularies, info.settings.data)
+    records = prepare_mixture(texts, vocabularies, info.settings.data, [*info.directions.values()])
     weights = {} if folder.checkpoints.steps() else Start(config).weights()
     return Prepared(folder, info, texts, vocabularies, records, weights)
 
@@ -90,11 +94,11 @@ def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
     _refuse_another_parent(config, earlier, folder)
     config = _masking_as_begun(as_begun(config, earlier), earlier)
     _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
-    texts = prepare_texts(config.data, config.training.seed)
+    texts = gather(config, folder)
     corpus_changes = _corpus_changes(earlier, config, texts)
     if not _is_only_read_anew(earlier, config, texts):
         _refuse(corpus_changes, folder)
-    records = prepare_records(texts, vocabularies, config.data)
+    records = prepare_mixture(texts, vocabularies, config.data, [*earlier.directions.values()])
     step = folder.checkpoints.newest(state_kind=State).step
     folder.checkpoints.set_aside_after(step)
     kept, added = changes_on_resuming(earlier.changes, earlier.settings, config, step)
@@ -140,14 +144,15 @@ def _fixed_settings(config: RunConfig) -> dict[str, Any]:
     data = {name: getattr(config.data, name) for name in FIXED_DATA_SETTINGS}
     model = {k: v for k, v in config.model.to_dict().items() if k not in FREE_SETTINGS}
     kernel = dict(plugged_in(config.model)).get("attention", "built in")
-    return data | model | {"attention": kernel}
+    pairs = ",".join(map("-".join, config.data.directions))
+    return data | model | {"attention": kernel, "language_pairs": pairs}
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     return [describe(name, old[name], new[name]) for name in new if old[name] != new[name]]
 
 
-def _corpus_changes(earlier: RunInfo, config: RunConfig, texts: Texts) -> list[str]:
+def _corpus_changes(earlier: RunInfo, config: RunConfig, texts: Mixture) -> list[str]:
     old, new = earlier.corpus, _describe(texts)
     if old.train_digest != new.train_digest:
         what = (
@@ -168,7 +173,7 @@ def _data_flags(config: RunConfig) -> dict[str, Any]:
     return flags | {"seed": config.training.seed if config.data.max_examples else None}
 
 
-def _is_only_read_anew(earlier: RunInfo, config: RunConfig, texts: Texts) -> bool:
+def _is_only_read_anew(earlier: RunInfo, config: RunConfig, texts: Mixture) -> bool:
     """Whether the same files under the same flags may give other pairs since the run began."""
     if earlier.corpus.reading_version >= READING_VERSION or not texts.reading_changes:
         return False
@@ -184,7 +189,7 @@ def _file_names(config: RunConfig) -> list[list[str]]:
     return [[Path(file).name for each in split for file in each.split(",")] for split in splits]
 
 
-def _describe_new_reading(old: CorpusInfo, texts: Texts) -> str:
+def _describe_new_reading(old: CorpusInfo, texts: Mixture) -> str:
     dev = ", and the dev set is another" * (old.dev_digest != digest_pairs(texts.dev))
     return (
         f"this release reads {texts.name} differently ({texts.reading_changes}), so the training "
@@ -200,7 +205,7 @@ def _refuse(changes: list[str], folder: RunFolder) -> None:
         )
 
 
-def _describe(texts: Texts) -> CorpusInfo:
+def _describe(texts: Mixture) -> CorpusInfo:
     return CorpusInfo(
         name=texts.name,
         pairs=texts.count,

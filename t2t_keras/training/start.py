@@ -6,7 +6,7 @@ from typing import Any
 
 from t2t_keras import plugins
 from t2t_keras.config import RunConfig, TransformerConfig
-from t2t_keras.corpus.texts import Texts
+from t2t_keras.data.mixture import Mixture
 from t2t_keras.data.prepare import prepare_vocabularies
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.errors import UserError
@@ -15,6 +15,7 @@ from t2t_keras.storage.ctranslate2 import require_support
 from t2t_keras.storage.trained import History, TrainedModel
 from t2t_keras.storage.weights import Weights
 from t2t_keras.training.architecture import planned_architecture, with_free_settings
+from t2t_keras.training.gathering import language_tags, tags_of
 from t2t_keras.training.parent import open_parent, report_unspellable
 
 log = logging.getLogger(__name__)
@@ -27,8 +28,10 @@ class Start:
         self.earlier: TrainedModel | None
         self.earlier, self.config = open_parent(config) if config.init_from else (None, config)
         self.history = self.earlier.info.history if self.earlier else History()
+        self.directions = language_tags(config.data)
         if self.earlier:
             info = self.earlier.info
+            self.directions = info.directions
             self.plan = with_free_settings(info.architecture, config.model)
             is_published = self.history.published and not info.step
             self.origin = (
@@ -46,12 +49,12 @@ class Start:
         if self.config.decoding.engine == "ctranslate2":
             require_support(self.plan, config.data.task, "remove --engine")
 
-    def vocabularies(self, texts: Texts) -> Vocabularies:
+    def vocabularies(self, texts: Mixture) -> Vocabularies:
         if self.earlier:
             report_unspellable(texts, self.earlier.vocabularies)
             return self.earlier.vocabularies
         data, seed = self.config.data, self.config.training.seed
-        return prepare_vocabularies(texts, data, seed, self.warm.vocabularies())
+        return prepare_vocabularies(texts, data, seed, self.warm.vocabularies(), tags_of(data))
 
     def weights(self) -> Weights:
         """All but those that start at random."""

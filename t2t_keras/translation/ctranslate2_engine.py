@@ -5,14 +5,17 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
+import ctranslate2
 import numpy as np
 
 from t2t_keras.storage.ctranslate2 import count_positions, export_info
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.splitting import Hypothesis, Ids
 from t2t_keras.translation.ctranslate2_loading import load_translator
+from t2t_keras.translation.engine import Sampler
 
 BATCH_PIECES = 512  # Of the sources, with padding. Larger batches fall out of a CPU's cache.
+GREEDY_BATCH_PIECES = 4096  # One beam has too few rows to be worth reading the weights for.
 GPU_BATCH_PIECES = 8192
 SCORED_PIECES = 1024
 
@@ -22,7 +25,7 @@ class CTranslate2Engine:
 
     def __init__(self, trained: TrainedModel) -> None:
         self.translator, self.config = load_translator(trained), trained.info.decoding
-        self.source, self.target = trained.vocabularies
+        self.trained, (self.source, self.target) = trained, trained.vocabularies
         self._ids = {piece: number for number, piece in enumerate(self.target.pieces)}
         info = export_info(trained.ctranslate2) if trained.ctranslate2 else trained.info
         self._longest = count_positions(info) - 1
@@ -44,9 +47,31 @@ class CTranslate2Engine:
         found |= self._search(sources, [[row] for row in over])
         return [found[row][:n_best] for row in range(len(sources))]
 
+    def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
+        # A worker takes the seed once, as it first draws. So each seed needs a new one, and
+        # only one, since several would take the batches in any order.
+        ctranslate2.set_random_seed(seed)
+        worker = copy.copy(self)
+        worker.translator = load_translator(self.trained, one_worker=True)
+        options = {"sampling_topk": 0, "sampling_temperature": temperature, "sampling_topp": top_p}
+
+        def sample(sources: Sequence[Ids]) -> list[Ids]:
+            drawn = worker._translate(sources, list(worker._batches(sources)), 1, **options)
+            end = self.target.end_id
+            return [
+                [*self._without_end(drawn[row].hypotheses[0])[: self._limit(source)], end]
+                for row, source in enumerate(sources)
+            ]
+
+        return sample
+
+    def _without_end(self, pieces: list[str]) -> Ids:
+        return [each for each in map(self._ids.__getitem__, pieces) if each != self.target.end_id]
+
     def _batches(self, sources: Sequence[Ids]) -> Iterator[list[int]]:
         """The longest first, and at least one for each worker, so that all end together."""
-        pieces = BATCH_PIECES if self.translator.device == "cpu" else GPU_BATCH_PIECES
+        pieces = BATCH_PIECES if self.config.beam_size > 1 else GREEDY_BATCH_PIECES
+        pieces = pieces if self.translator.device == "cpu" else GPU_BATCH_PIECES
         workers = self.translator.num_translators if self.fills_workers else 1
         most = min(self.config.batch_size, -(-len(sources) // workers))
         left = sorted(range(len(sources)), key=lambda row: -len(sources[row]))
@@ -58,13 +83,19 @@ class CTranslate2Engine:
     def _search(
         self, sources: Sequence[Ids], batches: list[list[int]]
     ) -> dict[int, list[Hypothesis]]:
+        results = self._translate(sources, batches, self.config.beam_size)
+        return {row: self._ranked(sources[row], result) for row, result in results.items()}
+
+    def _translate(
+        self, sources: Sequence[Ids], batches: list[list[int]], beam_size: int, **options: float
+    ) -> dict[int, Any]:
         started: dict[int, Any] = {}
         for rows in batches:
             results = self.translator.translate_batch(
                 [self._source_pieces(self.source.framed(sources[row])) for row in rows],
-                beam_size=self.config.beam_size,
+                beam_size=beam_size,
                 # Its own penalty is not the paper's, so the whole beam comes back without one.
-                num_hypotheses=self.config.beam_size,
+                num_hypotheses=beam_size,
                 length_penalty=0,
                 no_repeat_ngram_size=self.config.no_repeat_ngram,
                 max_input_length=0,
@@ -72,9 +103,10 @@ class CTranslate2Engine:
                 return_end_token=True,
                 return_scores=True,
                 asynchronous=True,
+                **options,
             )
             started |= dict(zip(rows, results, strict=True))
-        return {row: self._ranked(sources[row], each.result()) for row, each in started.items()}
+        return {row: each.result() for row, each in started.items()}
 
     def _ranked(self, source: Ids, result: Any) -> list[Hypothesis]:
         ranked = []

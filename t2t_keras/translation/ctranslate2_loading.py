@@ -18,11 +18,11 @@ FEW_CORES = 4
 log = logging.getLogger(__name__)
 
 
-def load_translator(trained: TrainedModel) -> ctranslate2.Translator:
+def load_translator(trained: TrainedModel, one_worker: bool = False) -> ctranslate2.Translator:
     require_support(trained.info.architecture, trained.info.task, "give --engine=tensorflow")
     if ctranslate2.get_cuda_device_count():
         try:
-            translator = _load(trained, "cuda")
+            translator = _load(trained, "cuda", one_worker)
             # It opens CUDA's libraries only when it first computes.
             translator.translate_batch(
                 [trained.vocabularies.source.pieces[-1:]], max_decoding_length=1
@@ -34,10 +34,10 @@ def load_translator(trained: TrainedModel) -> ctranslate2.Translator:
                 f"CTranslate2 cannot use the GPU ({cause}), so it runs on the CPU: it needs free "
                 "memory there, and CUDA 12's cuBLAS on the library path."
             )
-    return _load(trained, "cpu")
+    return _load(trained, "cpu", one_worker)
 
 
-def _load(trained: TrainedModel, device: str) -> ctranslate2.Translator:
+def _load(trained: TrainedModel, device: str, one_worker: bool) -> ctranslate2.Translator:
     asked = trained.info.decoding.quantization
     has_int8 = "int8_float32" in ctranslate2.get_supported_compute_types(device)
     if asked == "auto" and not trained.ctranslate2:
@@ -46,7 +46,7 @@ def _load(trained: TrainedModel, device: str) -> ctranslate2.Translator:
     compute_type = {"auto": "default", "int8": "int8_float32" if has_int8 else "float32"}
     # Workers share the weights, and gain more from a core than a further thread does.
     cores = usable_cores()
-    threads = 1 if cores <= FEW_CORES else 2
+    threads = cores if one_worker else 1 if cores <= FEW_CORES else 2
     try:
         return ctranslate2.Translator(
             str(folder),

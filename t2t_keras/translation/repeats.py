@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from t2t_keras.text.splitting import Hypothesis, Ids
 from t2t_keras.translation.engine import Engine
+from t2t_keras.translation.sampling import SamplingEngine
 
 REMEMBERED = 5000  # Hypotheses, of the sentences last seen. So memory does not grow with the input.
 
@@ -15,6 +16,8 @@ class RememberingSearch:
         self.known: OrderedDict[tuple[int, ...], list[Hypothesis]] = OrderedDict()
 
     def __call__(self, sources: Sequence[Ids]) -> list[list[Hypothesis]]:
+        if isinstance(self.engine, SamplingEngine):  # Then it is drawn anew.
+            return self.engine.search(sources, self.n_best)
         keys, known = list(map(tuple, sources)), self.known
         if new := [key for key in dict.fromkeys(keys) if key not in known]:
             searched = self.engine.search(list(map(list, new)), self.n_best)

@@ -1,19 +1,23 @@
 """The engine that runs `decoding/`, which is also what a SavedModel holds."""
 
+import copy
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import tensorflow as tf
 
 from t2t_keras.decoding.attention_maps import attention_maps
 from t2t_keras.decoding.pipeline import Pipeline, build_model
+from t2t_keras.decoding.sampling import Drawing
+from t2t_keras.errors import UserError
 from t2t_keras.progress import without_stderr
 from t2t_keras.storage.exports import read_info
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.splitting import Hypothesis, Ids
+from t2t_keras.translation.engine import Sampler
 
 SCORED_POSITIONS = 2048  # In a batch.
 
@@ -22,12 +26,18 @@ class _GraphEngine:
     trained: TrainedModel
     pipeline: Any  # With the functions `search` and `score` of a `Pipeline`.
 
+    def in_direction(self, trained: TrainedModel) -> Self:
+        """Another direction of the same model, on the same graph."""
+        other = copy.copy(self)
+        other.trained = trained
+        return other
+
     def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
         flat = np.fromiter(itertools.chain.from_iterable(sources), np.int32)
         lengths = np.array([len(ids) for ids in sources], np.int32)
-        ids, scores = (
-            each.numpy() for each in self.pipeline.search(flat, lengths, np.int32(n_best))
-        )
+        prefix = np.array(self.trained.vocabularies.source.prefix_ids, np.int32)
+        best = self.pipeline.search(flat, lengths, np.int32(n_best), prefix)
+        ids, scores = (each.numpy() for each in best)
         ends = np.argmax(ids == self.trained.vocabularies.target.end_id, -1) + 1
         return [
             [
@@ -64,6 +74,20 @@ class TensorFlowEngine(_GraphEngine):
             [tf.TensorSpec([None], tf.int32)] * 2,
             autograph=False,
         )
+        self._drawing: dict[tuple[float, float], tuple[Drawing, Pipeline]] = {}
+
+    def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
+        if (temperature, top_p) not in self._drawing:  # Each takes seconds to build.
+            drawing, greedy = Drawing(temperature, top_p), self.trained.with_decoding(beam_size=1)
+            self._drawing[temperature, top_p] = drawing, Pipeline(self.model, greedy, drawing)
+        engine, seeds = copy.copy(self), np.random.RandomState(seed)
+        drawing, engine.pipeline = self._drawing[temperature, top_p]
+
+        def sample(sources: Sequence[Ids]) -> list[Ids]:
+            drawing.random.reset_from_seed(seeds.randint(2**31))
+            return [drawn.ids for (drawn,) in engine.search(sources, 1)]
+
+        return sample
 
     def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         maps = self._maps(np.array(source, np.int32), np.array(target, np.int32))
@@ -78,6 +102,9 @@ class SavedModelEngine(_GraphEngine):
 
         with without_stderr():  # It notes that the vocabulary has no normaliser.
             self.trained, self.pipeline = trained, tf.saved_model.load(str(trained.export))
+
+    def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
+        raise UserError("The export's own graph cannot sample: give its --plugin.")
 
     def align(self, source: Ids, target: Ids) -> np.ndarray:
         """The graph keeps no attention of a given pair, so the two are taken to run in step."""

@@ -1,5 +1,7 @@
 """Text in, text out."""
 
+import copy
+import dataclasses
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from t2t_keras import plugins
+from t2t_keras.config import SamplingConfig
 from t2t_keras.directions import with_direction
 from t2t_keras.errors import UserError
 from t2t_keras.loading import open_model
@@ -26,6 +29,8 @@ from t2t_keras.translation.aids import Pairs, as_glossary, as_memory
 from t2t_keras.translation.engine import Engine, engine_name, open_engine, with_settings
 from t2t_keras.translation.protected import ProtectedTranslator
 from t2t_keras.translation.repeats import RememberingSearch
+from t2t_keras.translation.sampling import SamplingEngine
+from t2t_keras.translation.scoring import mean_log_probabilities
 
 CHUNK_BATCHES = 64  # How many batches are sorted by length together.
 
@@ -48,6 +53,8 @@ class Attention(NamedTuple):
 
 
 class Translator:
+    sampling = SamplingConfig()
+
     def __init__(self, trained: TrainedModel, engine: Engine | None = None) -> None:
         self.trained, self.engine = trained, engine or open_engine(trained)
         pieces, decoding = trained.vocabularies.source.pieces, trained.info.decoding
@@ -65,9 +72,12 @@ class Translator:
     ) -> Self:
         """Open a run, an export or hf://OWNER/NAME. `engine` and the like replace its own."""
         plugins.load(plugin)
+        sampling = SamplingConfig(**_take_sampling(decoding))
         trained = with_direction(open_model(path), source_lang, target_lang)
         trained = with_settings(trained, **decoding)
-        return cls(trained.in_memory() if engine_name(trained) == "tensorflow" else trained)
+        loaded = cls(trained.in_memory() if engine_name(trained) == "tensorflow" else trained)
+        loaded.sampling = sampling
+        return loaded
 
     @property
     def model(self) -> Any:
@@ -88,7 +98,7 @@ class Translator:
     def translate(self, texts: Iterable[str], **options: Any) -> list[str]:
         """One translation for each text, which is blank only if the text is.
 
-        It takes the options of `stream`, such as `glossary`, `memory` and `tags`.
+        It takes the options of `stream`, such as `glossary`, `memory`, `tags` and `sample`.
         """
         return [best.text for best, *_ in self.stream(texts, **options)]
 
@@ -102,7 +112,18 @@ class Translator:
         """A file, or a folder of them, in the same format. See `files.translate_files`."""
         from t2t_keras.translation.files import translate_files
 
-        return translate_files(self, Path(input).expanduser(), Path(output).expanduser(), **options)
+        translator = copy.copy(self)
+        translator.engine = self._engine_for(**_take_sampling(options))
+        paths = Path(input).expanduser(), Path(output).expanduser()
+        return translate_files(translator, *paths, **options)
+
+    def score(self, pairs: Iterable[tuple[str, str]]) -> list[float]:
+        """For each source and target, the mean log probability of a target piece."""
+        return list(mean_log_probabilities(self.trained, self.engine, pairs))
+
+    def _engine_for(self, **sampling: Any) -> Engine:
+        config = dataclasses.replace(self.sampling, **sampling)
+        return SamplingEngine(self.engine, self.trained, config) if config.sample else self.engine
 
     def attention(self, text: str, translation: str | None = None) -> Attention:
         """The weights of every head, for the model's own translation or for a given one."""
@@ -141,23 +162,28 @@ class Translator:
         tags: str = "",
         ignored_tags: Iterable[str] = (),
         on_flags: Callable[[int, tuple[str, ...]], object] = lambda number, flags: None,
+        **sampling: Any,
     ) -> Iterator[list[Translation]]:
         """`n_best` without holding all texts.
 
         It reads ahead to fill its batches, but not if `interactive`, nor while `has_paused()`.
         `on_flags` gets the number, from 1, of each text that a check flags.
+        With `sample`, `temperature`, `top_p` and `seed`, the n best are n draws.
         """
         info, decoding = self.trained.info, self.trained.info.decoding
         if isinstance(texts, str):
             raise UserError("Give a list of texts, such as translate([text]), and not one string.")
-        if not 1 <= n_best <= decoding.beam_size:
+        engine = self._engine_for(**sampling)
+        is_sampling = isinstance(engine, SamplingEngine)
+        if n_best < 1 or (n_best > decoding.beam_size and not is_sampling):
             raise UserError(f"--n_best={n_best} needs a --beam_size of at least that: raise it.")
         aids = as_glossary(glossary, info), tags, ignored_tags, as_memory(memory, info)
         protects = TASKS[info.task].target_is_text and (decoding.protect or any(aids))
-        protected = ProtectedTranslator(self.trained, self.engine, n_best, *aids)
-        search = RememberingSearch(self.engine, n_best)
+        protected = ProtectedTranslator(self.trained, engine, n_best, *aids)
+        search = RememberingSearch(engine, n_best)
         size = 1 if interactive else decoding.batch_size * CHUNK_BATCHES
-        for chunk in _chunks(texts, size, has_paused):
+        # The draws depend on the batches, so a pipe's pauses must not shape those.
+        for chunk in _chunks(texts, size, lambda: not is_sampling and has_paused()):
             if warn:
                 self._warn_of_long_lines(chunk)
             if not protects:
@@ -200,6 +226,10 @@ class Translator:
                 # A model that says only spaces has no translation: keep the text.
                 found.setdefault(decode(ids) or clean(text), score)
             yield list(itertools.starmap(Translation, found.items()))
+
+
+def _take_sampling(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options.pop(name) for name in SamplingConfig().to_dict() if name in options}
 
 
 def _chunks(

@@ -1,0 +1,89 @@
+"""Varied copies of training pairs, which show a model what real text holds and corpora lack."""
+
+import random
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from t2t_keras.corpus.pairs import Pair
+from t2t_keras.corpus.word_pairs import WORD, word_pairs
+
+VERSION = 1  # Raise it when the same pairs and seed should give other copies.
+# The share of the pairs that each kind is tried on. Few have a number or a name to vary.
+NUMBERS, NAMES, MASKS, NO_STOP, CAPITALS = 1.0, 0.25, 0.15, 0.06, 0.005
+SHORT_CHARACTERS, SHORT_COPIES = 80, 4  # Short pairs with numbers cost little and are rare.
+
+_DIGITS = re.compile("[0-9]+")
+_STOPS = ".。।"
+
+
+def augmented(pairs: Iterable[Pair], sample: Sequence[Pair], seed: int) -> Iterator[Pair]:
+    """`sample` is some of `pairs`, from which names and a dictionary are taken."""
+    vary = _Variations(sample, seed)
+    for pair in pairs:
+        copies = SHORT_COPIES if len(pair.source) <= SHORT_CHARACTERS else 1
+        kinds = [(vary.numbers, NUMBERS)] * copies + [(vary.names, NAMES), (vary.masks, MASKS)]
+        for kind, share in [*kinds, (without_stop, NO_STOP), (in_capitals, CAPITALS)]:
+            if vary.chance.random() < share and (varied := kind(pair)) != pair:
+                yield varied
+    for source, target in word_pairs(sample):
+        yield Pair(source, target)
+        yield Pair(source[0].upper() + source[1:], target[0].upper() + target[1:])
+
+
+def without_stop(pair: Pair) -> Pair:
+    has_stops = all(text[1:] and text[-1] in _STOPS and text[-2] not in _STOPS for text in pair)
+    return Pair(*(text[:-1].rstrip() for text in pair)) if has_stops else pair
+
+
+def in_capitals(pair: Pair) -> Pair:
+    return Pair(*map(str.upper, pair))
+
+
+def shared_names(pair: Pair) -> list[str]:
+    """Words with a capital that both sides spell alike."""
+    targets = set(WORD.findall(pair.target))
+    words = dict.fromkeys(WORD.findall(pair.source))
+    return [word for word in words if len(word) > 2 and word.istitle() and word in targets]
+
+
+class _Variations:
+    def __init__(self, sample: Sequence[Pair], seed: int) -> None:
+        self.chance = random.Random(seed)
+        self.known = sorted({name for pair in sample for name in shared_names(pair)})
+
+    def numbers(self, pair: Pair) -> Pair:
+        source, target = (_DIGITS.findall(text) for text in pair)
+        if sorted(source) != sorted(target):
+            return pair
+        new = {old: self._number_like(old) for old in source}
+        return Pair(*(_DIGITS.sub(lambda old: new[old[0]], text) for text in pair))
+
+    def _number_like(self, old: str) -> str:
+        """1 takes a singular, and zeros lead a group of digits, so these stay."""
+        if old == "1" or old.startswith("0"):
+            return old
+        length = 3 if len(old) < 3 and self.chance.random() < 0.2 else len(old)
+        return (
+            str(self.chance.randrange(max(2, 10 ** (length - 1)), 10**length))
+            if length < 20
+            else old
+        )
+
+    def names(self, pair: Pair) -> Pair:
+        return _replaced(pair, {name: self._new_name(name) for name in shared_names(pair)})
+
+    def _new_name(self, old: str) -> str:
+        """Half of one name and half of another, which a model can only copy."""
+        first, second = self.chance.choices(self.known or [old], k=2)
+        name = first[: -(-len(first) // 2)] + second[len(second) // 2 :]
+        return f"{name} {self.chance.randrange(2, 1000)}" if self.chance.random() < 0.1 else name
+
+    def masks(self, pair: Pair) -> Pair:
+        """As `text/masking.py` sends placeholders."""
+        return _replaced(pair, {name: f"X{n}" for n, name in enumerate(shared_names(pair), 1)})
+
+
+def _replaced(pair: Pair, words: dict[str, str]) -> Pair:
+    if not words:
+        return pair
+    return Pair(*(WORD.sub(lambda word: words.get(word[0], word[0]), text) for text in pair))

@@ -1,0 +1,85 @@
+"""Which of the given files serve each direction of `--language_pairs`."""
+
+import dataclasses
+import itertools
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from t2t_keras.config import ReadConfig
+from t2t_keras.corpus.charsets import no_notices
+from t2t_keras.corpus.locating import Part, locate
+from t2t_keras.corpus.pairs import Pair
+from t2t_keras.corpus.reading import read_pairs
+from t2t_keras.corpus.sides import OtherLanguagesError
+from t2t_keras.errors import UserError
+from t2t_keras.text.languages import closeness, language_of
+
+Direction = tuple[str, str]
+PROBED_PAIRS = 20
+
+log = logging.getLogger(__name__)
+
+
+def data_by_direction(
+    data: Sequence[str], config: ReadConfig, directions: Sequence[Direction]
+) -> dict[Direction, tuple[str, ...]]:
+    """For each direction, the values of a data flag that give its pairs."""
+    found: dict[Direction, list[str]] = {each: [] for each in directions}
+    unused = []
+    for part in locate(data, config):
+        offered = _aligned(part, directions) if part[1:] else _bilingual(part, config, directions)
+        for direction, value in offered.items():
+            found[direction].append(value)
+        unused += [] if offered else [str(part[0])]
+    if unused:
+        more = f" and {len(unused) - 1:,} more" * (len(unused) > 1)
+        log.warning(f"Left out, with no pairs for --language_pairs: {unused[0]}{more}.")
+    return {direction: tuple(values) for direction, values in found.items()}
+
+
+def languages_by_suffix(part: Part) -> Direction | None:
+    """Of two aligned files whose names end in languages, as train.en and train.de do."""
+    suffixes = [Path(file.name.removesuffix(".txt")).suffix[1:] for file in part]
+    is_named = len(set(suffixes)) == 2 and all(map(language_of, suffixes))
+    return (suffixes[0], suffixes[1]) if is_named else None
+
+
+def _aligned(part: Part, directions: Sequence[Direction]) -> dict[Direction, str]:
+    if not (languages := languages_by_suffix(part)):
+        raise UserError(
+            f"{' and '.join(map(str, part))} do not say their languages, which --language_pairs "
+            "needs: end their names in those, as in train.en and train.de."
+        )
+    return {
+        direction: ",".join(map(str, part[::turn]))
+        for direction in directions
+        for turn in (-1, 1)
+        if all(map(closeness, direction, languages[::turn]))
+    }
+
+
+@no_notices()
+def _bilingual(
+    part: Part, config: ReadConfig, directions: Sequence[Direction]
+) -> dict[Direction, str]:
+    value, starts = str(part[0]), {}
+    for source, target in directions:
+        reading = dataclasses.replace(config, source_lang=source, target_lang=target)
+        if start := _first_pairs(value, reading):
+            starts[source, target] = start
+    for one, other in itertools.combinations(starts, 2):
+        if starts[one] == starts[other] and not all(map(closeness, one, other)):
+            raise UserError(
+                f"{value} reads the same for {'-'.join(one)} and {'-'.join(other)}, so it does not "
+                "say its languages: give it a header that names them, such as en and de."
+            )
+    return dict.fromkeys(starts, value)
+
+
+def _first_pairs(value: str, reading: ReadConfig) -> list[Pair]:
+    try:
+        return list(itertools.islice(read_pairs([value], reading, Counter()), PROBED_PAIRS))
+    except OtherLanguagesError:
+        return []
