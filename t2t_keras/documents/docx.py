@@ -11,7 +11,7 @@ from lxml import etree
 from t2t_keras.corpus.limits import MAX_ARCHIVE_MEMBERS
 from t2t_keras.corpus.unpacking import check_packing
 from t2t_keras.documents.document import Document, Source, Unit, has_letters
-from t2t_keras.documents.docx_runs import fill, to_segment
+from t2t_keras.documents.docx_runs import fill, is_code, to_segment
 from t2t_keras.documents.xml import Element, parse
 from t2t_keras.errors import UserError
 from t2t_keras.text.segments import Translated
@@ -30,7 +30,7 @@ def read(source: Source) -> Document:
         found = (each for each in root.iter("{*}p") if "wordprocessingml" in each.tag)
         for number, paragraph in enumerate(found, 1):
             segment, usual = to_segment(paragraph)
-            if has_letters(segment):
+            if has_letters(segment) and not is_code(paragraph):
                 paragraphs.append((paragraph, usual))
                 units.append(Unit(f"paragraph {number} of {name[5:-4]}", segment))
 

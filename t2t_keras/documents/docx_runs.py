@@ -16,6 +16,15 @@ ROLES = dict.fromkeys(("tab", "ptab", "br", "cr"), Role.BREAK)
 ROLES |= dict.fromkeys(("sym", "oMath", "fldSimple", "object", "ruby"), Role.WORD)
 TEXTS = {"t": None, "noBreakHyphen": "-", "softHyphen": "", "lastRenderedPageBreak": ""}
 UNSEEN = ("lang", "noProof")  # Of a run's properties.
+# As Word, LibreOffice and pandoc name them, for a run and for a paragraph.
+CODE_STYLES = (
+    "HTMLCode",
+    "SourceText",
+    "VerbatimChar",
+    "HTMLPreformatted",
+    "PreformattedText",
+    "SourceCode",
+)
 
 
 class Atom(NamedTuple):
@@ -38,11 +47,17 @@ def to_segment(paragraph: Element) -> tuple[Segment, Element | None]:
     sizes: Counter[bytes] = Counter()
     runs = {}
     for content, run in _atoms(paragraph):
-        if isinstance(content, str):
+        if isinstance(content, str) and not is_code(run):
             sizes[_look(run)] += len(content)
             runs[_look(run)] = run
     usual = b"" if b"" in sizes or not sizes else sizes.most_common(1)[0][0]
     return joined(_within(paragraph, usual)), runs.get(usual)
+
+
+def is_code(element: Element) -> bool:
+    """Whether a run or a paragraph has a style for code."""
+    styles = (*element.iterfind("{*}rPr/{*}rStyle"), *element.iterfind("{*}pPr/{*}pStyle"))
+    return any(name in CODE_STYLES for style in styles for name in style.attrib.values())
 
 
 def _atoms(parent: Element) -> Iterator[Atom]:
@@ -71,7 +86,9 @@ def _within(parent: Element, usual: bytes) -> Iterator[str | Code]:
             continue
         text = "".join(atom.content for atom in some if isinstance(atom, Atom))
         node = Look(some[0].run) if isinstance(some[0], Atom) else None
-        if look != usual and text.strip():
+        if node and is_code(node.run):
+            yield Code(Role.WORD, node=some)
+        elif look != usual and text.strip():
             yield from (Code(Role.OPEN, node=node), text, Code(Role.CLOSE, node=node))
         else:
             yield text

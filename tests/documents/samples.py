@@ -137,13 +137,13 @@ def field(kind):
     return f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>'
 
 
-def docx():
+def docx(more=""):
     page = f"{field('begin')}<w:r><w:instrText>PAGE</w:instrText></w:r>{field('separate')}{run('7')}{field('end')}"
     link = f'<w:hyperlink w:anchor="a">{run("six", "<w:i/>")}</w:hyperlink>'
     body = f"""<w:p><w:pPr><w:jc w:val="center"/></w:pPr>{run("o")}<w:proofErr/>{run("ne ")}{run("two", "<w:b/>")}{run(" %s ")}{link}</w:p>
 <w:tbl><w:tr><w:tc><w:p>{run("a cell")}<w:r><w:footnoteReference w:id="2"/></w:r></w:p></w:tc></w:tr></w:tbl>"""
     parts = {
-        "word/document.xml": f"<w:document {W}><w:body>{body}</w:body></w:document>",
+        "word/document.xml": f"<w:document {W}><w:body>{body}{more}</w:body></w:document>",
         "word/header1.xml": f"<w:hdr {W}><w:p>{run('page ')}{page}</w:p></w:hdr>",
         "word/footnotes.xml": f'<w:footnotes {W}><w:footnote w:id="2"><w:p>{run("a note")}</w:p></w:footnote></w:footnotes>',
         "word/media/a.png": "a picture",

@@ -226,6 +226,14 @@ def test_bold_and_links_follow_their_words_in_word(translate):
     assert re.sub("<[^>]*>", "", output["word/header1.xml"]).strip() == "PAGE7 page"
 
 
+def test_text_in_a_style_for_code_stays_in_word(translate):
+    inline = samples.run("type ") + samples.run("make all", '<w:rStyle w:val="VerbatimChar"/>')
+    block = '<w:pPr><w:pStyle w:val="HTMLPreformatted"/></w:pPr>' + samples.run("exit now")
+    document = samples.docx(f"<w:p>{inline}</w:p><w:p>{block}</w:p>")
+    output = parts(translate(engines.shouting(), "a.docx", document))["word/document.xml"]
+    assert re.sub("<[^>]*>", "", output).endswith("TYPE make allexit now")
+
+
 @pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs GNU gettext")
 @pytest.mark.parametrize(("language", "forms"), [("ru", 3), ("ja", 1), ("ar", 6), ("tr", 2)])
 def test_a_template_gets_the_plurals_of_its_language_and_passes_msgfmt(translate, language, forms):
