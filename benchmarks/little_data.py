@@ -17,6 +17,7 @@ from t2t_keras.storage.runs import Result, RunFolder
 
 Rows = Iterator[tuple[str, str]]
 FEW_PAIRS = 5000
+SCORER_TIMES = 4  # As many steps as the others. A young model hardly reads the source.
 WORDS = {"dog": "Hund", "house": "Haus", "water": "Wasser", "woman": "Frau", "tree": "Baum"}
 
 
@@ -33,9 +34,11 @@ class Bench:
         (path := self.folder / name).write_text("".join(f"{x}\n" for x in lines), encoding="utf-8")
         return path
 
-    def train(self, name: str, *flags: str, pairs: Sequence[str] = ("en-de",)) -> Result:
+    def train(
+        self, name: str, *flags: str, pairs: Sequence[str] = ("en-de",), times: int = 1
+    ) -> Result:
         """A run that has ended is not made again."""
-        steps, run = self.steps * len(pairs), self.folder / name
+        steps, run = self.steps * len(pairs) * times, self.folder / name
         splits = {"dev": "val", "test": "test_2016_flickr"}
         if not any(flag.startswith("--train_data") for flag in flags):
             splits["train"] = "train"
@@ -55,7 +58,8 @@ class Bench:
         noisy = f"--train_data={self.data}/train.en.gz,{self.write('noisy.de', german)}"
         yield "Clean", bleu(self.train("clean"))
         yield "A fifth of the targets shuffled", bleu(self.train("noisy", noisy))
-        dropping = "--drop_worst=0.2", f"--scorer={self.folder / 'noisy'}"
+        self.train("scorer", noisy, times=SCORER_TIMES)
+        dropping = "--drop_worst=0.2", f"--scorer={self.folder / 'scorer'}"
         yield "The same with `--drop_worst=0.2`", bleu(self.train("dropped", noisy, *dropping))
         (answers,) = (self.folder / "dropped" / "answers").iterdir()
         dropped = {json.loads(line)["number"] for line in read_lines(answers)}
