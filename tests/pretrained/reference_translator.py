@@ -26,7 +26,8 @@ def translate(name, prefix, texts, extra_length, out):
             target = model.generate(source, **search)
             logits = model(source, decoder_input_ids=target).logits[0]
         places = np.linspace(0, len(logits) - 1, LOGITS).astype(int)
-        text = tokenizer.decode(target[0], True, clean_up_tokenization_spaces=False).strip()
+        plain = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
+        text = tokenizer.decode(target[0], **plain).strip()
         values = {"source": source[0], "target": target[0], "logits": logits[places]}
         values |= {"places": places, "text": text}
         arrays |= {f"{key}{number}": np.asarray(value) for key, value in values.items()}

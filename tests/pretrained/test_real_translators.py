@@ -63,7 +63,9 @@ def test_ids_logits_and_greedy_text_are_those_of_transformers(real_data, tmp_pat
         for n in range(200):
             logits = forward({side: np.int32([theirs[f"{side}{n}"]]) for side in rows}).numpy()
             errors.append(np.abs(logits[0, theirs[f"places{n}"]] - theirs[f"logits{n}"]).max())
-        same = sum(text == theirs[f"text{n}"] for n, text in enumerate(translator.translate(texts)))
+        # Flan-T5 writes only spaces for a few, and then we keep the source.
+        expected = [str(theirs[f"text{n}"]) or text for n, text in enumerate(texts)]
+    same = sum(map(str.__eq__, translator.translate(texts), expected))
     print(f"Largest error {max(errors):.1e}; the same text for {same} of 200")
     assert max(errors) < 1e-3
     assert same >= 198

@@ -40,7 +40,7 @@ def test_it_resumes_translates_and_exports_without_its_sources(cli, tmp_path, be
         served = [
             text.decode() for text in session.run(signature.outputs["translation"].name, feed)
         ]
-    assert served == Translator.load(version).translate(TEXTS)
+    assert served == Translator.load(version, protect=False).translate(TEXTS)
     card = (version / "MODEL_CARD.md").read_text(encoding="utf-8")
     assert "| bert and gpt2 |" in card and str(tmp_path) not in card
     assert "cannot express" in cli("export", f"--model_dir={version}", "--format=ctranslate2").err
