@@ -12,9 +12,9 @@ from tests.tiny import ROOT
 
 # Each may import only those before it.
 ORDER = """
-    errors moved plugins tasks options config weights costs files progress markup figures layers
-    model text corpus documents data storage pretrained directions loading decoding translation
-    evaluation serving server training experiments cli
+    errors moved plugins tasks options config weights costs files progress memory markup figures
+    layers model text corpus documents data storage pretrained directions loading decoding
+    translation evaluation serving server training experiments cli
 """.split()  # noqa: SIM905
 FORBIDDEN = {"layers": {"files", "progress"}, "corpus": {"layers", "model"}}
 WITH_TENSORFLOW = """

@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import ctypes
-import gc
 import logging
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import Any
 
 from t2t_keras.config import ServerConfig
 from t2t_keras.errors import UserError
+from t2t_keras.memory import release_memory
 from t2t_keras.server.batching import Batcher
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.opening import Opened, open_version
@@ -90,11 +89,5 @@ class Versions:
             self.states[old[0]] = "UNLOADING"
             await old[1].close()
             self.states[old[0]] = "END"
-        await asyncio.to_thread(_give_back_memory)
+        await asyncio.to_thread(release_memory)
         return True
-
-
-def _give_back_memory() -> None:
-    gc.collect()  # A graph's Python objects refer to each other.
-    with contextlib.suppress(OSError, AttributeError):
-        ctypes.CDLL("libc.so.6").malloc_trim(0)  # glibc keeps what is freed unless asked.

@@ -9,6 +9,7 @@ from typing import Any
 from t2t_keras.config import DecodingConfig
 from t2t_keras.evaluation.perplexity import perplexity
 from t2t_keras.evaluation.tasks import LABELS
+from t2t_keras.memory import release_memory
 from t2t_keras.serving.export import can_export, export_saved_model
 from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
@@ -57,6 +58,7 @@ def finish(run: Prepared, state: State) -> Result:
     trained = dataclasses.replace(trained, info=_with_scores(trained.info, result, run))
     folder.describe_final(trained.info)
     if exporting:
+        release_memory()
         version = export_saved_model(trained, Path(settings.export_dir))
         result = dataclasses.replace(result, export=str(version))
     folder.write_result({"asked": asked, "result": dataclasses.asdict(result)})

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import gc
 import logging
 import math
 import signal
@@ -15,6 +14,7 @@ from t2t_keras.data.updates import Update, Updates, count_pairs, count_tokens, s
 from t2t_keras.errors import UserError, naming_lack_of_memory
 from t2t_keras.evaluation.perplexity import perplexity
 from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES
+from t2t_keras.memory import release_memory
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.storage.weights import read_variables
 from t2t_keras.training.baseline import baseline
@@ -57,11 +57,14 @@ class Loop:
                 self.display = stack.enter_context(contextlib.closing(Display(self.budget)))
             self.signals = stack.enter_context(caught_signals())
             self.clock_start = time.monotonic() - self.state.seconds
+            first_step = self.state.step + 1
             while not self.budget.reached():
                 started, shares = time.monotonic(), self._shares_done()
                 update, self.state.place = next(updates)
                 result = self._update(update)
                 self._count(update, result, time.monotonic() - started)
+                if self.state.step == first_step:
+                    release_memory()  # The compiler's.
                 self._between_updates(result, shares)
 
     def _score_parent(self) -> None:
@@ -70,7 +73,7 @@ class Loop:
             validation = self._validator(self.train_step.weights)
             self._log_validation(validation)
             self.state.baseline = baseline(self.run, self._trained(), validation.score)
-        gc.collect()  # The parent's model, before training takes its own memory.
+        release_memory()  # The parent's model, before training takes its own memory.
 
     def _shares_done(self) -> int:
         share = self.config.eval_share
@@ -109,6 +112,7 @@ class Loop:
         if validating:
             with naming_lack_of_memory(mend_for_decoding(self.run)):
                 validation = self._validator(self.train_step.weights) if is_chief else None
+            release_memory()
             state.note_validation(self.cluster.sum(validation.score if validation else 0)[0])
             stop_signal = self._agree()
         ending = bool(self.budget.reached())

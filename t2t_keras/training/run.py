@@ -1,7 +1,6 @@
 """A whole run: prepare or resume, train, test and export."""
 
 import contextlib
-import gc
 import logging
 from collections.abc import Callable, Iterator
 
@@ -11,6 +10,7 @@ from t2t_keras import plugins
 from t2t_keras.config import RunConfig
 from t2t_keras.decoding.agreement import check_plugged_in_parts
 from t2t_keras.errors import UserError, is_out_of_memory, naming_lack_of_memory
+from t2t_keras.memory import release_memory
 from t2t_keras.storage.checkpoints import Checkpoint
 from t2t_keras.storage.remote import Remote
 from t2t_keras.storage.runs import Result, RunFolder
@@ -52,7 +52,7 @@ def train(config: RunConfig) -> Result | None:
             cluster.wait_for_all()
             with uploading(remote) as upload:
                 state = _train(run, cluster, config, upload)
-                gc.collect()  # The optimiser's memory, before the final model takes its own.
+                release_memory()  # The optimiser's memory, before the final model takes its own.
                 with _naming_failures(run, state), naming_lack_of_memory(mend_for_decoding(run)):
                     return finish(run, state)
 
