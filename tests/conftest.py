@@ -1,7 +1,9 @@
 import os
+import random
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -13,6 +15,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Keras draws the seeds of weights and dropout from these, also in fixtures."""
+    random.seed(0)
+    np.random.seed(0)
+
+
+# Again, so that a test does not depend on which fixtures were made for it.
+pytest_runtest_call = pytest_runtest_setup
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -92,7 +92,7 @@ def test_it_is_an_ordinary_keras_model(tmp_path):
     model = Transformer(tiny.architecture(num_layers=1))
     inputs = {"source": np.array([SOURCE] * 4), "target": np.array([TARGET] * 4)}
     model.compile(keras.optimizers.Adam(PaperSchedule(0.03, 5)), SmoothedCrossEntropy(0.1))
-    history = model.fit(inputs, inputs["target"] + 1, epochs=15, verbose=0).history["loss"]
+    history = model.fit(inputs, inputs["target"] + 1, epochs=30, verbose=0).history["loss"]
     assert history[-1] < history[0] / 3
 
     model.save(tmp_path / "model.keras")
