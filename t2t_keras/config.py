@@ -74,7 +74,9 @@ class DataConfig(ReadConfig):
     holdout_pairs: int = option(
         2000, "Size of a held-out dev or test set, up to a twentieth of the corpus.", least=1
     )
-    max_examples: int | None = option(None, "Train on a seeded subset of this many pairs.", least=1)
+    max_examples: int | None = option(
+        None, "Train on a seeded subset of this many pairs, of each direction and weight.", least=1
+    )
     max_length: int = option(
         256,
         "Most pieces in a sentence, with its end piece: train drops, translate splits.",
@@ -455,6 +457,10 @@ class DecodingConfig(Options):
         names = ("beam_size", "alpha", "extra_length", "no_repeat_ngram")
         return {name: getattr(self, name) for name in names}
 
+    def length_penalty(self, length: int) -> float:
+        """What a hypothesis's log probability is divided by (Wu et al. 2016)."""
+        return ((5 + length) / 6) ** self.alpha
+
     def check_task(self, task: str) -> None:
         TASKS[task].check_decoding(self)
 
@@ -499,8 +505,8 @@ class ServerConfig(Options):
     max_body_bytes: int = option(4 * 2**20, "A larger request gets a 413.", least=1)
     max_batch_size: int = option(1024, "A request with more texts gets a 400.", least=1)
     max_queue_size: int = option(4096, "With this many texts waiting, more get a 503.", least=1)
-    timeout_seconds: float = option(30.0, "A request that takes longer gets a 504.", least=1e-3)
-    glossary: tuple[str, ...] = option((), "Terms to use in every request. Repeatable.")
+    timeout_seconds: float = option(30.0, "Texts that take longer get a 504.", least=1e-3)
+    glossary: tuple[str, ...] = option((), "Terms for every request outside /v1. Repeatable.")
     glossary_dir: str = option(
         "", "Keeps clients' glossaries: ~/.local/share/t2t-keras/glossaries."
     )
@@ -511,7 +517,7 @@ class ServerConfig(Options):
         (), "A web page that may call the server, such as https://example.org. Repeatable."
     )
     allow_host: tuple[str, ...] = option(
-        (), "A name under which a proxy offers a server that is on loopback. Repeatable."
+        (), "A name of the server, such as a proxy's. Any other but loopback gets 403. Repeatable."
     )
     more_model_dirs: tuple[str, ...] = ()
 
@@ -544,6 +550,20 @@ class RunConfig(Options):
         super().__post_init__()
         self.decoding.check_task(self.data.task)
         TASKS[self.data.task].check_model(self.model)
+
+    def to_flags(self) -> list[str]:
+        """With `init_from`, a default is named only if it was given, as it beats the parent's."""
+        flags = [flag for flag in super().to_flags() if not flag.startswith("--given=")]
+        if not self.init_from:
+            return flags
+        defaults = [f"--max_length={DataConfig.max_length}", *DecodingConfig().to_flags()]
+        unasked = [flag for flag in defaults if flag[2:].partition("=")[0] not in self.given]
+        switches = [
+            f"--{'' if value else 'no'}{name}"
+            for name, value in self.decoding.to_dict().items()
+            if isinstance(value, bool) and name in self.given
+        ]
+        return [flag for flag in flags if flag not in unasked] + switches
 
 
 def default_model_dir(name: str = "default") -> Path:

@@ -1,10 +1,10 @@
 """`corpus`: print the pairs of a corpus as they are read, and check them."""
 
-import json
 import sys
 from dataclasses import dataclass
 
 from t2t_keras.cli import flags
+from t2t_keras.cli.streams import json_line
 from t2t_keras.config import ReadConfig
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.options import Options, option
@@ -24,10 +24,6 @@ class CorpusFlags(Options):
 
 FLAGS = flags.group(CorpusFlags) | flags.group(ReadConfig)
 
-_quote = json.JSONEncoder(ensure_ascii=False).encode
-# JSON allows these raw, but many programs would break the line at them.
-_LINE_BREAKS = ("\x85", "\u2028", "\u2029")
-
 
 def run(given: flags.Given) -> None:
     given.require("data")
@@ -40,7 +36,6 @@ def run(given: flags.Given) -> None:
 
 
 def _print(pair: Pair) -> None:
-    line = f'{{"source": {_quote(pair.source)}, "target": {_quote(pair.target)}}}\n'
-    for character in _LINE_BREAKS:
-        line = line.replace(character, f"\\u{ord(character):04x}")
-    sys.stdout.write(line)
+    sys.stdout.write(
+        f'{{"source": {json_line(pair.source)}, "target": {json_line(pair.target)}}}\n'
+    )

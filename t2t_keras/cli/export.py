@@ -36,6 +36,8 @@ def run(given: Given) -> None:
     flags = given.build(ExportFlags)
     if flags.format == "saved_model" and flags.quantization != "float32":
         raise UserError(f"--quantization={flags.quantization} needs --format=ctranslate2: add it.")
+    if flags.format == "ctranslate2" and given.values.get("engine") == "tensorflow":
+        raise UserError("A CTranslate2 export runs on that engine alone: remove --engine.")
     refuse_url("export_dir", flags.export_dir)
     from t2t_keras.directions import with_direction, with_directions
     from t2t_keras.storage.copies import own_export_dir

@@ -1,7 +1,6 @@
 """`score`"""
 
 import itertools
-import json
 import logging
 from collections import Counter
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import MODEL_HELP, DirectionFlags, open_given_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
+from t2t_keras.cli.streams import json_line
 from t2t_keras.config import DecodingConfig, ReadConfig
 from t2t_keras.options import Options, option
 
@@ -48,6 +48,6 @@ def run(given: Given) -> None:
     scored, shown = itertools.tee(itertools.chain([first], pairs))
     scores = mean_log_probabilities(translator.trained, translator.engine, scored)
     for score, pair in zip(scores, shown, strict=True):
-        print(json.dumps(pair._asdict() | {"score": score}, ensure_ascii=False))
+        print(json_line(pair._asdict() | {"score": score}))
     if dropped:
         log.info(f"Dropped: {checks.describe_dropped(dropped)}.")

@@ -1,32 +1,26 @@
 """`translate`"""
 
-import contextlib
 import itertools
-import json
 import logging
-import os
-import select
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, load_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
+from t2t_keras.cli.streams import check_output, is_stream, json_line, open_output, stdin_has_paused
 from t2t_keras.config import SamplingConfig
 from t2t_keras.documents.formats import SUFFIXES, format_of
 from t2t_keras.errors import UserError
-from t2t_keras.files import refuse_url
 from t2t_keras.options import Options, option
 from t2t_keras.progress import with_progress
 
 if TYPE_CHECKING:
     from t2t_keras.text.checks import Report
-
-PAUSE_SECONDS = 0.002
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +81,7 @@ def _translate_documents(given: Given, flags: TranslateFlags, kind: str) -> "Rep
     translator = Translator(load_model(given))
     options = {"glossary": flags.glossary, "memory": flags.memory} | given.of(SamplingConfig)
     with tempfile.TemporaryDirectory() as folder:
-        if _is_stream(flags.input):  # A document is read more than once.
+        if is_stream(flags.input):  # A document is read more than once.
             data = sys.stdin.buffer.read() if flags.input == "-" else source.read_bytes()
             (source := Path(folder, "input")).write_bytes(data)
         return translator.translate_file(
@@ -99,10 +93,10 @@ def _translate_lines(given: Given, flags: TranslateFlags) -> "Report":
     from t2t_keras.corpus.lines import read_sentences
     from t2t_keras.text.checks import Report
 
-    _check_output(flags)
+    check_output(flags.input, flags.output)
     lines: Iterable[str] = read_sentences(flags.input, flags.encoding)
     total = None
-    if not _is_stream(flags.input):
+    if not is_stream(flags.input):
         total = sum(1 for _ in lines)  # So that a fault in its last line shows before any work.
         lines = _read_again(flags)
     trained = load_model(given)
@@ -112,7 +106,7 @@ def _translate_lines(given: Given, flags: TranslateFlags) -> "Report":
     if typing:
         log.info("Type a sentence and press Enter. Ctrl-D ends.")
     interactive = typing or trained.info.decoding.batch_size == 1
-    has_paused = _stdin_has_paused if flags.input == "-" else lambda: False
+    has_paused = stdin_has_paused if flags.input == "-" else lambda: False
     report = Report()
     results = Translator(trained).stream(
         lines,
@@ -127,10 +121,10 @@ def _translate_lines(given: Given, flags: TranslateFlags) -> "Report":
     )
     if flags.output != "-":
         results = with_progress(results, "Translating", total, "lines")
-    with _open_output(flags.output) as output:
+    with open_output(flags.output) as output:
         for best in results:
             listed = [{"translation": text, "score": score} for text, score in best]
-            line = json.dumps(listed, ensure_ascii=False) if flags.n_best else best[0].text
+            line = json_line(listed) if flags.n_best else best[0].text
             print(line, file=output, flush=True)
     return report
 
@@ -146,59 +140,3 @@ def _read_again(flags: TranslateFlags) -> Iterator[str]:
         if not some:
             return
         yield from some
-
-
-def _stdin_has_paused() -> bool:
-    """Then its writer may be waiting for an answer."""
-    try:
-        return not select.select([sys.stdin], [], [], PAUSE_SECONDS)[0]
-    except (OSError, ValueError):  # Windows cannot ask a pipe.
-        return False
-
-
-def _is_stream(name: str) -> bool:
-    """stdin, or a pipe or device such as /dev/null."""
-    path = Path(name).expanduser()
-    return name == "-" or path.exists() and not (path.is_file() or path.is_dir())
-
-
-def _check_output(flags: TranslateFlags) -> None:
-    refuse_url("output", flags.output)
-    output = Path(flags.output).expanduser()
-    if _is_stream(flags.output):
-        return
-    if output.is_dir():
-        raise UserError(f"--output={output} is a folder: give the name of a file.")
-    with contextlib.suppress(OSError):  # A file that is not there cannot be overwritten.
-        source = sys.stdin.fileno() if flags.input == "-" else Path(flags.input).expanduser()
-        if os.path.samestat(os.stat(source), output.stat()):
-            raise UserError(f"--output={output} is also the input: give another file.")
-
-
-@contextlib.contextmanager
-def _open_output(name: str) -> Iterator[TextIO]:
-    """An earlier file of that name stays until the new one is whole."""
-    if name == "-":
-        yield sys.stdout
-        return
-    path = Path(name).expanduser()
-    if _is_stream(name):
-        with path.open("w", encoding="utf-8", newline="\n") as file:
-            yield file
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Under a name that users see, and that no earlier try has, as even a kill leaves it there.
-    names = (f"{path.name}.partial{number or ''}" for number in itertools.count())
-    partial = next(each for each in map(path.with_name, names) if not each.exists())
-    try:
-        with partial.open("x", encoding="utf-8", newline="\n") as file:
-            yield file
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except BaseException:
-        if partial.exists() and partial.stat().st_size:
-            log.info(f"The lines that were finished are in {partial}.")
-        else:
-            partial.unlink(missing_ok=True)
-        raise

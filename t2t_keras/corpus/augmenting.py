@@ -7,12 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.word_pairs import WORD, word_pairs
 
-VERSION = 1  # Raise it when the same pairs and seed should give other copies.
+VERSION = 2  # Raise it when the same pairs and seed should give other copies.
 # The share of the pairs that each kind is tried on. Few have a number or a name to vary.
 NUMBERS, NAMES, MASKS, NO_STOP, CAPITALS = 1.0, 0.25, 0.15, 0.06, 0.005
 SHORT_CHARACTERS, SHORT_COPIES = 80, 4  # Short pairs with numbers cost little and are rare.
+LONGEST_NUMBER = 19
 
 _DIGITS = re.compile("[0-9]+")
+_BEFORE_LETTER = re.compile("([0-9]+)[A-Za-z]")
+_TIME = re.compile("([0-9]+):([0-9]+)")
 _STOPS = ".。।"
 
 
@@ -55,19 +58,23 @@ class _Variations:
         source, target = (_DIGITS.findall(text) for text in pair)
         if sorted(source) != sorted(target):
             return pair
+        both = "\n".join(pair)
         new = {old: self._number_like(old) for old in source}
+        for hour, minute in _TIME.findall(both):
+            new |= {hour: self._between(2, 24, hour), minute: self._between(10, 60, minute)}
+        new |= {old: old for old in _BEFORE_LETTER.findall(both)}  # The ending of 2nd needs its 2.
         return Pair(*(_DIGITS.sub(lambda old: new[old[0]], text) for text in pair))
 
     def _number_like(self, old: str) -> str:
-        """1 takes a singular, and zeros lead a group of digits, so these stay."""
-        if old == "1" or old.startswith("0"):
+        if len(old) > LONGEST_NUMBER:
             return old
         length = 3 if len(old) < 3 and self.chance.random() < 0.2 else len(old)
-        return (
-            str(self.chance.randrange(max(2, 10 ** (length - 1)), 10**length))
-            if length < 20
-            else old
-        )
+        return self._between(max(2, 10 ** (length - 1)), 10**length, old)
+
+    def _between(self, least: int, limit: int, old: str) -> str:
+        """1 takes a singular, and zeros lead a group of digits, so these stay."""
+        stays = old == "1" or old.startswith("0")
+        return old if stays else str(self.chance.randrange(least, limit))
 
     def names(self, pair: Pair) -> Pair:
         return _replaced(pair, {name: self._new_name(name) for name in shared_names(pair)})

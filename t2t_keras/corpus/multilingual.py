@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from t2t_keras.config import ReadConfig
+from t2t_keras.config import DataConfig, ReadConfig
 from t2t_keras.corpus.charsets import no_notices
 from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
@@ -44,6 +44,13 @@ def languages_by_suffix(part: Part) -> Direction | None:
     suffixes = [Path(file.name.removesuffix(".txt")).suffix[1:] for file in part]
     is_named = len(set(suffixes)) == 2 and all(map(language_of, suffixes))
     return (suffixes[0], suffixes[1]) if is_named else None
+
+
+def languages_of_files(data: DataConfig) -> dict[str, Direction]:
+    """Of all aligned files whose names say them."""
+    parts = locate(data.train_data + data.dev_data + data.test_data, data)
+    named = {",".join(map(str, part)): languages_by_suffix(part) for part in parts}
+    return {files: languages for files, languages in named.items() if languages}
 
 
 def _aligned(part: Part, directions: Sequence[Direction]) -> dict[Direction, str]:

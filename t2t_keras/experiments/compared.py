@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from t2t_keras.directions import with_direction
 from t2t_keras.errors import UserError
 from t2t_keras.evaluation.outputs import read_test_set, reading_for, run_test_set
 from t2t_keras.evaluation.perplexity import CrossEntropy
@@ -49,10 +50,14 @@ def retest_runs(
     """With each model's output on `test_data`, which is read under the `reading` flags."""
     folders = _named_folders(paths)
     first = next(iter(folders.values())).info().model_info(0)
-    pairs = read_test_set(test_data, reading_for(first, **reading))
+    config = reading_for(first, **reading)
+    pairs = read_test_set(test_data, config)
     runs = []
     for name, folder in folders.items():
-        translator = Translator(folder.trained_model())
+        trained = folder.trained_model()
+        if trained.info.directions:
+            trained = with_direction(trained, config.source_lang, config.target_lang)
+        translator = Translator(trained)
         tested, loss = run_test_set(translator, pairs), CrossEntropy(translator)(pairs)
         runs.append(dataclasses.replace(_read(folder, name), tested=tested, test_loss=loss))
     return runs

@@ -21,7 +21,7 @@ class Access:
             if origin != "*" and origin.count("/") != 2:
                 raise UserError(f"--allow_origin={origin} is no origin: write https://example.org.")
         self._hosts = {"localhost", *(_name(host) for host in config.allow_host)}
-        self._checks_host = is_loopback
+        self._checks_host = is_loopback or bool(config.allow_host)
 
     @property
     def needs_key(self) -> bool:

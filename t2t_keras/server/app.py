@@ -16,7 +16,6 @@ from t2t_keras.server.endpoints import Bound, Call, Endpoint
 from t2t_keras.server.requests import json_response
 from t2t_keras.server.service import Service
 from t2t_keras.server.tf_serving import make_api
-from t2t_keras.server.versions import Versions
 from t2t_keras.server.watching import Doorway, Metrics
 from t2t_keras.serving.card import title
 
@@ -28,8 +27,7 @@ PAGE_HEADERS = {
 NOT_FOUND = "<!doctype html><title>404 Not Found</title><h1>Not Found</h1>"
 
 
-def make_app(served: Service | Versions, access: Access | None = None) -> Starlette:
-    service = served if isinstance(served, Service) else Service([served], served.config)
+def make_app(service: Service, access: Access | None = None) -> Starlette:
     access, metrics = access or Access(service.config), Metrics(service)
 
     async def health(call: Call) -> dict[str, Any]:

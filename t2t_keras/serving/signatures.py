@@ -30,8 +30,9 @@ class Signatures:
     """Of several directions, each has two signatures of its name. The others take the first."""
 
     def __init__(self, trained: TrainedModel) -> None:
-        self.directed = in_each_direction(trained) if len(trained.info.directions) > 1 else {}
-        trained = next(iter(self.directed.values()), trained)
+        directed = in_each_direction(trained)
+        self.directed = directed if len(directed) > 1 else {}
+        trained = next(iter(directed.values()))
         self.model = build_model(trained)
         self.beam = self.single = Pipeline(self.model, trained)
         if trained.info.decoding.beam_size > 1:

@@ -14,7 +14,6 @@ class Memory:
     def __init__(self, pairs: Mapping[str, str] | Iterable[tuple[str, str]]) -> None:
         listed = pairs.items() if isinstance(pairs, Mapping) else pairs
         self.targets = {clean(a): b.strip() for a, b in listed if b.strip()}
-        self.matches = 0
 
     def find(self, segment: Segment) -> Segment | None:
         """It knows only text, so a segment with a document's codes in it has no match."""
@@ -23,7 +22,6 @@ class Memory:
         target = self.targets.get(clean(source))
         if target is None or formats(target) != formats(source):
             return None
-        self.matches += 1
         before, _, after = source.partition(source.strip())
         items = find_tags([before + target + after]) if "<" in source else [before + target + after]
         return joined(

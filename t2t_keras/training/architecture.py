@@ -45,6 +45,8 @@ def with_free_settings(architecture: TransformerConfig, model: ModelConfig) -> T
     if model.attention == ModelConfig.attention:
         # Unlike ours, a plug-in's kernel computes something of its own, so it stays.
         free["attention"] = dict(architecture.plugged_in()).get("attention", model.attention)
+    if model.attention == "local" and not architecture.encoder.window:
+        free["window"] = model.window  # It has no weights, and this kernel needs one.
     return dataclasses.replace(
         architecture,
         encoder=dataclasses.replace(architecture.encoder, **free),

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from t2t_keras.corpus.texts import Texts
+from t2t_keras.data.prepare import training_pairs
 from t2t_keras.progress import with_progress
 from t2t_keras.training.helping import Helper, as_line, read_rows
 from t2t_keras.translation.scoring import mean_log_probabilities
@@ -21,7 +22,9 @@ def without_worst(texts: Texts, scorer: Helper, share: float) -> Texts:
     count = min(round(share * texts.count), texts.count - 1)
 
     def write_worst(translator: Translator, path: Path) -> None:
-        scored = mean_log_probabilities(translator.trained, translator.engine, texts.train())
+        # As training will see them, or a placeholder would make a right pair unlikely.
+        sent = training_pairs(texts, translator.trained.vocabularies, scorer.config)
+        scored = mean_log_probabilities(translator.trained, translator.engine, sent)
         scores = np.fromiter(with_progress(scored, "Scoring", texts.count), float)
         worst = np.argsort(scores, kind="stable")[:count].tolist()
         wanted = set(worst)
@@ -30,7 +33,7 @@ def without_worst(texts: Texts, scorer: Helper, share: float) -> Texts:
             for n in worst:
                 file.write(as_line(pairs[n]._asdict() | {"score": scores[n], "number": n}))
 
-    path = scorer.answers([texts.digest, count], write_worst)
+    path = scorer.answers([texts.digest, count, scorer.config.protect], write_worst)
     lines = [f"Dropped {count:,} pairs by --drop_worst={share:g}. {path} has them, worst first:"]
     for row in itertools.islice(read_rows(path), SHOWN_PAIRS):
         source, target = (row[side][:SHOWN_CHARACTERS] for side in ("source", "target"))

@@ -2,16 +2,18 @@
 
 import dataclasses
 import functools
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from t2t_keras.config import DataConfig, RunConfig
 from t2t_keras.corpus import augmenting
-from t2t_keras.corpus.multilingual import data_by_direction
+from t2t_keras.corpus.multilingual import data_by_direction, languages_of_files
 from t2t_keras.corpus.pairs import Corpus, Pair
 from t2t_keras.corpus.texts import Texts, further_texts, prepare_texts
 from t2t_keras.data.mixture import Mixture, Part
+from t2t_keras.directions import Direction
 from t2t_keras.errors import UserError
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training.filtering import without_worst
@@ -20,6 +22,8 @@ from t2t_keras.training.synthetic import translated_corpus
 
 BACK_TAG = ">>back<<"  # So the model tells made-up sources from real ones (Caswell et al. 2019).
 AUGMENTING_SAMPLE = 200_000
+
+log = logging.getLogger(__name__)
 
 Plan = dict[int, DataConfig]  # For one direction, the flags that read each of its groups.
 
@@ -32,10 +36,10 @@ def gather(config: RunConfig, folder: RunFolder) -> Mixture:
     parts = []
     for direction, (first, plan) in enumerate(zip(held, plans, strict=True)):
         if len(held) > 1:  # One direction's dev sentences may be another's training pairs.
-            first = first.without(first.holding(unseen))
+            first = _without_held_out(first, unseen)
         sets = [first, *(further_texts(each, seed, unseen, first) for each in [*plan.values()][1:])]
         if data.drop_worst:
-            scorer = Helper("scorer", first.languages, data, folder)
+            scorer = Helper("scorer", _direction(first, data), data, folder)
             sets = [without_worst(texts, scorer, data.drop_worst) for texts in sets]
         parts += [Part(texts, direction, group) for texts, group in zip(sets, plan, strict=True)]
         parts += _synthetic_parts(data, folder, first, direction, unseen)
@@ -101,16 +105,31 @@ def _first_set(data: DataConfig, seed: int, folder: RunFolder) -> Texts:
     return prepare_texts(dataclasses.replace(data, drop_leaks=True), seed, corpus)
 
 
+def _without_held_out(texts: Texts, unseen: set[str]) -> Texts:
+    kept = texts.without(texts.holding(unseen))
+    if count := texts.count - kept.count:
+        log.info(f"Dropped {count:,} pairs of {texts.name} that a dev or test set has a side of.")
+    return kept
+
+
+def _direction(texts: Texts, data: DataConfig) -> Direction:
+    """Where no flag gives the languages, the files' names keep a helper from running backwards."""
+    if all(texts.languages):
+        return texts.languages
+    source, target = next(iter(languages_of_files(data).values()), ("", ""))
+    return texts.languages[0] or source, texts.languages[1] or target
+
+
 def _synthetic_parts(
     data: DataConfig, folder: RunFolder, first: Texts, direction: int, unseen: set[str]
 ) -> Iterator[Part]:
     whole, group = dataclasses.replace(data, max_examples=None), data.given_sets
     if data.teacher and (data.train_data or data.dataset):
-        teacher = Helper("teacher", first.languages, data, folder)
+        teacher = Helper("teacher", _direction(first, data), data, folder)
         corpus = translated_corpus(teacher, data.source_text, unseen, is_back=False)
         yield Part(further_texts(whole, 0, unseen, first, corpus), direction, group)
     if data.back_translator:
-        helper = Helper("back_translator", first.languages[::-1], data, folder)
+        helper = Helper("back_translator", _direction(first, data)[::-1], data, folder)
         corpus = translated_corpus(helper, data.target_text, unseen, is_back=True)
         texts = further_texts(whole, 0, unseen, first, corpus)
         yield Part(texts, direction, group + bool(data.teacher), BACK_TAG)

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from t2t_keras.config import DataConfig, DecodingConfig, RunConfig, default_export_dir
-from t2t_keras.corpus.locating import locate
-from t2t_keras.corpus.multilingual import languages_by_suffix
+from t2t_keras.corpus.multilingual import languages_of_files
 from t2t_keras.corpus.reading import sides_of
 from t2t_keras.data.mixture import Mixture
 from t2t_keras.data.vocabulary import Vocabularies
@@ -57,11 +56,16 @@ def open_parent(config: RunConfig) -> tuple[TrainedModel, RunConfig]:
 def _with_language_pairs(parent: TrainedModel, data: DataConfig) -> TrainedModel:
     """A direction keeps the parent's prefix for it, and gets a tag if the parent has none."""
     info, directions = parent.info, language_tags(data)
+    # A parent of one direction has its prefix, if any, in its vocabulary.
+    known = {own: info.directions.get(">".join(own), "") for own in directions_of(info) if own[1]}
+    target_of: dict[str, str] = {}
     for key, wanted in zip(directions, data.directions, strict=True):
         if parent.is_published and info.directions:
             with_direction(parent, *wanted)  # It refuses one that the parent lacks.
-        for own in best_directions(directions_of(info), wanted)[:1]:
-            directions[key] = info.directions.get(">".join(own), directions[key])
+        for own in best_directions(list(known), wanted)[:1]:
+            # Of pt_BR and pt_PT only the first takes that of pt, or they could not be told apart.
+            if target_of.setdefault(known[own], wanted[1]) == wanted[1]:
+                directions[key] = known[own]
     return dataclasses.replace(parent, info=dataclasses.replace(info, directions=directions))
 
 
@@ -102,23 +106,17 @@ def _wanted_direction(data: DataConfig, offered: list[Direction]) -> Direction:
     asked = data.source_lang, data.target_lang
     if len(best_directions(offered, asked)) < 2 or not data.train_data:
         return asked
-    named = next(iter(_languages_by_suffix(data).values()), None)
+    named = next(iter(languages_of_files(data).values()), None)
     source, target = named or sides_of(data.train_data, data).languages
     found = asked[0] or source, asked[1] or target
     can_turn = not named and not any(asked) and best_directions(offered, found[::-1])
     return found[::-1] if can_turn and not best_directions(offered, found) else found
 
 
-def _languages_by_suffix(data: DataConfig) -> dict[str, Direction]:
-    parts = locate(data.train_data + data.dev_data + data.test_data, data)
-    named = {",".join(map(str, part)): languages_by_suffix(part) for part in parts}
-    return {files: languages for files, languages in named.items() if languages}
-
-
 def _refuse_files_of_other_languages(data: DataConfig) -> None:
     """A bilingual file is turned as it is read. Two files are read in the order given."""
     wanted = data.source_lang, data.target_lang
-    for files, named in _languages_by_suffix(data).items():
+    for files, named in languages_of_files(data).items():
         if not best_directions([named], wanted):
             can_swap = best_directions([named[::-1]], wanted)
             raise UserError(

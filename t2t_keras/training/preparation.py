@@ -94,6 +94,7 @@ def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
     _refuse_another_parent(config, earlier, folder)
     config = _masking_as_begun(as_begun(config, earlier), earlier)
     _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
+    _refuse(_new_helpers(earlier.settings, config), folder)
     texts = gather(config, folder)
     corpus_changes = _corpus_changes(earlier, config, texts)
     if not _is_only_read_anew(earlier, config, texts):
@@ -148,6 +149,13 @@ def _fixed_settings(config: RunConfig) -> dict[str, Any]:
     return data | model | {"attention": kernel, "language_pairs": pairs}
 
 
+def _new_helpers(old: RunConfig, new: RunConfig) -> list[str]:
+    """They would change the pairs, which shows only after hours of translating."""
+    flags = ("scorer", "teacher", "back_translator")
+    added = [flag for flag in flags if getattr(new.data, flag) and not getattr(old.data, flag)]
+    return [describe(flag, "", getattr(new.data, flag)) for flag in added]
+
+
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     return [describe(name, old[name], new[name]) for name in new if old[name] != new[name]]
 
@@ -170,7 +178,8 @@ def _data_flags(config: RunConfig) -> dict[str, Any]:
     """Those that choose among the pairs of the files."""
     flags = {k: v for k, v in config.data.to_dict().items() if not k.endswith(("_data", "_dir"))}
     del flags["test_on_dev"], flags["protect"]
-    return flags | {"seed": config.training.seed if config.data.max_examples else None}
+    is_drawn = config.data.max_examples or config.data.augment
+    return flags | {"seed": config.training.seed if is_drawn else None}
 
 
 def _is_only_read_anew(earlier: RunInfo, config: RunConfig, texts: Mixture) -> bool:

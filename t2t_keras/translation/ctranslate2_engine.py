@@ -115,7 +115,7 @@ class CTranslate2Engine:
             if ids[-1:] != [self.target.end_id]:  # It was cut at the limit, and has to end there.
                 ids.append(self.target.end_id)
                 (log_probability,) = self.score([(self.source.framed(source), ids)])
-            penalty = ((5 + len(ids)) / 6) ** self.config.alpha
+            penalty = self.config.length_penalty(len(ids))
             ranked.append(Hypothesis(ids, log_probability / penalty))
         return sorted(ranked, key=lambda each: -each.score)
 

@@ -39,6 +39,11 @@ def engine_name(trained: TrainedModel) -> str:
 
 def with_settings(trained: TrainedModel, **decoding: Any) -> TrainedModel:
     """The model under a user's decoding settings, which its engine has to be able to follow."""
+    for name in decoding.keys() - trained.info.decoding.to_dict().keys():
+        raise UserError(
+            f"{name} is no decoding setting: give a flag's name, and glossary, memory and tags "
+            "to translate()."
+        )
     trained = trained.with_decoding(**decoding)
     if engine_name(trained) == "ctranslate2":
         require_support(trained.info.architecture, trained.info.task, "give --engine=tensorflow")

@@ -16,14 +16,14 @@ class SamplingEngine:
         seed = secrets.randbits(31) if config.seed is None else config.seed
         self.draw = engine.sampler(config.temperature, config.top_p, seed)
         self.score, self.align, self.sampler = engine.score, engine.align, engine.sampler
-        self.source, self.alpha = trained.vocabularies.source, trained.info.decoding.alpha
+        self.source, self.decoding = trained.vocabularies.source, trained.info.decoding
 
     def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
         repeated = [source for source in sources for _ in range(n_best)]
         drawn = self.draw(repeated) if repeated else []
         scores = self.score(list(zip(map(self.source.framed, repeated), drawn, strict=True)))
         found = [
-            Hypothesis(ids, score / ((5 + len(ids)) / 6) ** self.alpha)
+            Hypothesis(ids, score / self.decoding.length_penalty(len(ids)))
             for ids, score in zip(drawn, scores, strict=True)
         ]
         return [found[start : start + n_best] for start in range(0, len(found), n_best)]

@@ -46,19 +46,18 @@ class SentenceTranslator:
         self.source, self.target = trained.vocabularies
         self.decoding = trained.info.decoding
         self.split = Splitter(self.source.pieces, trained.room)
-        self._searches = {
-            n: RememberingSearch(engine, n) for n in (n_best, self.decoding.beam_size)
-        }
+        self.n_most = max(n_best, self.decoding.beam_size)  # Draws may outnumber the beam.
+        self._searches = {n: RememberingSearch(engine, n) for n in (n_best, self.n_most)}
 
     def __call__(self, sentences: Sequence[tuple[str, bool]]) -> list[list[Candidate]]:
         """Each comes with whether its text has codes, beside which no syntax may be made up."""
         jobs = [self._job(*sentence) for sentence in sentences]
-        for is_demanding, n in ((False, self.n_best), (True, self.decoding.beam_size)):
+        for is_demanding, n in ((False, self.n_best), (True, self.n_most)):
             some = [j for j in jobs if bool(j.terms or MASK.search(j.source)) == is_demanding]
             self._search(some, [job.source for job in some], n)
         lacking = [job for job in jobs if job.terms and min(map(job.faults, job.candidates))[1]]
         hinted = [mending.with_terms_in_source(job.source, job.terms) for job in lacking]
-        self._search(lacking, hinted, self.decoding.beam_size)
+        self._search(lacking, hinted, self.n_most)
         return [
             [
                 self._mended(job, each)

@@ -178,6 +178,8 @@ class Translator:
         if n_best < 1 or (n_best > decoding.beam_size and not is_sampling):
             raise UserError(f"--n_best={n_best} needs a --beam_size of at least that: raise it.")
         aids = as_glossary(glossary, info), tags, ignored_tags, as_memory(memory, info)
+        if any(aids) and not TASKS[info.task].target_is_text:
+            raise UserError(f"The model is for {info.task}: give no glossary, memory or tags.")
         protects = TASKS[info.task].target_is_text and (decoding.protect or any(aids))
         protected = ProtectedTranslator(self.trained, engine, n_best, *aids)
         search = RememberingSearch(engine, n_best)

@@ -16,16 +16,23 @@ def test_both_sides_change_alike():
     shape = r"(?i)(.+) paid 1,050 euros to (.+) at (\d+):(\d+)(\.?)"
     for source, target in copies:
         one, other, hour, minute, stop = re.fullmatch(shape, source).groups()
+        assert int(hour) < 24 and int(minute) < 60
         expected = f"{one} zahlte um {hour}.{minute} Uhr 1.050 Euro an {other}{stop}"
         assert target == (expected.upper() if source.isupper() else expected)
     sources = [source for source, _ in copies]
-    kinds = r"^X1 .* X2 ", r"^Marton ", r"^MARIA PAID", r"30$", r" \d{3}:\d\d\."
+    kinds = r"^X1 .* X2 ", r"^Marton ", r"^MARIA PAID", r"30$", r" 23:\d\d\."
     assert all(any(re.search(kind, source) for source in sources) for kind in kinds)
 
 
 def test_numbers_that_a_translation_rewrites_stay():
     pair = Pair("It opens at 3 pm!", "Es öffnet um 15 Uhr!")
     assert set(augmented([pair] * 300, [], seed=1)) <= {Pair(*map(str.upper, pair))}
+
+
+def test_an_ordinal_keeps_the_digits_that_its_ending_needs():
+    copies = list(augmented([Pair("2nd of 12!", "2. von 12!")] * 50, [], seed=1))
+    assert {source[:2].lower() for source, _ in copies} == {"2n"}
+    assert any(re.search(r" \d{3}!", source) for source, _ in copies)
 
 
 def test_only_a_lone_stop_on_both_sides_goes():

@@ -8,6 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from t2t_keras.cli import flags, sweep, train
 from t2t_keras.evaluation.scores import bleu
+from t2t_keras.training.parent import open_parent
 from tests import tiny
 
 VARIANTS = """
@@ -128,6 +129,17 @@ def test_a_variant_beats_the_shared_flags_and_the_command_line_beats_both(
     a, b = configs(cli, monkeypatch, *command, "--seed=5", "--only=a", "--only=b")
     assert (a.model.d_ff, b.model.d_ff, a.training.seed) == (9, 16, 5)
     assert train.make_config(flags.parse(a.to_flags(), train.FLAGS)) == a
+
+
+@pytest.mark.parametrize("own", [[], ["--beam_size=4", "--nosplit_sentences", "--max_length=256"]])
+def test_a_variant_takes_from_its_parent_what_it_would_alone(own):
+    def parsed(words):
+        return train.make_config(flags.parse(words, train.FLAGS))
+
+    alone = parsed([f"--init_from={tiny.SHIPPED}", "--dataset=builtin", "--noexport", *own])
+    expected, found = (open_parent(each)[1] for each in (alone, parsed(alone.to_flags())))
+    assert found == expected
+    assert (found.data.max_length, found.decoding.split_sentences) == (256 if own else 64, not own)
 
 
 def test_the_warm_start_is_compared_with_random_weights_that_all_learn(cli, monkeypatch):

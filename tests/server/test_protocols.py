@@ -10,10 +10,13 @@ import deepl
 import pytest
 import requests
 from libretranslatepy import LibreTranslateAPI
+from starlette.datastructures import Headers
 from starlette.routing import Route
 
 from t2t_keras.config import ServerConfig
+from t2t_keras.server.access import Access
 from t2t_keras.server.app import make_app
+from t2t_keras.server.errors import ApiError
 from t2t_keras.server.service import Service
 from tests.documents import samples
 from tests.pretrained.translators import make_t5
@@ -292,3 +295,10 @@ def test_uploads_go_stalls_end_and_the_log_has_no_text_or_key(start):
         log = server.process.stderr.read()
     assert re.search(r"127.0.0.1 GET /v2/translate 200 \d+ ms", log)
     assert "private" not in log + metrics and KEY not in log + metrics
+
+
+def test_named_hosts_are_the_only_ones_off_loopback_too():
+    access = Access(ServerConfig(allow_host=("mt.example",)), is_loopback=False)
+    access.check_host(Headers({"host": "mt.example:8501"}))
+    with pytest.raises(ApiError, match="--allow_host"):
+        access.check_host(Headers({"host": "other.example"}))

@@ -12,6 +12,9 @@ from t2t_keras import Translator
 from t2t_keras.cli import flags, train
 from t2t_keras.corpus.builtin import generate
 from t2t_keras.data.updates import Place, Updates
+from t2t_keras.evaluation.perplexity import CrossEntropy
+from t2t_keras.experiments.compared import retest_runs
+from t2t_keras.serving.signatures import Signatures
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training import synthetic
 from t2t_keras.training.preparation import prepare
@@ -91,6 +94,38 @@ def test_a_tag_in_a_users_text_stays_text(prepared):
     assert pieces.pieces.index(">>de<<") not in ids and pieces.decode(ids) == ">>de<< a"
 
 
+def test_the_tag_of_a_lone_direction_is_in_its_export(begin):
+    assert begin("--language_pairs=en-de").status == 0
+    source = Signatures(RunFolder("runs/a").trained_model()).vocabularies.source
+    assert [source.pieces[each] for each in source.prefix_ids] == [">>de<<"]
+
+
+def test_compare_tests_the_direction_that_it_is_given(begin):
+    assert begin("--language_pairs=en-de,de-en").status == 0
+    data = tiny.write_corpus(Path(), tiny.pairs(2), "few")
+    (run,) = retest_runs(["runs/a"], [data], {"source_lang": "en", "target_lang": "de"})
+    translator = Translator.load("runs/a", target_lang="de")
+    assert run.test_loss == pytest.approx(CrossEntropy(translator)(tiny.pairs(2)))
+
+
+def test_a_parents_own_direction_stays_without_a_tag(prepared):
+    run = prepared(f"--init_from={tiny.SHIPPED}", "--language_pairs=en-de,de-en")
+    assert run.info.directions == {"en>de": "", "de>en": ">>en<<"}
+
+
+def test_a_parent_takes_the_window_that_the_local_kernel_needs(prepared):
+    run = prepared(f"--init_from={tiny.SHIPPED}", "--attention=local", "--window=8")
+    assert run.info.architecture.decoder.window == 8
+
+
+def test_another_run_in_the_folder_is_named_before_any_line_is_translated(begin):
+    Path("more.en").write_text("\n".join(LINES))
+    assert begin("--augment").status == 0
+    assert "--teacher was unset" in begin("--augment", *TEACHER).err
+    assert not Path("runs/a/answers").exists()
+    assert "--seed was" in begin("--augment", "--seed=77").err
+
+
 def test_a_teachers_pairs_join_without_flagged_repeated_or_held_out_lines(prepared):
     held = prepared().texts
     lines = [*LINES, LINES[0], "", held.dev[0].source, held.test[0].source, "Room 83917 is 4471."]
@@ -166,6 +201,18 @@ def test_the_pairs_that_a_scorer_finds_worst_are_dropped_and_shown(prepared, cap
     assert all(repr(target) in caplog.text for _, target in wrong)
 
 
+def test_the_scorer_sees_the_masks_that_training_will(prepared, monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        "t2t_keras.training.filtering.mean_log_probabilities",
+        lambda model, engine, pairs: (seen.append(pair) or 0.0 for pair in pairs),
+    )
+    data = tiny.write_corpus(Path(), [("Hi, {name}!", "Hallo, {name}!"), ("Yes.", "Ja.")], "few")
+    held = "--dev_data=train.en,train.de", "--test_data=train.en,train.de"
+    prepared("--drop_worst=0.5", f"--scorer={tiny.SHIPPED}", "--protect", *held, data=[data])
+    assert seen[0] == ("Hi, X1!", "Hallo, X1!")
+
+
 @pytest.mark.parametrize(
     ("more", "mend"),
     [
@@ -182,6 +229,7 @@ def test_the_pairs_that_a_scorer_finds_worst_are_dropped_and_shown(prepared, cap
             " --source_lang=en --target_lang=de",
             "does not translate de to en",
         ),
+        (f"--back_translator={tiny.SHIPPED} --target_text=train.de", "does not translate de to en"),
     ],
 )
 def test_a_wrong_flag_gets_its_mend(begin, more, mend):

@@ -66,6 +66,8 @@ def test_a_repeated_line_is_drawn_anew_and_n_best_may_pass_the_beam(translators)
     translator = translators["ctranslate2"]
     assert len(set(translator.translate(["A dog."] * 6, sample=True, seed=1))) > 3
     assert len(translator.n_best(["A dog."], 9, sample=True, seed=1)[0]) > 4
+    protected = Translator(translator.trained.with_decoding(protect=True), translator.engine)
+    assert len(protected.n_best(["A {name}."], 9, sample=True, seed=1)[0]) > 4
 
 
 def test_the_command_samples_as_python_does_and_keeps_placeholders(cli, tmp_path):
@@ -116,3 +118,8 @@ def test_the_score_command_ranks_a_wrong_pair_last(cli, tmp_path):
         "score"
     ] + 3
     assert "1 pairs are longer than the model's 64 pieces" in err
+
+
+def test_a_keyword_that_is_no_setting_gets_its_mend():
+    with pytest.raises(UserError, match="glossary is no decoding setting"):
+        Translator.load(tiny.SHIPPED, glossary={"dog": "Hund"})

@@ -153,7 +153,7 @@ def _by_position(place: str, head: list[Row], sides: Sides, separator: str) -> t
         sides.say_once(
             "position",
             f"{place} has no header, so column {source + 1} is the source and column {target + 1} "
-            "the target: --source_column and --target_column choose otherwise.",
+            "the target: add a header of languages, or give --source_column and --target_column.",
             is_warning=bool(sides.config.source_lang),  # Which picks nothing here.
         )
     return source, target
