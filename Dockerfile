@@ -1,5 +1,5 @@
 # docker build -t t2t-keras .
-# docker run -p 127.0.0.1:8501:8501 -v t2t-keras:/data t2t-keras --model_dir=hf://google-t5/t5-small
+# docker run -p 127.0.0.1:8501:8501 -v t2t-keras:/data t2t-keras --model_dir=hf://google-t5/t5-small --target_lang=de
 FROM python:3.12-slim
 
 COPY pyproject.toml setup.cfg README.md /source/

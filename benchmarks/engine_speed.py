@@ -36,6 +36,7 @@ class Timing(NamedTuple):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model_dir", required=True, help="A run, an export or hf://OWNER/NAME.")
+    parser.add_argument("--beside", help="Another model on our engine, in place of the peers.")
     parser.add_argument("--source_lang", default="")
     parser.add_argument("--target_lang", default="")
     parser.add_argument("--test_data", required=True, help="SOURCE_FILE,TARGET_FILE")
@@ -63,14 +64,16 @@ def main() -> None:
 
 
 def commands(flags: argparse.Namespace, scratch: Path, text: Path) -> dict[str, list[str]]:
-    model = [
-        f"--{name}={getattr(flags, name)}" for name in ("model_dir", "source_lang", "target_lang")
-    ]
+    languages = [f"--source_lang={flags.source_lang}", f"--target_lang={flags.target_lang}"]
+    model = [f"--model_dir={flags.model_dir}", *languages]
+    sides = {OURS: our_command(model, text)}
+    if flags.beside:
+        return sides | {
+            flags.beside: our_command([f"--model_dir={flags.beside}", *languages], text)
+        }
+
     export = [*T2T_KERAS, "export", *model, "--format=ctranslate2", f"--export_dir={scratch}"]
     folder = subprocess.check_output(export, text=True).strip()
-    ours = [*T2T_KERAS, "translate", *model, "--engine=ctranslate2"]
-    subprocess.run(ours, input=b"Warm the cache.\n", stdout=subprocess.DEVNULL, check=True)
-
     info = json.loads(Path(folder, "assets.extra", "config.json").read_text(encoding="utf-8"))
     job = info["decoding"] | {"folder": folder, "text": str(text), "prefix": []}
     for path in sorted(Path(folder).glob("*pieces.json"))[:1]:
@@ -81,10 +84,16 @@ def commands(flags: argparse.Namespace, scratch: Path, text: Path) -> dict[str, 
         job["name"] = flags.model_dir.removeprefix("hf://")
         peers["transformers"] = "transformers"
     scripts = ROOT / "benchmarks" / "peers"
-    return {OURS: [*ours, f"--input={text}"]} | {
+    return sides | {
         name: [str(peer_python(peer)), str(scripts / f"{peer}_script.py"), json.dumps(job)]
         for name, peer in peers.items()
     }
+
+
+def our_command(model: list[str], text: Path) -> list[str]:
+    translate = [*T2T_KERAS, "translate", *model, "--engine=ctranslate2"]
+    subprocess.run(translate, input=b"Warm the cache.\n", stdout=subprocess.DEVNULL, check=True)
+    return [*translate, f"--input={text}"]
 
 
 def timed(arguments: list[str]) -> Timing:
