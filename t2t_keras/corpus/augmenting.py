@@ -11,6 +11,8 @@ VERSION = 2  # Raise it when the same pairs and seed should give other copies.
 # The share of the pairs that each kind is tried on. Few have a number or a name to vary.
 NUMBERS, NAMES, MASKS, NO_STOP, CAPITALS = 1.0, 0.25, 0.15, 0.06, 0.005
 SHORT_CHARACTERS, SHORT_COPIES = 80, 4  # Short pairs with numbers cost little and are rare.
+# Translators spell most times out, so the few in digits are copied up to this share of the pairs.
+TIMES, MOST_TIME_COPIES = 0.01, 40
 LONGEST_NUMBER = 19
 
 _DIGITS = re.compile("[0-9]+")
@@ -22,8 +24,11 @@ _STOPS = ".。।"
 def augmented(pairs: Iterable[Pair], sample: Sequence[Pair], seed: int) -> Iterator[Pair]:
     """`sample` is some of `pairs`, from which names and a dictionary are taken."""
     vary = _Variations(sample, seed)
+    with_times = max(1, sum(map(keeps_a_time, sample)))
+    time_copies = min(MOST_TIME_COPIES, int(TIMES * len(sample) / with_times))
     for pair in pairs:
         copies = SHORT_COPIES if len(pair.source) <= SHORT_CHARACTERS else 1
+        copies = max(copies, time_copies * keeps_a_time(pair))
         kinds = [(vary.numbers, NUMBERS)] * copies + [(vary.names, NAMES), (vary.masks, MASKS)]
         for kind, share in [*kinds, (without_stop, NO_STOP), (in_capitals, CAPITALS)]:
             if vary.chance.random() < share and (varied := kind(pair)) != pair:
@@ -31,6 +36,14 @@ def augmented(pairs: Iterable[Pair], sample: Sequence[Pair], seed: int) -> Itera
     for source, target in word_pairs(sample):
         yield Pair(source, target)
         yield Pair(source[0].upper() + source[1:], target[0].upper() + target[1:])
+
+
+def keeps_digits(pair: Pair) -> bool:
+    return sorted(_DIGITS.findall(pair.source)) == sorted(_DIGITS.findall(pair.target))
+
+
+def keeps_a_time(pair: Pair) -> bool:
+    return bool(_TIME.search(pair.source)) and keeps_digits(pair)
 
 
 def without_stop(pair: Pair) -> Pair:
@@ -55,11 +68,10 @@ class _Variations:
         self.known = sorted({name for pair in sample for name in shared_names(pair)})
 
     def numbers(self, pair: Pair) -> Pair:
-        source, target = (_DIGITS.findall(text) for text in pair)
-        if sorted(source) != sorted(target):
+        if not keeps_digits(pair):
             return pair
         both = "\n".join(pair)
-        new = {old: self._number_like(old) for old in source}
+        new = {old: self._number_like(old) for old in _DIGITS.findall(pair.source)}
         for hour, minute in _TIME.findall(both):
             new |= {hour: self._between(2, 24, hour), minute: self._between(10, 60, minute)}
         new |= {old: old for old in _BEFORE_LETTER.findall(both)}  # The ending of 2nd needs its 2.

@@ -29,6 +29,12 @@ def test_numbers_that_a_translation_rewrites_stay():
     assert set(augmented([pair] * 300, [], seed=1)) <= {Pair(*map(str.upper, pair))}
 
 
+def test_times_in_digits_get_more_copies_where_they_are_rare():
+    timed = Pair("At 2:30!", "Um 2.30 Uhr!")
+    rare = len(set(augmented([timed], [timed, *[Pair("?", "?")] * 3000], seed=1)))
+    assert rare > 25 > 5 > len(set(augmented([timed], [timed] * 3000, seed=1)))
+
+
 def test_an_ordinal_keeps_the_digits_that_its_ending_needs():
     copies = list(augmented([Pair("2nd of 12!", "2. von 12!")] * 50, [], seed=1))
     assert {source[:2].lower() for source, _ in copies} == {"2n"}
