@@ -67,7 +67,7 @@ async def _serve(service: Service, access: Access, listener: socket.socket) -> N
         for error in model.errors.values():
             log.warning(error)
         log.info(f"Serving version {model.current[0]} of {model.name}. Ctrl-C stops.")
-    service.check_glossaries()
+    service.terms.check(service.routes())
     host, port = listener.getsockname()[:2]
     if not ipaddress.ip_address(host).is_loopback and not access.needs_key:
         log.warning("Anyone who can reach this machine can use the model: give --api_keys_file.")

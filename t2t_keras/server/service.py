@@ -16,12 +16,11 @@ from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import Glossaries, StoredGlossary
 from t2t_keras.server.opening import Opened
 from t2t_keras.server.sharing import is_abandoned
+from t2t_keras.server.terms import Terms, entries_for
 from t2t_keras.server.uploads import Upload, Uploads
 from t2t_keras.server.versions import Versions
 from t2t_keras.text.checks import Report
-from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.languages import language_of
-from t2t_keras.translation.aids import read_aid
 from t2t_keras.translation.files import texts_of
 from t2t_keras.translation.translator import Translation, Translator
 
@@ -48,12 +47,11 @@ class Service:
     def __init__(self, models: Sequence[Versions], config: ServerConfig) -> None:
         self.models, self.config = models, config
         self.glossaries = Glossaries(config.glossary_dir)
+        self.terms = Terms(config.glossary)
         self.uploads = Uploads(config.keep_files_minutes)
         self.characters = self.waiting_texts = 0
         self.is_closing: Callable[[], bool] = lambda: False
         self._documents = ThreadPoolExecutor(DOCUMENTS_AT_ONCE)
-        self._glossary = functools.lru_cache(maxsize=16)(self._make_glossary)
-        self._standing = functools.cache(self._read_standing_terms)
 
     def routes(self) -> dict[Direction, Route]:
         """Of two models for one direction, the first that was named answers."""
@@ -78,13 +76,6 @@ class Service:
         likeliest, confidence = ranked[0] if ranked else (fitting[0][0], 1.0)
         direction = next(each for each in fitting if each[0] == likeliest)
         return routes[direction]._replace(confidence=confidence)
-
-    def check_glossaries(self) -> None:
-        """Each --glossary has to suit a direction that is served."""
-        for name in self.config.glossary:
-            faults = [self._standing(name, direction)[1] for direction in self.routes()]
-            if faults and all(faults):
-                raise UserError(faults[0])
 
     def check_count(self, texts: list[str]) -> None:
         if len(texts) > self.config.max_batch_size:
@@ -112,7 +103,7 @@ class Service:
                 texts,
                 min(n_best, trained.info.decoding.beam_size),
                 warn=False,
-                glossary=self._glossary(route.direction, stored),
+                glossary=self.terms.glossary(route.direction, stored),
                 on_flags=flags.__setitem__,
                 **options,
             )
@@ -140,7 +131,7 @@ class Service:
             upload.status = "translating"
             text = "\n".join(texts_of(upload.source))
             chosen, upload.characters = self.route(source, target, text), len(text)
-            glossary = self._glossary(chosen.direction, self._stored(glossary_id, chosen))
+            glossary = self.terms.glossary(chosen.direction, self._stored(glossary_id, chosen))
             translator, _ = chosen.opened.in_direction(chosen.direction)
             return translator.translate_file(upload.source, upload.translation, glossary=glossary)
 
@@ -165,27 +156,9 @@ class Service:
 
     def _stored(self, glossary_id: str, route: Route | None) -> StoredGlossary | None:
         stored = self.glossaries.get(glossary_id) if glossary_id else None
-        if stored and route and not _entries(stored, route.direction):
+        if stored and route and not entries_for(stored, route.direction):
             raise ApiError(f"The glossary has no entries for {describe([route.direction])}.")
         return stored
-
-    def _make_glossary(
-        self, direction: Direction, stored: StoredGlossary | None
-    ) -> Glossary | None:
-        terms = [
-            pair for name in self.config.glossary for pair in self._standing(name, direction)[0]
-        ]
-        terms += _entries(stored, direction).items() if stored else ()
-        return Glossary(terms) if terms else None
-
-    def _read_standing_terms(
-        self, name: str, direction: Direction
-    ) -> tuple[list[tuple[str, str]], str]:
-        """Or why the file has none for this direction."""
-        try:
-            return read_aid("glossary", name, *direction), ""
-        except UserError as error:
-            return [], str(error)
 
 
 async def while_wanted(
@@ -219,11 +192,4 @@ def _fitting(directions: tuple[Direction, ...], source: str, target: str) -> lis
     bare = source.partition("-")[0], target.partition("-")[0]
     return best_directions(list(directions), (source, target)) or best_directions(
         list(directions), bare
-    )
-
-
-def _entries(stored: StoredGlossary, direction: Direction) -> dict[str, str]:
-    keys = [key.partition(">")[::2] for key in stored.dictionaries]
-    return next(
-        (stored.dictionaries[">".join(key)] for key in best_directions(keys, direction)), {}
     )
