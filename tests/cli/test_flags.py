@@ -77,8 +77,9 @@ def test_the_flagfile_is_the_recipe_of_the_paper(name):
 @pytest.mark.parametrize("path", sorted(shipped_folder().glob("*.flags")), ids=lambda p: p.stem)
 def test_shipped_flagfiles_work_from_anywhere_and_hold_no_path(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    made = config(f"--flagfile={path.stem}", "--train_data=a,b")
-    assert made == config(f"--flagfile={path}", "--train_data=a,b")
+    data = ["--train_data=a,b"] + ["--source_text=c"] * ("--teacher=" in path.read_text())
+    made = config(f"--flagfile={path.stem}", *data)
+    assert made == config(f"--flagfile={path}", *data)
     assert (made.model_dir, made.data.dataset) == (f"runs/{path.stem}", "")
     assert "_data=" not in path.read_text()
 
