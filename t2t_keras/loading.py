@@ -1,5 +1,6 @@
 """What a MODEL is: the value of `--init_from`, and of a `--model_dir` that is only read."""
 
+import dataclasses
 from pathlib import Path
 
 from t2t_keras.directions import with_direction
@@ -23,6 +24,10 @@ def load_trained_model(
 
 def open_model(name: str | Path, cache_dir: str = "", flag: str = "model_dir") -> TrainedModel:
     """A run, an export's version folder or their parent, hf://OWNER/NAME, or a Hub's folder."""
+    return dataclasses.replace(_read_model(name, cache_dir, flag), cache_dir=cache_dir)
+
+
+def _read_model(name: str | Path, cache_dir: str, flag: str) -> TrainedModel:
     if hub_name := on_hub(name):
         return open_published(hub_name, cache_dir)
     refuse_url(flag, name, f"copy the model to this machine, or give {HUB}OWNER/NAME")

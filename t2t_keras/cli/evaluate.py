@@ -25,7 +25,9 @@ class EvaluateFlags(Options):
         (), "...SOURCE_FILE,TARGET_FILE, a bilingual file or a folder."
     )
     dataset: str = option("", "...or the test split of builtin, multi30k or tfds:NAME/CONFIG.")
-    cache_dir: str = option("", "Folder for downloads: $T2T_KERAS_CACHE or ~/.cache/t2t-keras.")
+    cache_dir: str = option(
+        "", "Folder for downloads and converted models: $T2T_KERAS_CACHE or ~/.cache/t2t-keras."
+    )
     evalb_params: str = option("", "An EVALB parameter file to score trees by: COLLINS.prm.")
     json: bool = option(False, "Print one JSON object.")
 

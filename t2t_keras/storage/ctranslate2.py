@@ -76,7 +76,7 @@ def converted(model: TrainedModel, quantization: str) -> Path:
         count_positions(model.info),
         [source.pieces, target.pieces, target.banned_ids, target.start_id, target.end_id],
     ]
-    return cached("", "ctranslate2", key, convert)
+    return cached(model.cache_dir, "ctranslate2", key, convert)
 
 
 def read_export(folder: Path) -> TrainedModel:

@@ -57,6 +57,7 @@ class TrainedModel:
     export: Path | None = None  # The SavedModel that it was read from.
     ctranslate2: Path | None = None  # Or the CTranslate2 export, whose weights cannot be read.
     is_published: bool = False  # Or the Hub's files.
+    cache_dir: str = ""  # Where it is converted for CTranslate2.
 
     @property
     def room(self) -> int:

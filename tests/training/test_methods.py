@@ -136,6 +136,11 @@ def test_a_teachers_pairs_join_without_flagged_repeated_or_held_out_lines(prepar
     assert run.info.corpus.name == "train.en, train.de; more.en translated by tatoeba_en_de"
 
 
+def test_a_teacher_is_converted_under_the_cache_dir(prepared):
+    prepared(*TEACHER, "--cache_dir=elsewhere")
+    assert len(list(Path("elsewhere/ctranslate2").glob("*/model.bin"))) == 1
+
+
 def test_pairs_that_are_translated_back_are_turned_and_tagged(prepared):
     back = f"--back_translator={tiny.SHIPPED}", "--target_text=more.en"
     pairs = list(epoch(prepared(*back, data=["train.de,train.en"])))
