@@ -37,6 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model_dir", required=True, help="A run, an export or hf://OWNER/NAME.")
     parser.add_argument("--beside", help="Another model on our engine, in place of the peers.")
+    parser.add_argument("--notransformers", action="store_true", help="Leave out that peer.")
     parser.add_argument("--source_lang", default="")
     parser.add_argument("--target_lang", default="")
     parser.add_argument("--test_data", required=True, help="SOURCE_FILE,TARGET_FILE")
@@ -80,7 +81,7 @@ def commands(flags: argparse.Namespace, scratch: Path, text: Path) -> dict[str, 
         stored = json.loads(path.read_text(encoding="utf-8"))
         job["prefix"] = [stored["pieces"][each] for each in stored["prefix"]]
     peers = {"CTranslate2": "ctranslate2"}
-    if flags.model_dir.startswith("hf://"):
+    if flags.model_dir.startswith("hf://") and not flags.notransformers:
         job["name"] = flags.model_dir.removeprefix("hf://")
         peers["transformers"] = "transformers"
     scripts = ROOT / "benchmarks" / "peers"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from t2t_keras.errors import UserError
-from t2t_keras.options import Options, option
+from t2t_keras.options import Options, one_input, option
 from t2t_keras.plugins import BUILT_IN, plugged_in
 from t2t_keras.tasks import TASKS
 
@@ -62,7 +62,9 @@ class ReadConfig(Options):
 class DataConfig(ReadConfig):
     """Data"""
 
-    dataset: str = option("", "A ready data set: builtin (generated), multi30k, tfds:NAME/CONFIG.")
+    dataset: str = one_input(
+        "", "A ready data set: builtin (generated), multi30k, tfds:NAME/CONFIG."
+    )
     train_data: tuple[str, ...] = option(
         (), "SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable. Replaces --dataset."
     )
@@ -101,10 +103,10 @@ class DataConfig(ReadConfig):
         least=0,
         below=1,
     )
-    scorer: str = option("", "The model that ranks the pairs for --drop_worst.")
-    teacher: str = option("", "A model whose translations of --source_text join the data.")
+    scorer: str = one_input("", "The model that ranks the pairs for --drop_worst.")
+    teacher: str = one_input("", "A model whose translations of --source_text join the data.")
     source_text: tuple[str, ...] = option((), "Lines in the source language. Repeatable.")
-    back_translator: str = option(
+    back_translator: str = one_input(
         "", "A model of the other direction, which makes sources for --target_text."
     )
     target_text: tuple[str, ...] = option((), "Lines in the target language. Repeatable.")
@@ -248,10 +250,10 @@ class ModelConfig(StackShape):
         True,
         "The output layer, and the source if the vocabulary is shared, use the target's table.",
     )
-    encoder_from: str = option(
+    encoder_from: str = one_input(
         "", "A BERT, by Hugging Face name or folder: gives the encoder's shape, pieces and weights."
     )
-    decoder_from: str = option("", "A GPT-2, which gives the same for the decoder.")
+    decoder_from: str = one_input("", "A GPT-2, which gives the same for the decoder.")
     pretrained_weights: bool = option(True, "Without, those two give shape and pieces alone.")
     freeze: tuple[str, ...] = option(
         (),
@@ -384,11 +386,18 @@ class TrainingConfig(Options):
         10.0, "Save at least this often, so that a crash costs little.", least=0
     )
     average_checkpoints: int = option(5, "The final model is the mean of this many.", least=1)
+    blend: float | None = option(
+        None,
+        "The share of the fine-tuned weights in the final model, beside those of --init_from. "
+        "Chosen on the dev set when left out.",
+        least=0,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.decay_share > 1:
-            raise UserError(f"--decay_share={self.decay_share} is not allowed: give 1 or less.")
+        for name, share in (("decay_share", self.decay_share), ("blend", self.blend)):
+            if share and share > 1:
+                raise UserError(f"--{name}={share} is not allowed: give 1 or less.")
         if self.learning_rate is None and not self.warmup_steps:
             raise UserError("--warmup_steps=0 leaves the rate open: add --learning_rate.")
 
@@ -433,8 +442,8 @@ class DecodingConfig(Options):
     no_repeat_ngram: int = option(
         0, "No run of this many pieces comes twice in an output. 0 is off.", least=0, below=33
     )
-    split_sentences: bool = option(
-        False, "Translate each sentence of a text by itself, for a model trained on single ones."
+    split_sentences: bool | None = option(
+        None, "Translate each sentence of a text by itself. On unless --noprotect is given."
     )
     batch_size: int = option(32, "Sentences translated at once.", least=1)
     protect: bool = option(
@@ -442,7 +451,7 @@ class DecodingConfig(Options):
     )
     engine: str = option(
         "auto",
-        "What runs the model. auto is tensorflow for a run or a SavedModel, else ctranslate2.",
+        "What runs the model. auto is ctranslate2 for a published or fine-tuned model.",
         choices=ENGINES,
     )
     quantization: str = option(
@@ -512,7 +521,7 @@ class ServerConfig(Options):
     )
     max_upload_bytes: int = option(32 * 2**20, "A larger document gets a 413.", least=1)
     keep_files_minutes: float = option(30.0, "A document is removed after this long.", least=1e-3)
-    api_keys_file: str = option("", "A file of keys, one a line. Without it, none is needed.")
+    api_keys_file: str = one_input("", "A file of keys, one a line. Without it, none is needed.")
     allow_origin: tuple[str, ...] = option(
         (), "A web page that may call the server, such as https://example.org. Repeatable."
     )
@@ -531,7 +540,7 @@ class RunConfig(Options):
     save_to: str = option(
         "", "A URL, such as s3://BUCKET/NAME, that keeps a copy of the run to resume from."
     )
-    init_from: str = option(
+    init_from: str = one_input(
         "", "The model to fine-tune: a run, a SavedModel, hf://OWNER/NAME or a Hub's folder."
     )
     card_note: tuple[str, ...] = option(

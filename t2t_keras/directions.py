@@ -28,7 +28,8 @@ def with_direction(
         cause = "has several directions" if fitting else f"cannot translate with {asked}"
         raise UserError(
             f"The model {cause}: give --source_lang and --target_lang for "
-            f"{describe(fitting or directions_of(info))}."
+            f"{describe(fitting or directions_of(info))}"
+            f"{'' if fitting else _suggestion(directions_of(info), wanted)}."
         )
     (source, target), vocabularies = fitting[0], model.vocabularies
     key, kept = f"{source}>{target}", {}
@@ -40,6 +41,21 @@ def with_direction(
         info, source_lang=source or source_lang, target_lang=target or target_lang, directions=kept
     )
     return dataclasses.replace(model, info=info, vocabularies=vocabularies)
+
+
+def _suggestion(offered: list[Direction], wanted: Direction) -> str:
+    """OPUS-MT has a model for most pairs. A language that was not given is the model's own."""
+    from t2t_keras.text.languages import language_of
+
+    codes = []
+    for asked, own in zip(wanted, map(set, zip(*offered, strict=True)), strict=True):
+        language = language_of(asked or (own.pop() if len(own) == 1 else ""))
+        codes.append(language.code if language else "")
+    if codes[0] == codes[1] and not all(wanted):  # It asks for the way back.
+        codes[wanted.index("")] = offered[0][not wanted.index("")]
+    if not all(codes) or codes[0] == codes[1]:
+        return ""
+    return f", or try the model hf://Helsinki-NLP/opus-mt-{'-'.join(codes)}"
 
 
 def with_directions(

@@ -33,12 +33,15 @@ def refuse_url(flag: str, value: str | Path, mend: str = "") -> None:
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a free name for a file or folder, which becomes `path` once it is whole.
 
-    One writer at a time. A file replaces the one at `path`; a folder needs `path` to be free.
+    One writer at a time. A file replaces the one at `path` and takes its mode. A folder needs
+    `path` to be free.
     """
     partial = path.with_name(f".{path.name}{PARTIAL}")
     path.parent.mkdir(parents=True, exist_ok=True)
     remove(partial)
     try:
+        if path.is_file():
+            create_with_mode_of(path, partial)
         yield partial
         for file in partial.rglob("*") if partial.is_dir() else [partial]:
             if file.is_file():
@@ -47,6 +50,13 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         remove(partial)
+
+
+def create_with_mode_of(old: Path, new: Path) -> None:
+    """Before any text is in it, so that a private file is never readable by others."""
+    new.touch(exist_ok=False)
+    if old.exists():
+        shutil.copymode(old, new)
 
 
 def remove(path: Path) -> None:

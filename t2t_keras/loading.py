@@ -24,7 +24,9 @@ def load_trained_model(
 
 def open_model(name: str | Path, cache_dir: str = "", flag: str = "model_dir") -> TrainedModel:
     """A run, an export's version folder or their parent, hf://OWNER/NAME, or a Hub's folder."""
-    return dataclasses.replace(_read_model(name, cache_dir, flag), cache_dir=cache_dir)
+    model = dataclasses.replace(_read_model(name, cache_dir, flag), cache_dir=cache_dir)
+    # A model drops sentences from a longer text, so only its caller can ask for whole lines.
+    return model.with_decoding(split_sentences=model.info.decoding.split_sentences or None)
 
 
 def _read_model(name: str | Path, cache_dir: str, flag: str) -> TrainedModel:

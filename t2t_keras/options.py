@@ -21,6 +21,11 @@ def option(
     return dataclasses.field(default=default, metadata=rules)
 
 
+def one_input(default: str, help: str) -> Any:
+    """An option that names something to read. A second one is refused, and never replaces it."""
+    return dataclasses.field(default=default, metadata=option("", help).metadata | {"once": True})
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Options:
     def __post_init__(self) -> None:

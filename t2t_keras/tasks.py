@@ -72,10 +72,9 @@ class Translation:
         self, outputs: Texts, references: Texts, language: str
     ) -> tuple[dict[str, float], str]:
         """The scores that a run ends with, and their signature."""
-        from t2t_keras.evaluation.scores import score
+        from t2t_keras.evaluation.scores import bleu_and_chrf
 
-        scores = score(outputs, [references], language)
-        return {"bleu": scores.bleu, "chrf": scores.chrf}, scores.signature
+        return bleu_and_chrf(outputs, references, language)
 
     def report_on_files(
         self, output: str, references: Texts, reading: ReadConfig, evalb_params: str

@@ -2,6 +2,7 @@
 
 import random
 import re
+import string
 
 import numpy as np
 
@@ -33,7 +34,10 @@ class Scripted:
             for own in found
         ]
 
-    def align(self, source, target):
+    def align(self, pairs):
+        return [self._align(*pair) for pair in pairs]
+
+    def _align(self, source, target):
         """By whole words, whatever their case."""
         words = [self._words(ids) for ids in (target, source)]
         return np.array([[float(a == b) + 1e-3 for b in words[1]] for a in words[0]])
@@ -45,27 +49,41 @@ class Scripted:
         return [words[number].lower().strip(".,") for number in numbers]
 
 
-def translator(answer, target_lang="de", **decoding):
+def translator(answer, target_lang="de", learned=string.punctuation + "©éÉöÖäÄüÜß", **decoding):
     info = ModelInfo(
         architecture=tiny.architecture(400),
         decoding=DecodingConfig(**decoding),
         max_length=256,
         source_lang="en",
         target_lang=target_lang,
+        spelled_in_bytes=learned,
     )
     return Translator(TrainedModel(info, tiny.vocabularies(), {}), Scripted(answer))
 
 
+def one(translator, text, **options):
+    flags = []
+    (output,) = translator.translate([text], on_flags=lambda _, f: flags.extend(f), **options)
+    return output, flags
+
+
+def in_english(answer):
+    """Such answers count as unchanged, and a second try would only blur a test."""
+    made = translator(answer)
+    made.tries_again = False
+    return made
+
+
 def copying():
-    return translator(str)
+    return in_english(str)
 
 
 def shouting():
-    return translator(str.upper)
+    return in_english(str.upper)
 
 
 def reversing():
-    return translator(lambda text: " ".join(reversed(text.split())))
+    return in_english(lambda text: " ".join(reversed(text.split())))
 
 
 def rubbish(seed, target_lang="de"):
@@ -77,5 +95,5 @@ def rubbish(seed, target_lang="de"):
 
     made = translator(answer, target_lang)
     weights = np.random.default_rng(seed)
-    made.engine.align = lambda source, target: weights.random((len(target), len(source))) ** 8
+    made.engine._align = lambda source, target: weights.random((len(target), len(source))) ** 8
     return made

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import t2t_keras
 from t2t_keras import Translator, UserError, plugins
@@ -52,6 +53,19 @@ def test_a_plugged_in_run_trains_and_its_export_needs_no_plugin(cli, tmp_path):
 def test_a_kernel_that_would_decode_wrongly_is_refused(plugged_in):
     with pytest.raises(UserError, match="--attention=by_order gives other logits"):
         check_plugged_in_parts(tiny.architecture(attention="by_order"))
+
+
+@pytest.mark.parametrize("made", ["before", "at each call"])
+def test_a_kernel_with_a_variable_that_would_never_train_is_refused(made):
+    gain = tf.Variable(1.0)
+
+    @t2t_keras.register("attention", "gained")
+    def gained(query, key, value, visibility):
+        factor = gain if made == "before" else tf.Variable(1.0)
+        return plugins.find("attention", "plain")(query * factor, key, value, visibility)
+
+    with pytest.raises(UserError, match="--attention=gained uses a variable of its own"):
+        check_plugged_in_parts(tiny.architecture(attention="gained"))
 
 
 @pytest.mark.parametrize(

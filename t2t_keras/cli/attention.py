@@ -7,15 +7,15 @@ from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import MODEL_HELP, DirectionFlags, decoding_flags, load_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.errors import UserError
-from t2t_keras.options import Options, option
+from t2t_keras.options import Options, one_input, option
 
 
 @dataclass(frozen=True, kw_only=True)
 class AttentionFlags(Options):
     """Drawing"""
 
-    model_dir: str = option("", MODEL_HELP)
-    text: str = option("", "The sentence to draw.")
+    model_dir: str = one_input("", MODEL_HELP)
+    text: str = one_input("", "The sentence to draw.")
     translation: str = option("", "Draw this translation of it, and not the model's own.")
     output: tuple[str, ...] = option(
         (), "A .png, .svg or .html file to write: attention.html. Repeatable."

@@ -10,7 +10,7 @@ from t2t_keras.cli.models import DECODING_FLAGS, DirectionFlags, open_given_mode
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config import DataConfig, DecodingConfig, ReadConfig
 from t2t_keras.errors import UserError
-from t2t_keras.options import Options, option
+from t2t_keras.options import Options, one_input, option
 from t2t_keras.tasks import TASKS
 
 
@@ -18,17 +18,17 @@ from t2t_keras.tasks import TASKS
 class EvaluateFlags(Options):
     """Scoring"""
 
-    hypotheses: str = option("", "A file of translations, one a line, or of trees. - is stdin.")
+    hypotheses: str = one_input("", "A file of translations, one a line, or of trees. - is stdin.")
     references: tuple[str, ...] = option((), "A file of references. Repeat it for several.")
-    model_dir: str = option("", "In place of those two: a model that translates...")
+    model_dir: str = one_input("", "In place of those two: a model that translates...")
     test_data: tuple[str, ...] = option(
         (), "...SOURCE_FILE,TARGET_FILE, a bilingual file or a folder."
     )
-    dataset: str = option("", "...or the test split of builtin, multi30k or tfds:NAME/CONFIG.")
+    dataset: str = one_input("", "...or the test split of builtin, multi30k or tfds:NAME/CONFIG.")
     cache_dir: str = option(
         "", "Folder for downloads and converted models: $T2T_KERAS_CACHE or ~/.cache/t2t-keras."
     )
-    evalb_params: str = option("", "An EVALB parameter file to score trees by: COLLINS.prm.")
+    evalb_params: str = one_input("", "An EVALB parameter file to score trees by: COLLINS.prm.")
     json: bool = option(False, "Print one JSON object.")
 
 
@@ -43,7 +43,7 @@ LINES = {
     "baseline_f1": "Right-branching F1 {baseline_f1:.2f}  unlabelled {baseline_unlabeled_f1:.2f}",
     "scored": "Sentences {scored}  without {skipped} blank and {mismatched} whose words differ",
     "perplexity": "Perplexity {perplexity:.2f}  a piece",
-    "tokenized_bleu": "Paper-style BLEU {tokenized_bleu:.2f}  tokenised, with compounds split",
+    "tokenized_bleu": "Paper-style BLEU {tokenized_bleu:.2f}  by Moses, German compounds split",
     "sentence_bleu_pieces": "Mean sentence BLEU {sentence_bleu_pieces:.2f}  on pieces",
     "sentence_bleu_words": "Mean sentence BLEU {sentence_bleu_words:.2f}  on words",
     "length_ratio": "Length ratio {length_ratio:.3f}  {looping_percent:.2f}% of outputs loop",

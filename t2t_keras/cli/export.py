@@ -10,14 +10,14 @@ from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config import DecodingConfig
 from t2t_keras.errors import UserError
 from t2t_keras.files import refuse_url
-from t2t_keras.options import Options, option
+from t2t_keras.options import Options, one_input, option
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExportFlags(Options):
     """Exporting"""
 
-    model_dir: str = option("", MODEL_HELP)
+    model_dir: str = one_input("", MODEL_HELP)
     export_dir: str = option(
         "", "The next free version goes under it: saved_models/RUN_NAME, or RUN_NAME_ctranslate2."
     )

@@ -67,6 +67,7 @@ def parse_runs(runs: Sequence[Run], groups: Groups, takes_arguments: bool = Fals
     values: dict[str, Any] = {}
     lists: dict[bool, dict[str, list[str]]] = {True: {}, False: {}}
     typed: set[str] = set()
+    inputs: dict[tuple[str, str], str] = {}  # By the flagfile, if any, and the flag.
     arguments: list[str] = []
     for origin, words in runs:
         place = f"{origin}: " if origin else ""
@@ -75,7 +76,10 @@ def parse_runs(runs: Sequence[Run], groups: Groups, takes_arguments: bool = Fals
             raise UserError(f"{place}{stray[0]!r} belongs to no flag: write --name=value.")
         arguments += stray
         for name, value in parsed.items():
-            if isinstance(value, list):
+            if fields[name].metadata.get("once"):
+                key = (origin or "").rpartition(", line")[0], name
+                values[name] = inputs[key] = _only_input(name, [inputs.get(key, ""), *value], place)
+            elif isinstance(value, list):
                 if origin and value == [""]:  # It takes back what files have given so far.
                     lists[False].pop(name, None)
                 lists[origin is None].setdefault(name, []).extend(filter(None, value))
@@ -86,14 +90,21 @@ def parse_runs(runs: Sequence[Run], groups: Groups, takes_arguments: bool = Fals
     return Given(values | lists[False] | lists[True], [], typed, tuple(arguments))
 
 
+def _only_input(name: str, values: list[str], place: str) -> str:
+    if len(named := list(dict.fromkeys(filter(None, values)))) > 1 and values[-1]:
+        raise UserError(f"{place}--{name} is given as {named[0]} and as {named[1]}: give one.")
+    return values[-1]
+
+
 def _parse_words(
     words: list[str], fields: dict[str, Field], place: str
 ) -> tuple[dict[str, Any], list[str]]:
     parser = flags.FlagValues()
     for name, field in fields.items():
         # An empty value takes back a number that a flagfile set, so absl sees it as text.
-        kind = str if field.default is None else _kind(field)
-        _DEFINE[kind](name, None, field.metadata["help"], flag_values=parser)
+        kind = str if _is_optional_number(field) else _kind(field)
+        define = _DEFINE[tuple if field.metadata.get("once") else kind]
+        define(name, None, field.metadata["help"], flag_values=parser)
     try:
         stray = parser(["t2t-keras", *words])[1:]
     except flags.UnrecognizedFlagError as error:
@@ -104,9 +115,13 @@ def _parse_words(
         raise UserError(f"{place}{str(error).splitlines()[0]}: see --help.") from None
     values: dict[str, Any] = {name: parser[name].value for name in fields if parser[name].present}
     for name, value in values.items():
-        if fields[name].default is None:
+        if _is_optional_number(fields[name]):
             values[name] = _number(fields[name], value, place)
     return values, stray
+
+
+def _is_optional_number(field: Field) -> bool:
+    return field.default is None and _kind(field) is not bool
 
 
 def _number(field: Field, text: str, place: str) -> Any:
@@ -128,7 +143,7 @@ def describe(field: Field) -> tuple[str, str]:
     choices = field.metadata["choices"]
     text = field.metadata["help"] + (f" One of {', '.join(choices)}." if choices else "")
     if _kind(field) is bool:
-        return (f"--[no]{field.name}" if field.default else f"--{field.name}"), text
+        return (f"--{field.name}" if field.default is False else f"--[no]{field.name}"), text
     return f"--{field.name}={'' if field.default in (None, ()) else field.default}", text
 
 

@@ -40,12 +40,15 @@ def open_given_model(given: Given) -> "TrainedModel":
     return open_model(given.values["model_dir"], given.values.get("cache_dir", ""))
 
 
-def load_model(given: Given, **fixed: str) -> "TrainedModel":
-    """In the direction and with the decoding settings of the flags, and then those `fixed`."""
+def open_directed_model(given: Given) -> "TrainedModel":
     from t2t_keras.directions import with_direction
 
-    trained = with_direction(open_given_model(given), **given.of(DirectionFlags))
-    return ready_to_run(trained, **given.of(DecodingConfig) | fixed)
+    return with_direction(open_given_model(given), **given.of(DirectionFlags))
+
+
+def load_model(given: Given, **fixed: str) -> "TrainedModel":
+    """In the direction and with the decoding settings of the flags, and then those `fixed`."""
+    return ready_to_run(open_directed_model(given), **given.of(DecodingConfig) | fixed)
 
 
 def ready_to_run(trained: "TrainedModel", **decoding: Any) -> "TrainedModel":

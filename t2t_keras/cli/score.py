@@ -10,7 +10,7 @@ from t2t_keras.cli.models import MODEL_HELP, DirectionFlags, open_given_model, r
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.cli.streams import json_line
 from t2t_keras.config import DecodingConfig, ReadConfig
-from t2t_keras.options import Options, option
+from t2t_keras.options import Options, one_input, option
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 class ScoreFlags(Options):
     """Scoring pairs"""
 
-    model_dir: str = option("", MODEL_HELP)
+    model_dir: str = one_input("", MODEL_HELP)
     data: tuple[str, ...] = option(
         (), "SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable."
     )

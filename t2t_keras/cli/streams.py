@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from t2t_keras.errors import UserError
-from t2t_keras.files import refuse_url
+from t2t_keras.files import create_with_mode_of
 
 PAUSE_SECONDS = 0.002
 # JSON allows these raw, but many programs would break the line at them.
@@ -43,19 +42,6 @@ def is_stream(name: str) -> bool:
     return name == "-" or path.exists() and not (path.is_file() or path.is_dir())
 
 
-def check_output(input: str, name: str) -> None:
-    refuse_url("output", name)
-    output = Path(name).expanduser()
-    if is_stream(name):
-        return
-    if output.is_dir():
-        raise UserError(f"--output={output} is a folder: give the name of a file.")
-    with contextlib.suppress(OSError):  # A file that is not there cannot be overwritten.
-        source = sys.stdin.fileno() if input == "-" else Path(input).expanduser()
-        if os.path.samestat(os.stat(source), output.stat()):
-            raise UserError(f"--output={output} is also the input: give another file.")
-
-
 @contextlib.contextmanager
 def open_output(name: str) -> Iterator[TextIO]:
     """An earlier file of that name stays until the new one is whole."""
@@ -73,7 +59,8 @@ def open_output(name: str) -> Iterator[TextIO]:
     names = (f"{path.name}.partial{number or ''}" for number in itertools.count())
     partial = next(each for each in map(path.with_name, names) if not each.exists())
     try:
-        with partial.open("x", encoding="utf-8", newline="\n") as file:
+        create_with_mode_of(path, partial)
+        with partial.open("w", encoding="utf-8", newline="\n") as file:
             yield file
             os.fsync(file.fileno())
         partial.replace(path)

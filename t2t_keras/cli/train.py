@@ -50,6 +50,8 @@ def run(given: Given) -> int:
         print(f"{split} {scores}, after training on {result.corpus}")
         for key, own in result.directions.items():
             print(f"  {key}: " + ", ".join(f"{LABELS[n]} {value:.2f}" for n, value in own.items()))
+        if result.test_tokenized_bleu is not None:
+            print(f"Paper-style BLEU {result.test_tokenized_bleu:.2f}, to set beside its Table 2")
         if result.parent_scores:
             print(f"\n{'':6}{'parent':>8}{'tuned':>8}{'gain':>8}")
             for name, new in result.scores.items():

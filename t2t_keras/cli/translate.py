@@ -10,17 +10,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, load_model
+from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, open_directed_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
-from t2t_keras.cli.streams import check_output, is_stream, json_line, open_output, stdin_has_paused
-from t2t_keras.config import SamplingConfig
-from t2t_keras.documents.formats import SUFFIXES, format_of
+from t2t_keras.cli.streams import is_stream, json_line, open_output, stdin_has_paused
+from t2t_keras.config import DecodingConfig, SamplingConfig
+from t2t_keras.documents.formats import SUFFIXES, format_to_translate
 from t2t_keras.errors import UserError
-from t2t_keras.options import Options, option
+from t2t_keras.files import refuse_url
+from t2t_keras.options import Options, one_input, option
 from t2t_keras.progress import with_progress
 
 if TYPE_CHECKING:
+    from t2t_keras.storage.trained import TrainedModel
     from t2t_keras.text.checks import Report
+
+STDIN_DESCRIPTOR = 0
 
 log = logging.getLogger(__name__)
 
@@ -29,15 +33,16 @@ log = logging.getLogger(__name__)
 class TranslateFlags(Options):
     """Translating"""
 
-    model_dir: str = option("", MODEL_HELP)
-    input: str = option("-", "A text file, a document or a folder of them. - is stdin.")
+    model_dir: str = one_input("", MODEL_HELP)
+    input: str = one_input("-", "A text file, a document or a folder of them. - is stdin.")
     output: str = option("-", "The file or folder to write. - is stdout.")
-    input_format: str = option(
-        "auto", "auto goes by the suffix, and else is lines.", choices=("auto", *SUFFIXES)
-    )
+    overwrite: bool = option(False, "Replace documents that exist at --output.")
+    input_format: str = option("auto", "auto goes by the suffix.", choices=("auto", *SUFFIXES))
     tags: str = option("none", "The inline tags that lines hold.", choices=("none", "xml", "html"))
-    glossary: str = option("", "Terms to use: TBX, or any bilingual file.")
-    memory: str = option("", "A bilingual file whose exact matches are taken as they are.")
+    glossary: tuple[str, ...] = option((), "Terms to use: TBX, or any bilingual file. Repeatable.")
+    memory: tuple[str, ...] = option(
+        (), "A bilingual file whose exact matches are taken as they are. Repeatable."
+    )
     encoding: str = option("", "Encoding of the input, such as cp1251. Detected when left out.")
     n_best: int | None = option(
         None, "Write each line as a JSON list of this many translations and scores.", least=1
@@ -52,34 +57,51 @@ def run(given: Given) -> None:
     given.require("model_dir")
     if given.build(SamplingConfig).sample and given.values.get("beam_size", 1) > 1:
         raise UserError("--sample draws in place of a beam: remove --beam_size, or give --n_best.")
-    kind, is_folder = (
-        flags.input_format.replace("auto", ""),
-        Path(flags.input).expanduser().is_dir(),
-    )
-    is_document = is_folder or (kind or format_of(flags.input) or "lines") != "lines"
+    refuse_url("output", flags.output)
+    trained = open_directed_model(given)
+    kind, source = flags.input_format.replace("auto", ""), Path(flags.input).expanduser()
+    if not (kind or source.is_dir()):
+        kind = format_to_translate(source, trained.info.source_lang)
+    is_document = source.is_dir() or kind != "lines"
     needs = is_document or flags.glossary or flags.memory or flags.tags != "none"
     if needs and given.values.get("protect") is False:
         raise UserError(
             "Documents, --tags, --glossary and --memory need protection: remove --noprotect."
         )
-    report = (
-        _translate_documents(given, flags, kind) if is_document else _translate_lines(given, flags)
-    )
-    report.log()
+    if not (source.is_dir() or is_stream(flags.output)):
+        _check_output(given, flags, kind)
+    if is_document:
+        _translate_documents(trained, given, flags, kind).log()
+    else:
+        _translate_lines(trained, given, flags).log()
 
 
-def _translate_documents(given: Given, flags: TranslateFlags, kind: str) -> "Report":
+def _check_output(given: Given, flags: TranslateFlags, kind: str) -> None:
+    from t2t_keras.translation.aids import files_of
+    from t2t_keras.translation.files import check_output
+
+    source = STDIN_DESCRIPTOR if flags.input == "-" else Path(flags.input).expanduser()
+    plugins = (Path(name).expanduser() for name in given.values.get("plugin", ()))
+    model = Path(flags.model_dir).expanduser().rglob("*")
+    inputs = [source, *files_of(flags.glossary, flags.memory), *given.flagfiles, *plugins, *model]
+    check_output(Path(flags.output).expanduser(), inputs, kind, flags.overwrite)
+
+
+def _translate_documents(
+    trained: "TrainedModel", given: Given, flags: TranslateFlags, kind: str
+) -> "Report":
     if flags.n_best or flags.tags != "none":
         raise UserError(
             "--n_best and --tags are for lines: remove them, or add --input_format=lines."
         )
     source = Path(flags.input).expanduser()
-    if flags.output == "-" and (source.is_dir() or "docx" in (kind, format_of(source))):
+    if flags.output == "-" and (source.is_dir() or kind == "docx"):
         raise UserError(f"{source} cannot be printed: give --output.")
     from t2t_keras.translation.translator import Translator
 
-    translator = Translator(load_model(given))
-    options = {"glossary": flags.glossary, "memory": flags.memory} | given.of(SamplingConfig)
+    translator = Translator(ready_to_run(trained, **given.of(DecodingConfig)))
+    options = {"glossary": flags.glossary, "memory": flags.memory, "overwrite": flags.overwrite}
+    options |= given.of(SamplingConfig)
     with tempfile.TemporaryDirectory() as folder:
         if is_stream(flags.input):  # A document is read more than once.
             data = sys.stdin.buffer.read() if flags.input == "-" else source.read_bytes()
@@ -89,17 +111,17 @@ def _translate_documents(given: Given, flags: TranslateFlags, kind: str) -> "Rep
         )
 
 
-def _translate_lines(given: Given, flags: TranslateFlags) -> "Report":
+def _translate_lines(trained: "TrainedModel", given: Given, flags: TranslateFlags) -> "Report":
     from t2t_keras.corpus.lines import read_sentences
+    from t2t_keras.text.accelerators import marks_in
     from t2t_keras.text.checks import Report
 
-    check_output(flags.input, flags.output)
     lines: Iterable[str] = read_sentences(flags.input, flags.encoding)
-    total = None
+    total, marks = None, None
     if not is_stream(flags.input):
         total = sum(1 for _ in lines)  # So that a fault in its last line shows before any work.
-        lines = _read_again(flags)
-    trained = load_model(given)
+        marks, lines = marks_in(_read_again(flags)), _read_again(flags)
+    trained = ready_to_run(trained, **given.of(DecodingConfig))
     from t2t_keras.translation.translator import Translator
 
     typing = flags.input == "-" and sys.stdin.isatty()
@@ -116,6 +138,7 @@ def _translate_lines(given: Given, flags: TranslateFlags) -> "Report":
         glossary=flags.glossary,
         memory=flags.memory,
         tags=flags.tags.replace("none", ""),
+        accelerator_marks=marks,
         on_flags=lambda number, found: report.add(f"line {number}", found),
         **given.of(SamplingConfig),
     )

@@ -4,6 +4,8 @@ A split by position is skewed where a file is sorted, and a split by line leaks 
 several translations.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 LARGEST_SHARE = 20  # A split takes at most one pair in this many.
@@ -27,6 +29,29 @@ def hold_out(source_hashes: np.ndarray, free: np.ndarray, size: int) -> np.ndarr
         if not size:
             break
     return among(source_hashes, sources[chosen])
+
+
+def hold_out_files(
+    source_hashes: np.ndarray, free: np.ndarray, size: int, file_sizes: Sequence[int]
+) -> np.ndarray:
+    """A mask of up to `size` of the `free` pairs: whole files, but for sources that others have.
+
+    A file's sentences share their subject and terms, so only a file that training never saw shows
+    what fine-tuning does to other text.
+    """
+    files = np.repeat(np.arange(len(file_sizes)), file_sizes)
+    by_source = np.unique(np.stack([source_hashes, files.astype(np.uint64)]), axis=1)[0]
+    is_own = free & ~among(source_hashes, by_source[1:][by_source[1:] == by_source[:-1]])
+    sizes = np.bincount(files[is_own], minlength=len(file_sizes))
+    # By content, so that neither the names nor the order of the files count.
+    ranks = np.zeros(len(file_sizes), np.uint64)
+    np.bitwise_xor.at(ranks, files, source_hashes)
+    chosen = []
+    for file in np.argsort(ranks, kind="stable"):
+        if sizes[file] <= size:
+            chosen.append(file)
+            size -= sizes[file]
+    return is_own & np.isin(files, chosen)
 
 
 def among(hashes: np.ndarray, few: np.ndarray) -> np.ndarray:

@@ -32,6 +32,13 @@ def read_pairs(
         yield from _read_part(part, sides, dropped)
 
 
+@no_notices()
+def count_by_file(data: Sequence[str], sides: Sides) -> list[int]:
+    """How many of the pairs of `read_pairs` each file gives."""
+    parts = _parts(data, sides, Counter())
+    return [sum(1 for _ in _read_part(part, sides, Counter())) for part in parts]
+
+
 def sides_of(data: Sequence[str], config: ReadConfig) -> Sides:
     """The direction that the first bilingual file of `data` takes, for other splits to follow."""
     sides = Sides(config)

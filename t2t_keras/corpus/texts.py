@@ -13,10 +13,10 @@ import numpy as np
 from t2t_keras.config import DataConfig, ReadConfig
 from t2t_keras.corpus import checks
 from t2t_keras.corpus.changes import reading_changes
-from t2t_keras.corpus.holdout import LARGEST_SHARE, among, hold_out
+from t2t_keras.corpus.holdout import LARGEST_SHARE, among, hold_out, hold_out_files
 from t2t_keras.corpus.locating import locate
 from t2t_keras.corpus.pairs import Corpus, Pair, Reader
-from t2t_keras.corpus.reading import read_pairs, sides_of
+from t2t_keras.corpus.reading import count_by_file, read_pairs, sides_of
 from t2t_keras.corpus.sides import Sides
 from t2t_keras.corpus.spool import Spool, text_hashes, write_spool
 from t2t_keras.errors import UserError
@@ -25,6 +25,7 @@ from t2t_keras.tasks import TASKS
 
 SPOOL_VERSION = 2  # Raise it when the spool's layout changes.
 READING_VERSION = 2  # Raise it when a file may give other pairs, and say how in changes.py.
+HELD_PAIRS, HELD_FILES = "held out", "whole files held out"
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ class Texts:
     reading_changes: str = ""  # What the last READING_VERSION read otherwise in such files.
     # Both sides of the dev and test sets, which `--test_on_dev` does not change.
     unseen: frozenset[str] = field(default=frozenset(), repr=False)
+    is_dev_like_training: bool = False  # Its pairs were drawn from among the training pairs.
 
     def train(self) -> Iterator[Pair]:
         return self.spool.pairs(self.kept)
@@ -61,8 +63,13 @@ class Texts:
         return replace(self, kept=kept, count=int(kept.sum()), digest=_digest(self.spool, kept))
 
 
-def prepare_texts(config: DataConfig, seed: int, corpus: Corpus | None = None) -> Texts:
-    """Read the corpus unless the cache has it, choose the three splits, and report on them."""
+def prepare_texts(
+    config: DataConfig, seed: int, corpus: Corpus | None = None, by_file: bool = False
+) -> Texts:
+    """Read the corpus unless the cache has it, choose the three splits, and report on them.
+
+    With `by_file`, a split that has to be held out is whole files, where some are small enough.
+    """
     sides = sides_of(config.train_data, config)
     corpus = corpus or _open_corpus(config, sides)
     # These are small, so their faults show before the long work.
@@ -74,15 +81,26 @@ def prepare_texts(config: DataConfig, seed: int, corpus: Corpus | None = None) -
     leaks = checks.leaks(spool, splits["dev"] + splits["test"])
     missing = [split for split, pairs in splits.items() if not pairs]
     kept = np.ones(spool.count, bool)
+    file_sizes = count_by_file(config.train_data, sides) if by_file and missing else []
+    origins = {}
     for split in missing:
-        splits[split] = _take_split(split, spool, kept, leaks, config.holdout_pairs)
+        size = min(config.holdout_pairs, spool.count // LARGEST_SHARE)
+        held, origins[split] = _hold_out(split, spool, kept & ~leaks, size, file_sizes)
+        kept &= ~held
+        # By hash, so that the order of the files does not show and any part is a fair sample.
+        splits[split] = sorted(spool.pairs(held), key=lambda x: (text_hashes([x.source])[0], x))
     dropped = spool.dropped + _drop(spool, kept, leaks, config, seed)
     digest, dev, test = _digest(spool, kept), splits["dev"], splits["test"]
     count, changes = int(kept.sum()), reading_changes(config.train_data + config.dev_data, config)
     texts = Texts(corpus.name, corpus.languages, count, digest, dev, test, spool, kept, changes)
-    _report(texts, missing, dropped, config.task)
+    _report(texts, origins, dropped, config.task)
     unseen = frozenset(text for pair in dev + test for text in pair)
-    return replace(texts, test=dev if config.test_on_dev else test, unseen=unseen)
+    return replace(
+        texts,
+        test=dev if config.test_on_dev else test,
+        unseen=unseen,
+        is_dev_like_training=origins.get("dev") == HELD_PAIRS,
+    )
 
 
 def further_texts(
@@ -173,20 +191,22 @@ def _spool(corpus: Corpus, cache_dir: str, may_be_empty: bool = False) -> Spool:
     return spool
 
 
-def _take_split(
-    split: str, spool: Spool, kept: np.ndarray, leaks: np.ndarray, wanted: int
-) -> list[Pair]:
-    """Hold a split out, and clear its pairs in `kept`."""
-    size = min(wanted, spool.count // LARGEST_SHARE)
-    held = hold_out(spool.column("source_hash"), kept & ~leaks, size)
+def _hold_out(
+    split: str, spool: Spool, free: np.ndarray, size: int, file_sizes: Sequence[int]
+) -> tuple[np.ndarray, str]:
+    """Which pairs make up the split, and how they were chosen."""
+    sources = spool.column("source_hash")
+    if len(file_sizes) > 1:
+        held = hold_out_files(sources, free, size, file_sizes)
+        if held.sum() > size / 2:
+            return held, HELD_FILES
+    held = hold_out(sources, free, size)
     if not held.any():
         raise UserError(
             f"{spool.count:,} pairs are too few, or too alike, to hold out a {split} set (it takes "
             f"at most 1 in {LARGEST_SHARE}): give --dev_data and --test_data, or more pairs."
         )
-    kept &= ~held
-    # By hash, so that the order of the files does not show and any part is a fair sample.
-    return sorted(spool.pairs(held), key=lambda pair: (text_hashes([pair.source])[0], pair))
+    return held, HELD_PAIRS
 
 
 def _drop(
@@ -228,10 +248,10 @@ def _subset(kept: np.ndarray, size: int, seed: int) -> np.ndarray:
     return subset
 
 
-def _report(texts: Texts, held_out: list[str], dropped: Counter[str], task: str) -> None:
+def _report(texts: Texts, origins: dict[str, str], dropped: Counter[str], task: str) -> None:
     splits = {"dev": texts.dev, "test": texts.test}
     sizes = [
-        f"{len(pairs):,} {split}{' (held out)' * (split in held_out)}"
+        f"{len(pairs):,} {split}" + (f" ({origins[split]})" if split in origins else "")
         for split, pairs in splits.items()
     ]
     log.info(f"{texts.name}: {texts.count:,} training pairs, {', '.join(sizes)}.")

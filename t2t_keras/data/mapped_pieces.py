@@ -77,6 +77,10 @@ class MappedPieces(Vocabulary):
     def decode(self, ids: Sequence[int]) -> str:
         return clean(b"".join(map(self._spelling, ids)).decode(errors="replace"))
 
+    def decode_with_gaps(self, ids: Sequence[int], gap: str) -> str:
+        spelled = (gap.encode() if n == self.unknown_id else self._spelling(n) for n in ids)
+        return clean(b"".join(spelled).decode(errors="ignore"))
+
     def unspellable(self, texts: Iterable[str]) -> list[str]:
         texts = list(texts)
         pieces = (piece for row in self._cut(texts) for piece in row if piece not in self.ids)

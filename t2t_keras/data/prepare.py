@@ -68,7 +68,7 @@ def _vocabulary(
 def training_pairs(texts: Texts, vocabularies: Vocabularies, config: DataConfig) -> Iterator[Pair]:
     if not (config.protect and TASKS[config.task].target_is_text):
         return texts.train()
-    parse = Parser(vocabularies.source.unspellable)
+    parse = Parser(vocabularies.source.unlearned)
     return (Pair(*masked_pair(*pair, parse)) for pair in texts.train())
 
 
@@ -78,7 +78,7 @@ def prepare_records(texts: Texts, vocabularies: Vocabularies, config: DataConfig
         write_records(folder, pairs, vocabularies, config.max_length)
 
     models = [hashlib.sha256(vocabulary.model).hexdigest() for vocabulary in vocabularies]
-    key = [CACHE_VERSION, texts.digest, models, config.max_length] + ["masked"] * config.protect
+    key = [CACHE_VERSION, texts.digest, models, config.max_length] + ["masked", 2] * config.protect
     key += vocabularies.source.prefix_ids
     records = Records(cached(config.cache_dir, "records", key, encode))
     limit = f"--max_length={config.max_length}"

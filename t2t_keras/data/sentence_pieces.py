@@ -5,6 +5,7 @@ import itertools
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import sentencepiece
@@ -39,6 +40,13 @@ class SentencePieces(Vocabulary):
     def decode(self, ids: Sequence[int]) -> str:
         text = clean(self._processor.decode([int(piece) for piece in ids]))
         return rewrite(text, self.after_decoding)
+
+    def in_bytes(self, texts: Iterable[str]) -> list[str]:
+        return [each for text in texts for each in clean(text) if each not in self._characters]
+
+    @cached_property
+    def _characters(self) -> set[str]:
+        return {" ", *(piece for piece in self.pieces if len(piece) == 1)}
 
 
 def cut(processor: Any, texts: list[str], out_type: type = int) -> list[list[Any]]:

@@ -4,7 +4,10 @@ import abc
 import copy
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple, Self
+
+import regex
 
 # The unused ones stay importable from here.
 from t2t_keras.text.cleaning import (  # noqa: F401
@@ -17,6 +20,8 @@ from t2t_keras.text.cleaning import (  # noqa: F401
 )
 
 TAG = re.compile(r">>([\w@]+)<<")  # As in >>de<<, which asks for German.
+FEW_PIECES = 50  # A script with no more is that of a few names.
+_LARGE_SCRIPT = regex.compile(r"[\p{Han}\p{Hangul}]")
 
 
 class Vocabulary(abc.ABC):
@@ -42,9 +47,38 @@ class Vocabulary(abc.ABC):
     @abc.abstractmethod
     def decode(self, ids: Sequence[int]) -> str: ...
 
+    def decode_with_gaps(self, ids: Sequence[int], gap: str) -> str:
+        """With `gap` for each unknown piece, which `decode` leaves out."""
+        return self.decode(ids)
+
+    def letter_pieces(self, words: Iterable[str]) -> list[list[int]]:
+        """As `encode`, without the pieces that are only a space."""
+        encoded = self.encode(words)
+        return [[each for each in ids if self.pieces[each] != WORD_START] for ids in encoded]
+
     def unspellable(self, texts: Iterable[str]) -> list[str]:
         """Each character of these texts that is lost on the way to ids, as often as it comes."""
         return []
+
+    def in_bytes(self, texts: Iterable[str]) -> list[str]:
+        """Each character of these texts that has no piece and is spelled in bytes."""
+        return []
+
+    def unlearned(self, texts: Iterable[str], learned_in_bytes: str = "") -> list[str]:
+        """Each character of these texts that a model with this vocabulary cannot have learned."""
+        texts = list(texts)
+        rare = (each for each in self.in_bytes(texts) if each not in learned_in_bytes)
+        return self.unspellable(texts) + [each for each in rare if not self._is_of_own_script(each)]
+
+    def _is_of_own_script(self, character: str) -> bool:
+        """A model for Chinese or Korean learns the rarer part of its script in bytes."""
+        if _LARGE_SCRIPT.match(character):
+            return self._large_script_pieces > FEW_PIECES
+        return character.isascii() and character.isalnum()  # Masks and numbers are made of these.
+
+    @cached_property
+    def _large_script_pieces(self) -> int:
+        return sum(bool(_LARGE_SCRIPT.search(piece)) for piece in self.pieces)
 
     def with_prefix(self, text: str) -> Self:
         """The same, with a language tag or the words of a task before every text."""

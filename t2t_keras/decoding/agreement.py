@@ -1,6 +1,9 @@
 """Before training with a plug-in: does it decode as it trains?"""
 
+import contextlib
 import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -24,8 +27,11 @@ def check_plugged_in_parts(config: TransformerConfig) -> None:
         for stack in (config.encoder, config.decoder)
     )
     model = Transformer(dataclasses.replace(config, encoder=encoder, decoder=decoder))
+    flags = " with ".join(f"--{kind}={name}" for kind, name in parts)
+    ids = tf.constant([[5, 9, END]])
+    with refusing_variables(flags, [weight.value for weight in model.variables]):
+        model({"source": ids, "target": ids})
     if not step_error(model) < TOLERANCE:
-        flags = " with ".join(f"--{kind}={name}" for kind, name in parts)
         raise UserError(
             f"{flags} gives other logits a step at a time than on a whole sentence, so it would "
             "translate wrongly: take the mask from visibility.bias() and positions from "
@@ -34,6 +40,24 @@ def check_plugged_in_parts(config: TransformerConfig) -> None:
     # An export traces this with unknown lengths.
     draw = tf.function(lambda ids: attention_maps(model, ids, ids, END), autograph=False)
     draw.get_concrete_function(tf.TensorSpec([None], tf.int32))
+
+
+@contextlib.contextmanager
+def refusing_variables(flags: str, own: Sequence[tf.Variable] = ()) -> Iterator[None]:
+    """Only the model's `own` variables are trained and stored."""
+    made: list[tf.Variable] = []
+
+    def make(creator: Callable[..., tf.Variable], **arguments: Any) -> tf.Variable:
+        made.append(creator(**arguments))
+        return made[-1]
+
+    with tf.variable_creator_scope(make), tf.GradientTape() as tape:
+        yield
+    if made or set(map(id, tape.watched_variables())) - set(map(id, own)):
+        raise UserError(
+            f"{flags} uses a variable of its own, which would be neither trained nor stored: "
+            "use a constant, or make it with `new_weight` in a PositionScheme."
+        )
 
 
 def step_error(model: Transformer) -> float:

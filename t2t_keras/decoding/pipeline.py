@@ -47,7 +47,7 @@ class Pipeline:
         self.model, self.config, self.around_step = model, trained.info.decoding, around_step
         self.stack = model.config.decoder
         self.source, self.target = trained.vocabularies
-        self.splitter = Splitter(self.source.pieces, trained.room, self.config.split_sentences)
+        self.splitter = Splitter(self.source.pieces, trained.room, trained.splits_sentences)
         step = CachedStep(model, self.config.beam_size, self.target.end_id, self.target.banned_ids)
         self.constraint = TASKS[trained.info.task].constrain(step, self.target)
         self.step = step

@@ -28,7 +28,7 @@ class Unit(NamedTuple):
 class Document(NamedTuple):
     units: list[Unit]
     write: Callable[[Sequence[Translated]], bytes]  # From a translation of each unit.
-    is_prose: bool = True  # Its units are paragraphs, which go to the model a sentence at a time.
+    is_prose: bool = True  # Its units are paragraphs, and not a program's messages.
 
 
 @dataclasses.dataclass(frozen=True)

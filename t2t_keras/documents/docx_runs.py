@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -89,7 +90,12 @@ def _within(parent: Element, usual: bytes) -> Iterator[str | Code]:
         if node and is_code(node.run):
             yield Code(Role.WORD, node=some)
         elif look != usual and text.strip():
-            yield from (Code(Role.OPEN, node=node), text, Code(Role.CLOSE, node=node))
+            is_script = bool(re.search(rb'vertAlign [^>]*"su', look))
+            yield from (
+                Code(Role.OPEN, node=node, is_script=is_script),
+                text,
+                Code(Role.CLOSE, node=node),
+            )
         else:
             yield text
 

@@ -10,9 +10,8 @@ from sacrebleu.significance import PairedTest
 
 from t2t_keras.errors import UserError
 from t2t_keras.evaluation.sentences import looping_percent, mean_sentence_bleu
-from t2t_keras.evaluation.tokenizers import tokenizer_for
-
-ASCII_PUNCTUATION = str.maketrans(dict.fromkeys("„“”", '"') | {"’": "'", "…": "..."})
+from t2t_keras.evaluation.tokenizers import DEFAULT, tokenizer_for
+from t2t_keras.text.languages import language_of
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,19 @@ def bleu(
     return _bleu_metric(target_lang, references[0]).corpus_score(hypotheses, references).score
 
 
+def bleu_and_chrf(
+    hypotheses: Sequence[str], references: Sequence[str], target_lang: str = ""
+) -> tuple[dict[str, float], str]:
+    """With BLEU's signature."""
+    _check(hypotheses, [references])
+    metrics = {"bleu": _bleu_metric(target_lang, references), "chrf": CHRF()}
+    scores = {
+        name: metric.corpus_score(hypotheses, [references]).score
+        for name, metric in metrics.items()
+    }
+    return scores, str(metrics["bleu"].get_signature())
+
+
 def paired_bootstrap(
     systems: Sequence[Sequence[str]], references: Sequence[str], target_lang: str = ""
 ) -> list[Bootstrap]:
@@ -84,23 +96,28 @@ def paired_bootstrap(
 def tokenized_bleu(
     hypotheses: Sequence[str], references: Sequence[Sequence[str]], target_lang: str = ""
 ) -> float:
-    """The paper's kind of BLEU: tokenised, with "rich-text" counted as three words.
+    """The paper's kind of BLEU, by the steps of Tensor2Tensor's get_ende_bleu.sh.
 
-    Tensor2Tensor's get_ende_bleu.sh turns Unicode punctuation into ASCII, tokenises with Moses,
-    splits at hyphens and runs multi-bleu.perl, which does not smooth. This does the same, but
-    tokenises as sacreBLEU does and replaces only quotes and the ellipsis. Unlike Moses, that
-    cuts the full stop off abbreviations and ordinals and leaves apostrophes within their word,
-    so the figure is close to the script's and not equal to it.
+    It replaces Unicode punctuation in the output alone, tokenises with Moses, counts "rich-text"
+    as three words, and scores without smoothing. Only German has its compounds split, and a
+    language that is not named is taken for German, as in the script.
     """
+    from sacremoses import MosesPunctNormalizer, MosesTokenizer  # Late, as it loads slowly.
+
     _check(hypotheses, references)
-    tokenize = _bleu_metric(target_lang, references[0]).tokenizer
+    language = named.code if (named := language_of(target_lang)) else "de"
+    moses, punctuation = MosesTokenizer(language), MosesPunctNormalizer(language)
+    is_spaced = tokenizer_for(target_lang, references[0]) == DEFAULT
+    cut = _bleu_metric(target_lang, references[0]).tokenizer
 
-    def split(lines: Sequence[str]) -> list[str]:
-        tokenized = (tokenize(line.translate(ASCII_PUNCTUATION)) for line in lines)
-        return [re.sub(r"(\S)-(\S)", r"\1 ##AT##-##AT## \2", line) for line in tokenized]
+    def tokenized(line: str) -> str:
+        # Moses cannot find the words of a script without spaces.
+        line = moses.tokenize(line, return_str=True) if is_spaced else cut(line)
+        return re.sub(r"(\S)-(\S)", r"\1 ##AT##-##AT## \2", line) if language == "de" else line
 
+    outputs = [tokenized(punctuation.replace_unicode_punct(line)) for line in hypotheses]
     metric = BLEU(tokenize="none", smooth_method="none", force=True)
-    return metric.corpus_score(split(hypotheses), [split(lines) for lines in references]).score
+    return metric.corpus_score(outputs, [list(map(tokenized, each)) for each in references]).score
 
 
 def _bleu_metric(target_lang: str, references: Sequence[str]) -> BLEU:

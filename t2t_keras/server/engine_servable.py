@@ -46,7 +46,7 @@ class EngineServable:
 
     def __init__(self, trained: TrainedModel, engine: CTranslate2Engine | None = None) -> None:
         self.info, (self.source, self.target) = trained.info, trained.vocabularies
-        self.split = Splitter(self.source.pieces, trained.room, self.info.decoding.split_sentences)
+        self.split = Splitter(self.source.pieces, trained.room, trained.splits_sentences)
         self.loaded = engine or CTranslate2Engine(trained)
         self.loaded.fills_workers = False
         sizes = self.loaded.translator.num_translators, count_parameters(self.info.architecture)
@@ -137,7 +137,7 @@ class EngineServable:
             "translation": self._write(source, written),
             "source_pieces": [self.source.pieces[each].encode() for each in read],
             "target_pieces": [self.target.pieces[each].encode() for each in written],
-            "weights": self.beam.align(read, written) if read else np.zeros((0, 0)),
+            "weights": self.beam.align([(read, written)])[0] if read else np.zeros((0, 0)),
         }
 
 

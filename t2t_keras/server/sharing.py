@@ -59,10 +59,10 @@ class SharedEngine:
     def score(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[float]:
         return self.engine.score(pairs)
 
-    def align(self, source: Ids, target: Ids) -> np.ndarray:
+    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
         if is_abandoned.get()():
             raise given_up()
-        return self.engine.align(source, target)
+        return self.engine.align(pairs)
 
     def _work(self) -> None:
         while batch := self._next_batch():

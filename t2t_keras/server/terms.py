@@ -28,7 +28,7 @@ class Terms:
     ) -> Glossary | None:
         terms = [pair for name in self.files for pair in self._standing(name, direction)[0]]
         terms += entries_for(stored, direction).items() if stored else ()
-        return Glossary(terms) if terms else None
+        return Glossary(terms, *direction) if terms else None
 
 
 def entries_for(stored: StoredGlossary, direction: Direction) -> dict[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from t2t_keras.config import EXPORTS, RunConfig, default_export_dir
 from t2t_keras.errors import UserError
+from t2t_keras.storage.formats import CONFIG, read_json
 from t2t_keras.storage.runs import RunFolder
 
 log = logging.getLogger(__name__)
@@ -14,7 +15,8 @@ log = logging.getLogger(__name__)
 def own_export_dir(model_dir: str | Path) -> Path:
     """The default. A copy with its original's name is told from it by the folder above."""
     default, folder = default_export_dir(model_dir), RunFolder(Path(model_dir).expanduser())
-    if folder.exists() and _is_an_originals(default, folder):
+    is_run = folder.exists() and "settings" in read_json(folder.path / CONFIG)  # Not the Hub's.
+    if is_run and _is_an_originals(default, folder):
         return EXPORTS / folder.path.resolve().parent.name / default.name
     return default
 

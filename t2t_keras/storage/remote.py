@@ -134,7 +134,7 @@ class Remote:
                 os.utime(fetched / name, ns=(written, written))
             # The config makes the folder a run, and the checkpoints make it one to resume.
             order = {formats.CONFIG: -1, self.folder.checkpoints.folder.name: 1}
-            for path in [*vocabulary_files(self.folder.path), self.folder.finals]:
+            for path in [*vocabulary_files(self.folder.path), self.folder.finals, self.folder.base]:
                 remove(path)
             for path in sorted(fetched.iterdir(), key=lambda path: order.get(path.name, 0)):
                 if path.is_dir():
@@ -150,6 +150,8 @@ class Remote:
                 copy = snapshot / path.relative_to(run.path)
                 ignored = shutil.ignore_patterns(f"*{PARTIAL}")
                 shutil.copytree(path, copy, ignore=ignored, copy_function=_link_or_copy)
+            if run.base.exists():
+                _link_or_copy(str(run.base), str(snapshot / run.base.name))
             if run.answers.exists():
                 copy = snapshot / run.answers.name
                 shutil.copytree(run.answers, copy, copy_function=_link_or_copy)

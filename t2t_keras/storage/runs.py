@@ -21,6 +21,7 @@ from t2t_keras.storage.checkpoints import WEIGHTS, Checkpoints
 from t2t_keras.storage.stored_weights import in_npz
 from t2t_keras.storage.trained import History, ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies, vocabulary_files, write_vocabularies
+from t2t_keras.storage.weights import Weights
 
 RESULT, OUTPUTS = "result.json", "test_outputs.json"
 
@@ -53,6 +54,8 @@ class RunInfo(Options):
     began_in: str = ""  # The folder, by which a copy finds its original.
     run_id: str = ""  # It keeps one run from replacing another at --save_to.
     directions: dict[str, str] = dataclasses.field(default_factory=dict)  # See `ModelInfo`.
+    spelled_in_bytes: str = ""  # So is this.
+    holds_out_files: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -86,6 +89,7 @@ class RunInfo(Options):
             source_lang=data.source_lang or self.corpus.languages[0],
             target_lang=data.target_lang or self.corpus.languages[1],
             directions=self.directions,
+            spelled_in_bytes=self.spelled_in_bytes,
             corpus=self.corpus.name,
             step=step,
             history=history,
@@ -114,6 +118,8 @@ class Result:
     # Of a run with `init_from`: the parent's `scores`, and the gain on the dev set.
     parent_scores: dict[str, float] = dataclasses.field(default_factory=dict)
     dev_gain: float | None = None
+    blend: float | None = None  # The fine-tuned weights' share in the final model.
+    test_tokenized_bleu: float | None = None  # The paper's kind, for a run under --noprotect.
     # Of a model with several: the `scores` of each, such as en-de. Its own are their means.
     directions: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)
 
@@ -146,6 +152,7 @@ class RunFolder:
         self.events = self.path / "tensorboard"
         self.finals = self.path / "final"
         self.answers = self.path / "answers"  # Of a teacher, a back-translator or a scorer.
+        self.base = self.path / "base.npz"  # The weights that a fine-tuning run began with.
 
     def exists(self) -> bool:
         return (self.path / formats.CONFIG).is_file()
@@ -171,7 +178,7 @@ class RunFolder:
         if self.exists():
             self.info()
             return
-        ours = [self.checkpoints.folder, self.metrics, self.events, self.finals]
+        ours = [self.checkpoints.folder, self.metrics, self.events, self.finals, self.base]
         ours += vocabulary_files(self.path)
         patterns = ("saved_model.pb", "*/saved_model.pb")
         others = (path for pattern in patterns for path in self.path.glob(pattern))
@@ -191,6 +198,12 @@ class RunFolder:
         formats.write_config(self.path, info.to_dict())
         if vocabularies:
             write_vocabularies(self.path, vocabularies)
+
+    def write_base(self, weights: Weights) -> None:
+        remove(self.base)
+        if weights:
+            with atomic(self.base) as partial:
+                formats.write_arrays(partial, weights)
 
     def log_sizes(self) -> dict[str, int]:
         """How long the metrics and event files are now, for `rewind_logs`."""

@@ -1,7 +1,7 @@
 """A trained model, whichever kind of folder it came from."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from t2t_keras.config import DecodingConfig, TrainingConfig, TransformerConfig
 from t2t_keras.data.vocabulary import Vocabularies
 from t2t_keras.options import Options
+from t2t_keras.tasks import TASKS
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,8 @@ class ModelInfo(Options):
     target_lang: str = ""
     # Of a model with several directions: for each "SOURCE>TARGET", the text before every source.
     directions: dict[str, str] = dataclasses.field(default_factory=dict)
+    # Characters that have no piece, and that the model has learned to read in bytes.
+    spelled_in_bytes: str = ""
     corpus: str = ""
     step: int = 0
     history: History = dataclasses.field(default_factory=History)
@@ -63,6 +66,17 @@ class TrainedModel:
     def room(self) -> int:
         """The most pieces of text in one source, beside its prefix and end piece."""
         return self.info.max_length - len(self.vocabularies.source.framed([]))
+
+    @property
+    def splits_sentences(self) -> bool:
+        """A parser's line is one sentence, unless its user says otherwise."""
+        decoding = self.info.decoding
+        if decoding.split_sentences is None:
+            return decoding.protect and TASKS[self.info.task].target_is_text
+        return decoding.split_sentences
+
+    def unreadable(self, texts: Iterable[str]) -> list[str]:
+        return self.vocabularies.source.unlearned(texts, self.info.spelled_in_bytes)
 
     def in_memory(self) -> Self:
         """With its weights read, so that it outlives its files."""

@@ -31,10 +31,15 @@ class Part:
         spans = [token.span() for token in TOKEN.finditer(target)]
         self.tokens = np.array(spans, int).reshape(-1, 2)
         self._sums: np.ndarray | None = None
+        # For each character of the source, the most attention that a piece gives it.
+        self.peaks: np.ndarray | None = None
         if attended and attended.weights.size and spans:
+            spelled = _shares(source, attended.source_pieces)
+            total = np.maximum(attended.weights.sum(1, keepdims=True), 1e-12)
+            self.peaks = ((attended.weights / total).max(0)[:, None] * (spelled > 0)).max(0)
             by_character = _shares(target, attended.target_pieces).T @ _mutual(attended.weights)
             by_token = np.array([by_character[start:end].sum(0) for start, end in spans])
-            weights = by_token @ _shares(source, attended.source_pieces)
+            weights = by_token @ spelled
             weights /= np.maximum(weights.sum(1, keepdims=True), 1e-12)
             self._sums = np.pad(weights.cumsum(1), [(0, 0), (1, 0)])
 

@@ -1,47 +1,88 @@
-"""What is doubtful about a translation. A check only tells a person where to look."""
+"""What can be wrong with a translation. A flag says that no candidate passed that check."""
 
+import difflib
 import logging
-import re
-import unicodedata
 from collections import Counter
 
+import regex
+
+from t2t_keras.text.clauses import count_clauses
+from t2t_keras.text.numbers import numbers_differ
+from t2t_keras.text.punctuation import loses_brackets, lost_signs
 from t2t_keras.text.sentences import MASK
 
 NUMBERS, LOOP, LIMIT, SHORT = "numbers changed", "loops", "hit the length limit", "far too short"
+UNCOVERED, UNCHANGED, SIGNS = "leaves a part out", "unchanged", "lost a bracket or a sign"
 PLACEHOLDER, TERM = "a placeholder was put back", "a term was put in"
 UNSPELT = "lacks a character that the model cannot write"
 COPIED = "copied, as its translation broke the format"
 SHOWN_PLACES = 10
+MANY_CLAUSES = 6  # Among more, a model may say one twice in place of another.
 
-_NUMBER = re.compile(r"\d+")
-_THOUSANDS = re.compile(r"(?<=\d)[.,'’\s](?=\d{3}(?!\d))")
+_HAN, _SYLLABLE = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}]")
+# Not an abbreviation, a name such as YouTube, or a word so short that languages share it by chance.
+_PLAIN_WORD = regex.compile(r"\b(?:\p{Lu}\p{Ll}{2,}|\p{Ll}{3,})\b|[^\PL\p{LC}]{2,}")
+_CHAIN = regex.compile(r"(?!x\d)\b\pL+(?:-\pL+)*")
 
 log = logging.getLogger(__name__)
 
 
-def doubts(source: str, translation: str) -> list[str]:
-    source, translation = MASK.sub(" ", source), MASK.sub(" ", translation)
+def faults(source: str, translation: str) -> list[str]:
+    """Those that show in the two texts."""
     found = {
-        NUMBERS: bool(_numbers(source) - _numbers(translation)),
+        NUMBERS: numbers_differ(source, translation),
         LOOP: _loops(translation) and not _loops(source),
-        # In bytes, by which Chinese is about as long as English.
-        SHORT: len(source) >= 30 and len(translation.encode()) < 0.35 * len(source.encode()),
+        SHORT: len(source) >= 30 and _relative_length(source, translation) < 0.45,
+        SIGNS: loses_brackets(source, translation) or bool(lost_signs(source, translation)),
+        UNCHANGED: _is_copy(source, translation),
     }
     return [flag for flag, is_found in found.items() if is_found]
 
 
-def _numbers(text: str) -> set[str]:
-    """1,000.50 and 1.000,50 are the same, and so are 9:30 and 09.30, in any script."""
-    runs = _NUMBER.findall(_THOUSANDS.sub("", text))
-    return {"".join(str(unicodedata.digit(each)) for each in run).lstrip("0") for run in runs} - {
-        ""
-    }
+def may_leave_part_out(source: str, translation: str) -> bool:
+    """A quick test, which spares most sentences a look at their attention."""
+    ratio = _relative_length(source, translation)
+    is_cut_off = source.endswith(".") and translation[-1:].isalnum()
+    has_fewer_clauses = count_clauses(translation) < count_clauses(source)
+    if count_clauses(source) > MANY_CLAUSES:
+        return True
+    return len(source) >= 25 and ratio < (1.05 if is_cut_off or has_fewer_clauses else 0.9)
+
+
+def plain_words(text: str) -> list[str]:
+    return [word.casefold() for word in _PLAIN_WORD.findall(text)]
+
+
+def count_untranslated(source: str, translation: str) -> int:
+    """The words that it copies, or all if it dodges them by saying less or one thing twice."""
+    words, found = plain_words(source), plain_words(translation)
+    repeats = len(set(found)) < len(found) and len(set(words)) == len(words)
+    if repeats or _relative_length(source, translation) < 0.7:
+        return len(words)
+    stems = {*found, *(word[:-1] for word in found)}  # Another last letter is a dodge too.
+    return sum(word in stems or word[:-1] in found for word in words)
+
+
+def _is_copy(source: str, translation: str) -> bool:
+    """In another order or in a compound, the same words are a translation."""
+    words, found = (_CHAIN.findall(text.casefold()) for text in (source, translation))
+    blocks = difflib.SequenceMatcher(None, words, found, autojunk=False).get_matching_blocks()
+    copied = sum(block.size for block in blocks)
+    return bool(plain_words(source)) and copied > 0.75 * max(len(words), len(found))
+
+
+def _relative_length(source: str, translation: str) -> float:
+    def length(text: str) -> int:
+        return len(text) + 2 * len(_HAN.findall(text)) + len(_SYLLABLE.findall(text))
+
+    return length(translation) / length(source)
 
 
 def _loops(text: str) -> bool:
-    words = re.findall(r"\w+", text.casefold())
+    words = regex.findall(r"\w+", MASK.sub(" ", text).casefold())
     trigrams = Counter(zip(words, words[1:], words[2:], strict=False))
-    return any(count >= 3 or len(set(trigram)) == 1 for trigram, count in trigrams.items())
+    is_stuck = regex.search(r"(\pL{2,10})\1{4}", text)
+    return bool(is_stuck) or any(n >= 3 or len(set(each)) == 1 for each, n in trigrams.items())
 
 
 class Report:

@@ -1,29 +1,55 @@
 """The user's terms: finding them in a source, and telling whether a translation uses them."""
 
+import functools
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import regex
 
 from t2t_keras.text.alignment import TOKEN
+from t2t_keras.text.sentences import language_code
 
-LONG_WORD = 5  # From this length, a word may end a compound, or change its last vowel.
-_ENDINGS = ("s", "es", "n", "en", "e")  # Of plurals, after a source term.
+LONG_WORD = 5  # From this length, a word may be part of a compound, or change its last vowel.
+# A source word's plural, and what stands in place of that ending in the term.
+_ENGLISH_PLURALS = {r"(?<=\w\w[^s])(?<!^new)s": "", "(?<=[sxzo]|[cs]h)es": "", r"(?<=\w\w)ies": "y"}
+_OTHER_PLURALS = {rf"(?<=\w{{3}}){ending}": "" for ending in ("s", "x", "es", "n", "en", "e")}
+# What may follow a whole term, and what may take the place of its last vowel.
+_ENDINGS = {
+    "de": ("e[mnrs]?|ern|ns?|s|nen|s?se[ns]?", "en"),
+    "en": ("e?s|e?d|ing", "ie[sd]"),
+    "fr": ("e?s?|x", "(?!)"),
+}
+_OTHER_ENDINGS = r"\w{1,3}", r"[aeiouyăąęаеиоуыэюяь]\w{0,2}"
+_WITHOUT_COMPOUNDS = ("en", "fr", "es", "it", "pt", "ro")
 
 
 class Term(NamedTuple):
     start: int  # In the source.
     end: int
     target: str
+    language: str = ""  # The target's.
+
+    def is_used_in(self, translation: str) -> bool:
+        """As it is, with an ending, in a compound, or with an adjective that agrees."""
+        pattern = _pattern(self.target.casefold(), self.language)
+        return bool(pattern.search(translation.casefold()))
 
 
 class Glossary:
     """A lookup for each word, so the number of terms costs no time. The last of a term wins."""
 
-    def __init__(self, terms: Mapping[str, str] | Iterable[tuple[str, str]]) -> None:
+    def __init__(
+        self,
+        terms: Mapping[str, str] | Iterable[tuple[str, str]],
+        source_lang: str = "",
+        target_lang: str = "",
+    ) -> None:
         self.terms: dict[tuple[str, ...], str] = {}
         self._lengths: dict[str, set[int]] = {}  # By the first word.
+        self._language = language_code(target_lang)
+        plurals = _ENGLISH_PLURALS if language_code(source_lang) in ("en", "") else _OTHER_PLURALS
+        self._plurals = {regex.compile(f"{old}$"): new for old, new in plurals.items()}
         for source, target in terms.items() if isinstance(terms, Mapping) else terms:
             # IT is a term, and "it" is not.
             words = TOKEN.findall(_nfc(source if source.isupper() else source.casefold()))
@@ -37,30 +63,44 @@ class Glossary:
         while at < len(tokens):
             for length in sorted(self._lengths.get(tokens[at][0].casefold(), {1}), reverse=True):
                 some = tokens[at : at + length]
-                if target := self._look_up([token[0] for token in some]):
-                    found.append(Term(some[0].start(), some[-1].end(), target))
+                keys = self._keys([token[0] for token in some])
+                if target := next(filter(None, map(self.terms.get, keys)), None):
+                    found.append(Term(some[0].start(), some[-1].end(), target, self._language))
                     at += length - 1
                     break
             at += 1
         return found
 
-    def _look_up(self, words: list[str]) -> str | None:
+    def _keys(self, words: list[str]) -> Iterator[tuple[str, ...]]:
         *first, last = (word.casefold() for word in words)
-        stems = [last.removesuffix(each) for each in _ENDINGS if len(last) - len(each) >= 4]
-        keys = [tuple(words), *((*first, each) for each in (last, *stems))]
-        return next(filter(None, map(self.terms.get, keys)), None)
+        yield from (tuple(words), (*first, last))
+        if words[-1][:-1].isupper():  # As in URLs.
+            yield *words[:-1], words[-1].removesuffix("s")
+        for ending, singular in self._plurals.items():
+            yield *first, ending.sub(singular, last)
 
 
-def uses(translation: str, term: str) -> bool:
-    """As it is, or inflected: with an ending, in a compound, or with an adjective that agrees."""
-    *first, last = term.casefold().split()
-    stems = [word[:-1] if len(word) >= LONG_WORD else word for word in first]
+@functools.lru_cache(maxsize=4096)
+def _pattern(term: str, language: str) -> regex.Pattern[str]:
+    if not regex.match(r"[\p{LC}\d]", term):  # Its script has no spaces, or joins its words.
+        return regex.compile(regex.escape(term))
+    *first, last = term.split()
+    ending, other_vowel = _ENDINGS.get(language, _OTHER_ENDINGS)
+    forms = [rf"{regex.escape(last)}(?:{ending})?"]
     if len(last) >= LONG_WORD and last[-1] in "aoyаяоыйь":
-        last = last[:-1]
-    pattern = r"\w{0,3}\s".join(map(regex.escape, [*stems, last]))
-    if len(term) < LONG_WORD and regex.match(r"[\p{LC}\d]", term):
-        pattern = rf"(?<!\w){pattern}\w{{0,3}}(?!\w)"
-    return bool(regex.search(pattern, translation.casefold()))
+        forms.append(rf"{regex.escape(last[:-1])}(?:{other_vowel})")
+    if language == "de":  # Buch and Bücher.
+        forms.append(regex.sub("[aou]", _with_umlaut, regex.escape(last)) + "(?:ern?|en?)")
+    stems = [word[:-1] if len(word) >= LONG_WORD else word for word in first]
+    words = "".join(rf"{regex.escape(stem)}\w{{0,3}}\s" for stem in stems)
+    if len(term) >= LONG_WORD and language not in _WITHOUT_COMPOUNDS:
+        forms.append(rf"{regex.escape(last)}\w{{4,}}")
+        return regex.compile(rf"(?:(?<!\w)|(?<=\w{{3}})){words}(?:{'|'.join(forms)})(?!\w)")
+    return regex.compile(rf"(?<!\w){words}(?:{'|'.join(forms)})(?!\w)")
+
+
+def _with_umlaut(vowel: regex.Match[str]) -> str:
+    return f"[{vowel[0]}{'äöü'['aou'.index(vowel[0])]}]"
 
 
 def _nfc(text: str) -> str:

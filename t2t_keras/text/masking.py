@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import regex
 
+from t2t_keras.text.attached import ungrouped, with_attached_spans, with_siblings_apart
 from t2t_keras.text.parsing import Parser
 from t2t_keras.text.placeholders import EMOJI, is_positional
 from t2t_keras.text.placing import Mark
-from t2t_keras.text.segments import Code, Role, Segment, joined, written
+from t2t_keras.text.segments import Code, Role, Segment, written
 
 _UNSPACED_WORD = regex.compile(r"[\p{LC}\d]")
 
@@ -26,7 +27,8 @@ class Word:
 class Masked:
     """In `text`, mask Xn is `words[n - 1]` and each line's end is one of `breaks`."""
 
-    def __init__(self, segment: Segment) -> None:
+    def __init__(self, segment: Segment, is_xml: bool = False) -> None:
+        segment = with_siblings_apart(with_attached_spans(segment), is_xml)
         self.text = ""
         self.words: list[Word] = []
         self.breaks: list[Code] = []
@@ -88,7 +90,7 @@ class Masked:
         for start, end, codes in sorted(edits, key=lambda edit: edit[0]):
             items += [text[done:start], *codes]
             done = max(done, end)
-        return joined([*items, text[done:]]), any(
+        return ungrouped([*items, text[done:]]), any(
             a is not b for a, b in zip(words, ordered, strict=True)
         )
 
@@ -100,7 +102,8 @@ class Masked:
         ordered = [next(fixed) if is_fixed(word) else word for word in words]
         # Two %s may change places, as nothing changes by that.
         is_same = all(
-            written(a.codes) == written(b.codes) for a, b in zip(words, ordered, strict=True)
+            written(ungrouped(a.codes)) == written(ungrouped(b.codes))
+            for a, b in zip(words, ordered, strict=True)
         )
         return words if is_same else ordered
 
@@ -140,7 +143,7 @@ def _spaces_taken(text: str, at: int, code: Code) -> int:
 def masked_pair(source: str, target: str, parse: Parser) -> tuple[str, str]:
     """A training pair with the same masks on both sides. What only one side has stays text."""
     sides = Masked(parse([source])), Masked(parse([target]))
-    texts = [[written(word.codes) for word in side.words] for side in sides]
+    texts = [[written(ungrouped(word.codes)) for word in side.words] for side in sides]
     names: list[list[str]] = [list(each) for each in texts]
     count = itertools.count(1)
     for number, text in enumerate(texts[0]):

@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from t2t_keras.text.alignment import Alignment, Part
-from t2t_keras.text.glossary import Term, uses
+from t2t_keras.text.glossary import Term
 from t2t_keras.text.placeholders import FORMAT
 from t2t_keras.text.sentences import MASK
 
@@ -70,13 +70,13 @@ def with_terms(translation: str, terms: Sequence[Term], align: Align) -> str:
     words = [translation[start:end] for start, end in alignment.tokens]
     is_free = np.array([not MASK.fullmatch(word) for word in words] + [False])
     edits: list[tuple[int, int, str]] = []
-    for term in sorted(terms, key=lambda term: not uses(translation, term.target)):
+    for term in sorted(terms, key=lambda term: not term.is_used_in(translation)):
         found = alignment.span(term.start, term.end, is_free)
         start = end = len(translation)
         if found:
             is_free[found[1] : found[2]] = False
             start, end = alignment.tokens[found[1], 0], alignment.tokens[found[2] - 1, 1]
-        if not uses(translation, term.target):
+        if not term.is_used_in(translation):
             edits.append((start, end, term.target))
     for start, end, target in sorted(edits, reverse=True):
         if start == 0 and translation[:1].isupper() and target.islower():
@@ -87,7 +87,7 @@ def with_terms(translation: str, terms: Sequence[Term], align: Align) -> str:
 
 def with_terms_in_source(source: str, terms: Sequence[Term]) -> str:
     """A model often copies a word of the target language, and builds the sentence around it."""
-    for start, end, target in reversed(terms):
+    for start, end, target, _ in reversed(terms):
         source = source[:start] + target + source[end:]
     return source
 

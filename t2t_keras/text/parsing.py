@@ -8,7 +8,9 @@ import regex
 
 from t2t_keras.text.icu import find_choices
 from t2t_keras.text.placeholders import find_placeholders
+from t2t_keras.text.punctuation import PROSE_SIGNS
 from t2t_keras.text.segments import Code, Role, Segment, joined
+from t2t_keras.text.sentences import LIST_MARKER
 from t2t_keras.text.tags import find_tags
 
 WRAPPED_LENGTH = 40  # A line that is shorter ends because its text does.
@@ -20,7 +22,10 @@ _LIGATURES = regex.compile("[\ufb00-\ufb06]")
 _ENDS = r"\t-\r\x1c-\x1e\x85\u2028\u2029"
 _BREAK = regex.compile(rf"((?<! ) *+[{_ENDS}][ {_ENDS}]*)")
 _WRAP = regex.compile(r" *\r?\n[ \t]*")
-_WORD = regex.compile(r"[\p{Latin}\p{Greek}\p{Cyrillic}\pM]+|(\S)\1*")
+_WORD = regex.compile(
+    r"\b[\pL\d]{1,2}\p{No}+"  # As m² is.
+    r"|[\p{Latin}\p{Greek}\p{Cyrillic}\pM]+|(?:[^\PL\p{LC}]\pM*)+|(\S)\1*"
+)
 
 
 class Parser:
@@ -67,13 +72,16 @@ class Parser:
         text = _SPACES.sub(" ", text)
         for character in set(text) - self._seen:
             self._seen.add(character)
-            if self.unspellable([character]):
+            if character not in PROSE_SIGNS and self.unspellable([character]):
                 self._doubtful.add(character)
         if self._doubtful.isdisjoint(text):
             return [text]
         segment: Segment = []
         done = 0
-        for word in _WORD.finditer(text):
+        marker = LIST_MARKER.match(text, len(text) - len(text.lstrip()))
+        if marker and not self._doubtful.isdisjoint(marker[0]):
+            segment, done = [Code(Role.BREAK, text[: marker.end()])], marker.end()
+        for word in _WORD.finditer(text, done):
             if not self._doubtful.isdisjoint(word[0]) and self.unspellable([word[0]]):
                 segment += [text[done : word.start()], Code(Role.WORD, word[0])]
                 done = word.end()

@@ -29,6 +29,14 @@ _EMOJI = (
     r"(?:[#*\d]\ufe0f?\u20e3|(?![©®])[\p{Extended_Pictographic}\p{Regional_Indicator}]"
     r"[\ufe0f\u200d\p{Emoji_Modifier}\U000e0020-\U000e007f]*)+"
 )
+# A field of a date's pattern, as in CLDR, Java and moment.js. The first kind is never a word.
+_SURE_FIELD = r"(?:yy+|YY+|MMM+|LLL+|EEE+|ddd+|DD|HH|[hH]:mm|(?:MM|dd|hh|mm)(?=[-/.:][a-zA-Z]))"
+_FIELD = r"(?:[yYMLdDEHhmsSzZQ](?<=(?P<field>.))(?P=field){0,4}|Do)"
+_DATE = (
+    rf"(?<![\w'’%])(?=(?:{_FIELD}[-/.:, ]{{1,2}}){{0,2}}{_SURE_FIELD}(?![a-z]))"
+    rf"{_FIELD}(?:(?:[-/.:,T]|,? |'T'| '\w+' )?{_FIELD}){{0,12}}(?:(?<=m|ss) [aA])?(?!\w)"
+    r"|^(?=.*(?:Y|[HgG]:i))[a-zA-Z](?:[-/.:, ]{1,2}[a-zA-Z])+$"  # PHP's and Django's, as in j F Y.
+)
 _OTHERS = "|".join(
     [
         r"(?P<ticks>`{1,3})[^`\n]{1,500}(?P=ticks)",
@@ -40,6 +48,9 @@ _OTHERS = "|".join(
         r"(?<![\w./-])[\w-][\w./-]{0,200}\.(?:py|js|json|html?|css|txt|md|ya?ml|xml|csv|pdf|png|jpe?g"
         r"|gif|svg|zip|docx?|xlsx?|exe|sh|cfg|ini|toml|log|com|org|net)\b(?![./-]\w)",
         r"(?<!\w)_*[^\W_]+(?:_+[^\W_]+)+_*(?:\(\))?",  # A name_in_code.
+        r"(?<![\w-])--[a-zA-Z][\w-]*(?:=[\w/-]+(?:\.\w+)*)?",  # An --option.
+        r"(?<![^\s(\"'])-[a-zA-Z](?![\w-])",
+        _DATE,
         r"\[X\d+X\]",  # Weblate's mask.
         r"(?<!\w)\w*?X\d\w*",  # It would read as one of our masks.
         _EMOJI,
@@ -48,7 +59,10 @@ _OTHERS = "|".join(
 FORMAT = regex.compile(_FORMATS)
 EMOJI = regex.compile(_EMOJI)
 _ANY = regex.compile(rf"{_OTHERS}|{_FORMATS}|(?P<entity>&(?:[a-zA-Z]\w{{1,30}}|#[xX]?\w{{1,7}});)")
-_SIGNS = re.compile(r"[%{$`@/\\_&\u203c-\U0010ffff]|\w\.[a-z]|:\S|X\d")  # Each kind holds one.
+# Each kind holds one of these.
+_SIGNS = re.compile(
+    r"[%{$`@/\\_&\u203c-\U0010ffff]|\w\.[a-z]|:\S|X\d|\B-\w|yy|([YMLEDH])\1|ddd|\bY\b|[md]-[md]"
+)
 _BY_POSITION = regex.compile(r"%(?![(%{]|\d+\$|L?\d+$|\w+%$).*|\{(?:[:!].*)?\}")
 
 

@@ -23,6 +23,7 @@ class Code:
     node: Any = None  # Whatever a document needs to write it again. None if found in the text.
     # Of an ICU plural or select, in place of `text`: its syntax, and between that its branches.
     parts: "list[str | Segment]" = dataclasses.field(default_factory=list)
+    is_script: bool = False  # It opens a superscript or a subscript.
 
 
 Segment = list[str | Code]

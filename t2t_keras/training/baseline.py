@@ -32,7 +32,7 @@ def beside_parent(
     dev_score = state.best_bleu if is_best else None
     if dev_score is None:
         sets = [each.dev for each in run.texts.held]
-        dev_score, _ = Trial(greedy_translator(tuned), sets).main_score()
+        dev_score, _ = Trial(greedy_translator(tuned), sets, tries_again=False).main_score()
     is_comparable = state.baseline.trial == _trial(run)
     if not is_comparable:
         log.info("The parent's scores are left out: they are of another test set or search.")

@@ -8,12 +8,14 @@ from typing import Any
 
 from t2t_keras.config import DecodingConfig
 from t2t_keras.evaluation.perplexity import perplexity
+from t2t_keras.evaluation.scores import tokenized_bleu
 from t2t_keras.evaluation.tasks import LABELS
 from t2t_keras.memory import release_memory
 from t2t_keras.serving.export import can_export, export_saved_model
 from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.training.baseline import beside_parent, warn_if_worse
+from t2t_keras.training.blending import blended
 from t2t_keras.training.preparation import Prepared, digest_pairs
 from t2t_keras.training.state import State
 from t2t_keras.training.summaries import Summaries
@@ -33,6 +35,7 @@ def finish(run: Prepared, state: State) -> Result:
         "test": digest_pairs(run.texts.test),
         "export_dir": settings.export_dir,
         "notes": list(settings.card_note),
+        "blend": settings.training.blend,
     }
     exporting = settings.export and can_export()
     if (earlier := folder.result()) and _with_later_settings(earlier["asked"]) == asked:
@@ -47,8 +50,12 @@ def finish(run: Prepared, state: State) -> Result:
     trained = TrainedModel(
         run.info.model_info(state.step, state.seconds), run.vocabularies, weights
     )
+    trained, share = blended(run, trained)
+    release_memory()
     folder.write_final(trained)
-    result = beside_parent(_test(run, trained), run, state, trained, used == [state.best_step])
+    is_best = used == [state.best_step] and share in (None, 1)
+    result = dataclasses.replace(_test(run, trained), blend=share)
+    result = beside_parent(result, run, state, trained, is_best)
     folder.rewind_logs(state.log_sizes)
     with contextlib.closing(Summaries(folder)) as summaries:
         scores = result.scores | {"loss": result.test_loss}
@@ -70,7 +77,8 @@ def _with_later_settings(asked: dict[str, Any]) -> dict[str, Any]:
     """An earlier release stored fewer."""
     stored: Any = asked.get("decoding")
     is_whole = isinstance(stored, dict)
-    return asked | {"decoding": DecodingConfig().to_dict() | stored} if is_whole else asked
+    decoding = {"decoding": DecodingConfig().to_dict() | stored} if is_whole else {}
+    return {"blend": None} | asked | decoding
 
 
 def _final_steps(run: Prepared, state: State) -> list[int]:
@@ -89,6 +97,8 @@ def _with_scores(info: ModelInfo, result: Result, run: Prepared) -> ModelInfo:
     if parent := result.parent_scores:
         listed = " and ".join(f"{LABELS[name]} {value:.2f}" for name, value in parent.items())
         scored_on = f"Its parent scores {listed}. {scored_on}"
+    if result.blend not in (None, 1):
+        scored_on = f"{result.blend:.0%} of each weight is the fine-tuned one's. {scored_on}"
     scores = result.scores | {"perplexity": perplexity(result.test_loss)}
     for key, own in result.directions.items():
         scores |= {f"{LABELS[name]}, {key}": value for name, value in own.items()}
@@ -101,6 +111,8 @@ def _test(run: Prepared, trained: TrainedModel) -> Result:
     trial = Trial(translator, [each.test for each in run.texts.held])
     run.folder.write_outputs(trial.outputs())
     scores, signature, directions = trial.final_scores()
+    info, (_, references, outputs) = trained.info, trial.outputs()
+    is_as_in_paper = "bleu" in scores and not (info.decoding.protect or directions)
     return Result(
         model_dir=run.info.settings.model_dir,
         corpus=run.texts.name,
@@ -108,6 +120,9 @@ def _test(run: Prepared, trained: TrainedModel) -> Result:
         test_bleu=scores.get("bleu"),
         test_chrf=scores.get("chrf"),
         test_f1=scores.get("f1"),
+        test_tokenized_bleu=(
+            tokenized_bleu(outputs, [references], info.target_lang) if is_as_in_paper else None
+        ),
         test_loss=trial.cross_entropy(),
         signature=signature,
         export=None,

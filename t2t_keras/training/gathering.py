@@ -28,10 +28,11 @@ log = logging.getLogger(__name__)
 Plan = dict[int, DataConfig]  # For one direction, the flags that read each of its groups.
 
 
-def gather(config: RunConfig, folder: RunFolder) -> Mixture:
+def gather(config: RunConfig, folder: RunFolder, by_file: bool) -> Mixture:
+    """With `by_file`, the dev and test sets that it holds out are whole files."""
     data, seed = config.data, config.training.seed
     plans = _plans(data)
-    held = [_first_set(next(iter(plan.values())), seed, folder) for plan in plans]
+    held = [_first_set(next(iter(plan.values())), seed, folder, by_file) for plan in plans]
     unseen = set().union(*(texts.unseen for texts in held))
     parts = []
     for direction, (first, plan) in enumerate(zip(held, plans, strict=True)):
@@ -96,10 +97,10 @@ def _reading(data: DataConfig, **flags: Any) -> DataConfig:
     return dataclasses.replace(data, train_weights=(), language_pairs=(), **flags)
 
 
-def _first_set(data: DataConfig, seed: int, folder: RunFolder) -> Texts:
+def _first_set(data: DataConfig, seed: int, folder: RunFolder, by_file: bool) -> Texts:
     """It gives the dev and test sets. With no other data, it is the teacher's."""
     if data.train_data or data.dataset or not data.teacher:
-        return prepare_texts(data, seed)
+        return prepare_texts(data, seed, by_file=by_file)
     teacher = Helper("teacher", (data.source_lang, data.target_lang), data, folder)
     corpus = translated_corpus(teacher, data.source_text, (), is_back=False)
     return prepare_texts(dataclasses.replace(data, drop_leaks=True), seed, corpus)

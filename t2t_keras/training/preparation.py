@@ -22,7 +22,12 @@ from t2t_keras.plugins import plugged_in
 from t2t_keras.storage.changes import Change, changes_on_resuming, describe
 from t2t_keras.storage.runs import CorpusInfo, RunFolder, RunInfo
 from t2t_keras.storage.weights import Weights
-from t2t_keras.training.architecture import FREE_SETTINGS, with_free_settings, with_vocabularies
+from t2t_keras.training.architecture import (
+    FREE_SETTINGS,
+    is_frozen,
+    with_free_settings,
+    with_vocabularies,
+)
 from t2t_keras.training.gathering import gather
 from t2t_keras.training.parent import as_begun
 from t2t_keras.training.start import Start
@@ -50,7 +55,7 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
         return _resume(config, folder)
     start = Start(config)
     config = start.config
-    texts = gather(config, folder)
+    texts = gather(config, folder, by_file=bool(config.init_from))
     vocabularies = start.vocabularies(texts)
     records = prepare_mixture(texts, vocabularies, config.data, [*start.directions.values()])
     weights = start.weights()
@@ -67,8 +72,12 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
         began_in=str(folder.path.resolve()),
         run_id=uuid.uuid4().hex,
         directions=start.directions,
+        spelled_in_bytes=start.spelled_in_bytes(texts, vocabularies),
+        holds_out_files=bool(config.init_from),
     )
     folder.describe(info, vocabularies)
+    tuned = {name: each for name, each in weights.items() if not is_frozen(name, config.model)}
+    folder.write_base(tuned if config.init_from else {})
     return Prepared(folder, info, texts, vocabularies, records, weights)
 
 
@@ -82,7 +91,7 @@ def follow(config: RunConfig, folder: RunFolder) -> Prepared:
     info, vocabularies = folder.info(), folder.vocabularies()
     config = as_begun(config, info)
     _refuse(_changes(info.settings.training.to_dict(), config.training.to_dict()), folder)
-    texts = gather(config, folder)
+    texts = gather(config, folder, info.holds_out_files)
     _refuse(_corpus_changes(info, config, texts), folder)
     records = prepare_mixture(texts, vocabularies, info.settings.data, [*info.directions.values()])
     weights = {} if folder.checkpoints.steps() else Start(config).weights()
@@ -95,7 +104,9 @@ def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
     config = _masking_as_begun(as_begun(config, earlier), earlier)
     _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
     _refuse(_new_helpers(earlier.settings, config), folder)
-    texts = gather(config, folder)
+    if config.training.blend not in (None, 1) and not folder.base.exists():
+        raise UserError(f"{folder.path} keeps no base model to blend with: remove --blend.")
+    texts = gather(config, folder, earlier.holds_out_files)
     corpus_changes = _corpus_changes(earlier, config, texts)
     if not _is_only_read_anew(earlier, config, texts):
         _refuse(corpus_changes, folder)

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from t2t_keras import plugins
 from t2t_keras.config import RunConfig
-from t2t_keras.decoding.agreement import check_plugged_in_parts
+from t2t_keras.decoding.agreement import check_plugged_in_parts, refusing_variables
 from t2t_keras.errors import UserError, is_out_of_memory, naming_lack_of_memory
 from t2t_keras.memory import release_memory
 from t2t_keras.storage.checkpoints import Checkpoint
@@ -84,6 +84,9 @@ def _make_step(
     run: Prepared, cluster: Cluster, config: RunConfig, checkpoint: Checkpoint | None
 ) -> TrainStep:
     check_plugged_in_parts(run.info.architecture)
+    for kind, name in plugins.plugged_in(config.training):
+        with refusing_variables(f"--{kind}={name}"):
+            plugins.find(kind, name)(tf.zeros([2, 4]), tf.zeros([2], tf.int32), 0.1)
     start_id = run.vocabularies.target.start_id
     step = TrainStep(
         run.info.architecture,

@@ -1,6 +1,7 @@
 """What a new run starts from: nothing, pretrained stacks, or a parent."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,9 @@ from t2t_keras.storage.trained import History, TrainedModel
 from t2t_keras.storage.weights import Weights
 from t2t_keras.training.architecture import planned_architecture, with_free_settings
 from t2t_keras.training.gathering import language_tags, tags_of
-from t2t_keras.training.parent import open_parent, report_unspellable
+from t2t_keras.training.parent import SPELLED_PAIRS, open_parent, report_unspellable
+
+LEARNED_FROM = 20  # A character that comes this often in a sample is taken to be learned.
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +49,8 @@ class Start:
             self.origin = self.warm.describe()
         plugins.require(self.plan.plugged_in())
         _require_positions(self.plan, self.config.data.max_length)
+        if config.training.blend is not None and not self.earlier:
+            raise UserError("--blend mixes in the weights of --init_from: add that, or remove it.")
         if self.config.decoding.engine == "ctranslate2":
             require_support(self.plan, config.data.task, "remove --engine")
 
@@ -55,6 +60,14 @@ class Start:
             return self.earlier.vocabularies
         data, seed = self.config.data, self.config.training.seed
         return prepare_vocabularies(texts, data, seed, self.warm.vocabularies(), tags_of(data))
+
+    def spelled_in_bytes(self, texts: Mixture, vocabularies: Vocabularies) -> str:
+        """See `ModelInfo`."""
+        sources = (pair.source for pair in texts.sample(SPELLED_PAIRS, seed=0))
+        counts = Counter(vocabularies.source.in_bytes(sources))
+        learned = {character for character, count in counts.items() if count >= LEARNED_FROM}
+        inherited = self.earlier.info.spelled_in_bytes if self.earlier else ""
+        return "".join(sorted(learned.union(inherited)))
 
     def weights(self) -> Weights:
         """All but those that start at random."""

@@ -19,11 +19,16 @@ Scores = dict[str, float]
 class Trial:
     """`sets` has the pairs of each direction. The score of several is the mean of theirs."""
 
-    def __init__(self, translator: Translator, sets: Sequence[list[Pair]]) -> None:
+    def __init__(
+        self, translator: Translator, sets: Sequence[list[Pair]], tries_again: bool = True
+    ) -> None:
+        """A validation does without second tries, which a half-trained model needs everywhere."""
         engine: Any = translator.engine
         directed = in_each_direction(translator.trained)
         self.names, self.sets = list(directed), sets
         self.translators = [Translator(t, engine.in_direction(t)) for t in directed.values()]
+        for each in self.translators:
+            each.tries_again = tries_again
 
     @cached_property
     def _outputs(self) -> list[Outputs]:

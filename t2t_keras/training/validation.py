@@ -42,7 +42,7 @@ class Validator:
     def __call__(self, weights: Mapping[str, tf.Variable]) -> Validation:
         for name, variable in named_variables(self.translator.model).items():
             variable.assign(weights[name].numpy())
-        trial = Trial(self.translator, self.sets)
+        trial = Trial(self.translator, self.sets, tries_again=False)
         sources, references, outputs = trial.outputs()
         attention = self.pictured and trial.translators[0].attention(*self.pictured)
         score, directions = trial.main_score()

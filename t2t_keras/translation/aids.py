@@ -1,8 +1,8 @@
-"""A glossary or a memory, from a file or from pairs that a program holds."""
+"""A glossary or a memory, from files or from pairs that a program holds."""
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,15 @@ from t2t_keras.storage.trained import ModelInfo
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.memory import Memory
 
-Pairs = str | os.PathLike[str] | Mapping[str, str] | Iterable[tuple[str, str]]
+File = str | os.PathLike[str]
+Pairs = File | Sequence[File] | Mapping[str, str] | Iterable[tuple[str, str]]
 
 
 def as_glossary(given: Pairs | Glossary | None, info: ModelInfo) -> Glossary | None:
     if isinstance(given, Glossary):
         return given
-    return Glossary(_pairs("glossary", given, info)) if given else None
+    languages = info.source_lang, info.target_lang
+    return Glossary(_pairs("glossary", given, info), *languages) if given else None
 
 
 def as_memory(given: Pairs | Memory | None, info: ModelInfo) -> Memory | None:
@@ -46,7 +48,19 @@ def read_aid(flag: str, name: str, source_lang: str, target_lang: str) -> list[t
     return pairs
 
 
+def files_of(*aids: object) -> Iterator[Path]:
+    """Those that these glossaries and memories are read from."""
+    for name in (name for given in aids for name in _names(given)):
+        from t2t_keras.corpus.locating import locate
+
+        yield from (file.path for part in locate([name], ReadConfig()) for file in part)
+
+
+def _names(given: object) -> list[str]:
+    listed = given if isinstance(given, list | tuple) else [given]
+    return [os.fspath(each) for each in listed if each and isinstance(each, str | os.PathLike)]
+
+
 def _pairs(flag: str, given: Any, info: ModelInfo) -> Any:
-    if isinstance(given, str | os.PathLike):
-        return read_aid(flag, os.fspath(given), info.source_lang, info.target_lang)
-    return given
+    files = (read_aid(flag, name, info.source_lang, info.target_lang) for name in _names(given))
+    return [pair for pairs in files for pair in pairs] or given

@@ -133,19 +133,24 @@ class CTranslate2Engine:
         scored = zip(results, pairs, strict=True)
         return [math.fsum(each.log_probs[: len(target)]) for each, (_, target) in scored]
 
-    def align(self, source: Ids, target: Ids) -> np.ndarray:
-        (result,) = self.translator.translate_batch(
-            [self._source_pieces(source)],
-            [[self.target.pieces[each] for each in target]],
+    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
+        results = self.translator.translate_batch(
+            [self._source_pieces(source) for source, _ in pairs],
+            [[self.target.pieces[each] for each in target] for _, target in pairs],
             beam_size=1,
+            max_batch_size=SCORED_PIECES,
+            batch_type="tokens",
             max_input_length=0,
-            max_decoding_length=len(target),
+            max_decoding_length=max(len(target) for _, target in pairs),
             return_attention=True,
             return_end_token=True,
         )
-        weights = np.array(result.attention[0], np.float32)
+        found = (
+            np.array(result.attention[0][: len(target)], np.float32)
+            for result, (_, target) in zip(results, pairs, strict=True)
+        )
         # It leaves out the column of the end piece that it added, which has all the rest.
-        return np.hstack([weights, np.maximum(0, 1 - weights.sum(1, keepdims=True))])
+        return [np.hstack([x, np.maximum(0, 1 - x.sum(1, keepdims=True))]) for x in found]
 
     def _source_pieces(self, framed: Ids) -> list[str]:
         """CTranslate2 adds the end piece itself."""

@@ -24,16 +24,17 @@ class Engine(Protocol):
     def score(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[float]:
         """The log probability of each target, given its source. Both are framed."""
 
-    def align(self, source: Ids, target: Ids) -> np.ndarray:
-        """For a framed pair, the cross-attention [target, source] of the layer that aligns best."""
+    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
+        """For framed pairs, the cross-attention [target, source] of the layer that aligns best."""
 
 
 def engine_name(trained: TrainedModel) -> str:
-    """What `auto` means for this model. A run or a SavedModel keeps giving the export's text."""
+    """What `auto` means. A model that was trained from nothing keeps giving its export's text."""
     info = trained.info
     if info.decoding.engine != "auto":
         return info.decoding.engine
-    can_run = trained.is_published and not unsupported_feature(info.architecture, info.task)
+    is_pretrained = info.history.published or info.history.started_from
+    can_run = is_pretrained and not unsupported_feature(info.architecture, info.task)
     return "ctranslate2" if can_run or trained.ctranslate2 else "tensorflow"
 
 

@@ -2,23 +2,25 @@
 
 import logging
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from t2t_keras.corpus.charsets import no_notices
 from t2t_keras.corpus.unpacking import DataFile
 from t2t_keras.documents.document import Document, Source
-from t2t_keras.documents.formats import SUFFIXES, format_of, read_document
+from t2t_keras.documents.formats import SUFFIXES, format_of, format_to_translate, read_document
 from t2t_keras.errors import UserError
 from t2t_keras.files import atomic, refuse_url
 from t2t_keras.progress import with_progress
 from t2t_keras.tasks import TASKS
+from t2t_keras.text.accelerators import marks_in
 from t2t_keras.text.checks import Report
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.memory import Memory
-from t2t_keras.text.segments import Translated
-from t2t_keras.translation.aids import Pairs, as_glossary, as_memory
+from t2t_keras.text.segments import Translated, written
+from t2t_keras.translation.aids import Pairs, as_glossary, as_memory, files_of
+from t2t_keras.translation.outputs import refuse_existing, refuse_inputs, require_writable
 from t2t_keras.translation.protected import ProtectedTranslator
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ def translate_files(
     encoding: str = "",
     glossary: Pairs | Glossary | None = None,
     memory: Pairs | Memory | None = None,
+    overwrite: bool = False,
 ) -> Report:
     """Every file is read before any is written, so a damaged one costs no work and leaves none."""
     info, report = translator.trained.info, Report()
@@ -45,12 +48,19 @@ def translate_files(
         raise UserError(f"--input_format={input_format} is not known: give {', '.join(SUFFIXES)}.")
     if not TASKS[info.task].target_is_text:
         raise UserError(f"The model is for {info.task}: give it lines, with --input_format=lines.")
-    aids = as_glossary(glossary, info), as_memory(memory, info)
     files = _files(input, output, input_format)
+    kinds = {path: input_format or format_to_translate(path, info.source_lang) for path in files}
+    if input.is_dir():
+        refuse_inputs(files.values(), [*files, *files_of(glossary, memory)])
+        files = files if overwrite else _without_existing(files)
+        require_writable(files.values())
+    elif str(output) != "-":
+        check_output(output, [input, *files_of(glossary, memory)], kinds[input], overwrite)
+    aids = as_glossary(glossary, info), as_memory(memory, info)
 
     def read(path: Path) -> Document:
         source = Source(DataFile(path), encoding, info.source_lang, info.target_lang)
-        return read_document(input_format or format_of(path) or "lines", source)
+        return read_document(kinds[path], source)
 
     with no_notices():
         for path in files if len(files) > 1 else ():
@@ -67,6 +77,14 @@ def translate_files(
     return report
 
 
+def check_output(output: Path, inputs: Iterable[Path | int], kind: str, overwrite: bool) -> None:
+    """A file of lines is replaced unasked. A document may hold people's corrections."""
+    refuse_inputs([output], inputs)
+    if not overwrite and {kind, format_of(output) or "lines"} != {"lines"}:
+        refuse_existing(output)
+    require_writable([output])
+
+
 def texts_of(path: Path) -> Iterator[str]:
     """What there is to translate in a file."""
     with no_notices():
@@ -77,10 +95,15 @@ def texts_of(path: Path) -> Iterator[str]:
 def translate_units(
     translator: "Translator", document: Document, glossary: Glossary | None, memory: Memory | None
 ) -> Iterator[Translated]:
-    trained = translator.trained
-    trained = trained.with_decoding(split_sentences=True) if document.is_prose else trained
+    texts = () if document.is_prose else (written(unit.segment) for unit in document.units)
     protected = ProtectedTranslator(
-        trained, translator.engine, glossary=glossary, memory=memory, in_document=True
+        translator.trained,
+        translator.engine,
+        glossary=glossary,
+        memory=memory,
+        in_document=True,
+        accelerator_marks=marks_in(texts),
+        tries_again=translator.tries_again,
     )
     for start in range(0, len(document.units), UNITS_AT_ONCE):
         segments = [unit.segment for unit in document.units[start : start + UNITS_AT_ONCE]]
@@ -91,19 +114,14 @@ def _files(input: Path, output: Path, input_format: str) -> dict[Path, Path]:
     """Each file to translate, and the one to write."""
     if not input.exists():
         raise UserError(f"{input} was not found: check the path.")
-    if output.exists() and output.samefile(input):
-        raise UserError(f"--output={output} is also the input: give another.")
     if output.exists() and input.is_dir() != output.is_dir():
         kind = "a folder" if input.is_dir() else "the name of a file"
         raise UserError(f"--output={output} is not the same kind as the input: give {kind}.")
     if not input.is_dir():
         return {input: output}
-    is_inside = output.resolve().is_relative_to(input.resolve())
-    found = [
-        path.relative_to(input)
-        for path in sorted(input.rglob("*"))
-        if path.is_file() and not (is_inside and path.resolve().is_relative_to(output.resolve()))
-    ]
+    if output.exists() and output.samefile(input):
+        raise UserError(f"--output={output} is also the input: give another.")
+    found = [path.relative_to(input) for path in sorted(input.rglob("*")) if path.is_file()]
     found = [path for path in found if not any(part.startswith((".", "~$")) for part in path.parts)]
     known = [path for path in found if format_of(path) == (input_format or format_of(path) or None)]
     if not known:
@@ -113,6 +131,16 @@ def _files(input: Path, output: Path, input_format: str) -> dict[Path, Path]:
     if others := sorted(set(found) - set(known)):
         log.info(f"Left out {len(others):,} files of other kinds, such as {others[0]}.")
     return {input / path: output / _translated_name(path, known) for path in known}
+
+
+def _without_existing(files: dict[Path, Path]) -> dict[Path, Path]:
+    missing = {path: target for path, target in files.items() if not target.is_file()}
+    if skipped := len(files) - len(missing):
+        log.info(
+            f"Skipped {skipped:,} of {len(files):,} files, as their translations exist. "
+            "--overwrite replaces them."
+        )
+    return missing
 
 
 def _translated_name(path: Path, others: Sequence[Path]) -> Path:

@@ -8,16 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from t2t_keras.errors import UserError
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text import checks
+from t2t_keras.text.accelerators import Accelerator, marks_in, with_accelerator, without_accelerator
 from t2t_keras.text.alignment import Alignment, Part
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.masking import Masked
 from t2t_keras.text.memory import Memory
 from t2t_keras.text.parsing import Parser
 from t2t_keras.text.placing import place
-from t2t_keras.text.segments import Code, Segment, Translated
+from t2t_keras.text.segments import Code, Segment, Translated, written
 from t2t_keras.text.sentences import sentence_spans
+from t2t_keras.translation.candidates import Candidate
 from t2t_keras.translation.engine import Engine
-from t2t_keras.translation.sentences import Candidate, SentenceTranslator
+from t2t_keras.translation.sentences import SentenceTranslator
 
 
 @dataclasses.dataclass
@@ -49,13 +51,16 @@ class ProtectedTranslator:
         ignored_tags: Iterable[str] = (),
         memory: Memory | None = None,
         in_document: bool = False,
+        accelerator_marks: str | None = None,
+        tries_again: bool = True,
     ) -> None:
-        self.in_document = in_document
+        """Without `accelerator_marks`, each segment has to show by itself that it has one."""
+        self.in_document, self.accelerator_marks = in_document, accelerator_marks
         if tags not in ("", "xml", "html"):
             raise UserError(f"--tags={tags} is not allowed: give xml or html.")
         self.trained, self.memory = trained, memory
-        self.parse = Parser(trained.vocabularies.source.unspellable, tags, ignored_tags)
-        self.sentences = SentenceTranslator(trained, engine, n_best, glossary)
+        self.parse = Parser(trained.unreadable, tags, ignored_tags)
+        self.sentences = SentenceTranslator(trained, engine, n_best, glossary, tries_again)
 
     def __call__(self, segments: Sequence[Segment]) -> list[list[Translated]]:
         """For each segment its translations, best first. Codes found in its text stay codes."""
@@ -65,7 +70,8 @@ class ProtectedTranslator:
         return [[Translated(match)] if match else next(translated) for match in matches]
 
     def _translate(self, segments: Sequence[Segment]) -> list[list[Translated]]:
-        drafts = [self._draft(self.parse(segment)) for segment in segments]
+        labels = list(map(self._without_accelerator, segments))
+        drafts = [self._draft(self.parse(segment)) for segment, _ in labels]
         every = [each for draft in drafts for each in draft.with_branches()]
         sentences = [
             (
@@ -80,17 +86,28 @@ class ProtectedTranslator:
         for draft in every:
             draft.candidates = [next(candidates) for _ in draft.spans]
         results = []
-        for segment, draft in zip(segments, drafts, strict=True):
+        for segment, (_, accelerator), draft in zip(segments, labels, drafts, strict=True):
             counts = [len(own) for each in draft.with_branches() for own in each.candidates]
             ranked = [self._finish(draft, rank) for rank in range(min(counts, default=1))]
-            # What the model leaves as it is comes back as it was typed, and not cleaned.
-            results.append(
-                [r._replace(segment=segment) if r.segment is draft.segment else r for r in ranked]
-            )
+            for rank, each in enumerate(ranked):
+                # What the model leaves as it is comes back as it was typed, and not cleaned.
+                if each.segment is draft.segment:
+                    ranked[rank] = each._replace(segment=segment)
+                elif accelerator:
+                    ranked[rank] = each._replace(
+                        segment=with_accelerator(each.segment, accelerator)
+                    )
+            results.append(ranked)
         return results
 
+    def _without_accelerator(self, segment: Segment) -> tuple[Segment, Accelerator | None]:
+        marks = self.accelerator_marks
+        return without_accelerator(
+            segment, marks_in([written(segment)]) if marks is None else marks
+        )
+
     def _draft(self, segment: Segment) -> _Draft:
-        masked = Masked(segment)
+        masked = Masked(segment, is_xml=self.parse.tags == "xml")
         spans = list(sentence_spans(masked.text, self.trained.info.source_lang, self._must_cut))
         branches = {
             code: [self._draft(part) for part in code.parts if not isinstance(part, str)]
@@ -101,7 +118,7 @@ class ProtectedTranslator:
 
     def _must_cut(self, line: str) -> bool:
         trained = self.trained
-        if trained.info.decoding.split_sentences:
+        if trained.splits_sentences:
             return True
         may_be_long = len(line.encode()) >= trained.room
         return may_be_long and len(trained.vocabularies.source.encode([line])[0]) > trained.room
@@ -136,8 +153,8 @@ class ProtectedTranslator:
         parts: list[Part] = []
         for (start, end), target in zip(itertools.pairwise(cuts), targets, strict=True):
             has_mark = bisect.bisect_right(places, start) < bisect.bisect_left(places, end)
-            align = self.sentences.align if has_mark and len(parts) % 2 else Part
-            parts.append(align(masked.text[start:end], target))
+            pair = masked.text[start:end], target
+            parts += self.sentences.align([pair]) if has_mark and len(parts) % 2 else [Part(*pair)]
         return Alignment(parts)
 
 

@@ -1,118 +1,191 @@
-"""From masked sentences to translations that have every mask and term."""
+"""From masked sentences to their translations: check, repair, and only then flag."""
 
-import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.text import checks, mending
+from t2t_keras.text import checks, clauses, mending
 from t2t_keras.text.alignment import Attended, Part
-from t2t_keras.text.casing import is_in_capitals, recased
+from t2t_keras.text.casing import as_later_clause, is_in_capitals, recased
 from t2t_keras.text.cleaning import clean
-from t2t_keras.text.glossary import Glossary, Term, uses
-from t2t_keras.text.sentences import MASK
+from t2t_keras.text.glossary import Glossary
+from t2t_keras.text.letters import in_standard_spelling
+from t2t_keras.text.numbers import in_target_notation
+from t2t_keras.text.punctuation import PROSE_SIGNS, with_ending_of, with_plain_signs, with_signs_of
+from t2t_keras.text.sentences import MASK, has_words, language_code
 from t2t_keras.text.splitting import Splitter, join
+from t2t_keras.translation.candidates import Candidate, Sentence
 from t2t_keras.translation.engine import Engine
+from t2t_keras.translation.letters import written_out
 from t2t_keras.translation.repeats import RememberingSearch
+from t2t_keras.translation.sampling import SamplingEngine
+from t2t_keras.translation.second_tries import Try, cut, second_tries
 
-
-class Candidate(NamedTuple):
-    text: str
-    score: float
-    flags: tuple[str, ...] = ()
-
-
-@dataclasses.dataclass
-class _Job:
-    source: str  # As the model gets it.
-    terms: list[Term]
-    is_in_capitals: bool
-    has_codes: bool
-    candidates: list[Candidate] = dataclasses.field(default_factory=list)
-
-    def faults(self, candidate: Candidate) -> tuple[int, int]:
-        missing = sum(not uses(candidate.text, term.target) for term in self.terms)
-        return mending.wrong_masks(self.source, candidate.text), missing
+LONG_SENTENCE = 100  # In pieces. Models have seen few such sentences, and leave clauses out.
+MOST_CUTS = 3  # Of a part of a part, so that a model that fails at everything ends soon.
 
 
 class SentenceTranslator:
-    """It first chooses among the model's own hypotheses, and mends one only if none will do."""
-
     def __init__(
-        self, trained: TrainedModel, engine: Engine, n_best: int, glossary: Glossary | None
+        self,
+        trained: TrainedModel,
+        engine: Engine,
+        n_best: int,
+        glossary: Glossary | None,
+        tries_again: bool = True,
     ) -> None:
-        self.engine, self.n_best, self.glossary = engine, n_best, glossary
+        self.trained, self.engine, self.n_best, self.glossary = trained, engine, n_best, glossary
+        self.tries_again = tries_again
         self.source, self.target = trained.vocabularies
-        self.decoding = trained.info.decoding
+        info = trained.info
+        self.decoding, self.languages = info.decoding, (info.source_lang, info.target_lang)
+        self.language = language_code(info.target_lang)
         self.split = Splitter(self.source.pieces, trained.room)
-        self.n_most = max(n_best, self.decoding.beam_size)  # Draws may outnumber the beam.
-        self._searches = {n: RememberingSearch(engine, n) for n in (n_best, self.n_most)}
+        self.unknown_signs = "".join(sign for sign in PROSE_SIGNS if trained.unreadable([sign]))
+        # A beam's other hypotheses cost little, and each further draw as much as the first.
+        is_drawn = isinstance(engine, SamplingEngine)
+        self.search = RememberingSearch(engine, n_best if is_drawn else self.decoding.beam_size)
 
-    def __call__(self, sentences: Sequence[tuple[str, bool]]) -> list[list[Candidate]]:
+    def __call__(self, texts: Sequence[tuple[str, bool]]) -> list[list[Candidate]]:
         """Each comes with whether its text has codes, beside which no syntax may be made up."""
-        jobs = [self._job(*sentence) for sentence in sentences]
-        for is_demanding, n in ((False, self.n_best), (True, self.n_most)):
-            some = [j for j in jobs if bool(j.terms or MASK.search(j.source)) == is_demanding]
-            self._search(some, [job.source for job in some], n)
-        lacking = [job for job in jobs if job.terms and min(map(job.faults, job.candidates))[1]]
-        hinted = [mending.with_terms_in_source(job.source, job.terms) for job in lacking]
-        self._search(lacking, hinted, self.n_most)
+        sentences = [self._sentence(self._recased(text), has_codes) for text, has_codes in texts]
+        self._translate_in_parts([(x, self._clauses_if_long(x.source)) for x in sentences], cuts=0)
         return [
             [
-                self._mended(job, each)
-                for each in sorted(job.candidates, key=job.faults)[: self.n_best]
+                self._finished(sentence, each, is_in_capitals(text))
+                for each in self._chosen(sentence)
             ]
-            for job in jobs
+            for (text, _), sentence in zip(texts, sentences, strict=True)
         ]
 
-    def _job(self, sentence: str, has_codes: bool) -> _Job:
-        source = self._as_sent(sentence)
+    def _chosen(self, sentence: Sentence) -> list[Candidate]:
+        return [sentence.best()] if self.n_best == 1 else sentence.ranked()[: self.n_best]
+
+    def _sentence(self, source: str, has_codes: bool) -> Sentence:
         terms = self.glossary.find(source) if self.glossary else []
         terms = [t for t in terms if not MASK.search(f"{source[t.start : t.end]} {t.target}")]
-        return _Job(source, terms, source != sentence, has_codes)
+        return Sentence(source, terms, has_codes)
 
-    def _as_sent(self, sentence: str) -> str:
-        return recased(sentence, self.source.encode) if is_in_capitals(sentence) else sentence
+    def _recased(self, text: str) -> str:
+        return recased(text, self.source.letter_pieces) if is_in_capitals(text) else text
 
-    def _search(self, jobs: list[_Job], sources: list[str], n: int) -> None:
-        parts = [self.split(ids) for ids in self.source.encode(sources)] if jobs else []
-        searched = iter(self._searches[n]([part for own in parts for part in own]))
-        for job, own in zip(jobs, parts, strict=True):
+    def _translate(self, sentences: list[Sentence], cuts: int) -> None:
+        """Give each sentence candidates, until one passes the checks or nothing is left to try."""
+        self._try([Try(sentence, sentence.source) for sentence in sentences])
+        if not self.tries_again:
+            return
+        failing = [sentence for sentence in self._looked_over(sentences) if sentence.best().flags]
+        self._try([each for own in failing for each in second_tries(own)])
+        cut_up = [(each, cut(each)) for each in self._looked_over(failing) if cuts < MOST_CUTS]
+        self._translate_in_parts([each for each in cut_up if len(each[1]) > 1], cuts + 1)
+
+    def _translate_in_parts(self, cut_up: list[tuple[Sentence, list[str]]], cuts: int) -> None:
+        """Each sentence comes with its clauses and what stands between them."""
+        inner = [
+            [self._sentence(x, whole.has_codes) for x in parts[::2]] if parts[1:] else [whole]
+            for whole, parts in cut_up
+        ]
+        if to_do := [part for own in inner for part in own if has_words(part.source)]:
+            self._translate(to_do, cuts)
+        for (whole, parts), own in zip(cut_up, inner, strict=True):
+            if parts[1:]:
+                texts, scores, flags = zip(*map(self._best_of_clause, own), strict=True)
+                whole.add(clauses.joined_clauses(parts, list(texts)), sum(scores), sum(flags, ()))
+
+    def _best_of_clause(self, clause: Sentence) -> Candidate:
+        if not clause.candidates:
+            return Candidate(clause.source, 0.0)
+        text, score, flags = self._finished(clause, clause.best())
+        if clause.source[0].islower():
+            text = as_later_clause(text, self.target.letter_pieces)
+        return Candidate(text, score, tuple(flag for flag in flags if flag != checks.UNCHANGED))
+
+    def _clauses_if_long(self, source: str) -> list[str]:
+        longest = min(LONG_SENTENCE, self.split.limit)
+        is_long = len(source.encode()) > longest and len(self._encode([source])[0]) > longest
+        parts = clauses.halves(source) if is_long and self.trained.splits_sentences else [source]
+        if len(parts) == 1:
+            return parts
+        return [*self._clauses_if_long(parts[0]), parts[1], *self._clauses_if_long(parts[2])]
+
+    def _encode(self, sources: list[str]) -> list[list[int]]:
+        return self.source.encode(with_plain_signs(each, self.unknown_signs) for each in sources)
+
+    def _try(self, tries: list[Try]) -> None:
+        sources = self._encode([each.source for each in tries])
+        parts = list(map(self.split, sources))
+        searched = iter(self.search([part for own in parts for part in own]))
+        for (sentence, asked, back), source, own in zip(tries, sources, parts, strict=True):
             limit = sum(len(part) + self.decoding.extra_length + 1 for part in own)
             for ids, score in join([next(searched) for _ in own]):
+                text, has_gap = written_out(self.trained, self.engine, source, ids, self.language)
                 # A model that says only spaces has no translation: keep the text.
-                text = self.target.decode(ids) or clean(job.source)
+                text = back(with_signs_of(asked, text)) if text else clean(sentence.source)
                 flags = (checks.LIMIT,) * bool(own and len(ids) >= limit)
-                flags += (checks.UNSPELT,) * (self.target.unknown_id in ids)
-                job.candidates.append(Candidate(text, score, flags))
+                text = in_standard_spelling(sentence.source, text, self.language)
+                text = in_target_notation(sentence.source, text, self.languages)
+                sentence.add(text, score, flags + (checks.UNSPELT,) * has_gap)
 
-    def _mended(self, job: _Job, candidate: Candidate) -> Candidate:
-        text, flags = candidate.text, list(candidate.flags)
-        align = functools.partial(self.align, job.source)
-        if job.has_codes:
-            text = mending.without_syntax(job.source, text)
-        if job.faults(Candidate(text, 0))[1]:
-            text = mending.with_terms(text, job.terms, align)
-            flags.append(checks.TERM)
-        shown = text.upper() if job.is_in_capitals else text
-        if mending.wrong_masks(job.source, shown):
-            shown = mending.with_masks(job.source, shown, align)
-            flags.append(checks.PLACEHOLDER)
-        flags += checks.doubts(job.source, text)
-        return Candidate(shown or job.source, candidate.score, tuple(flags))
+    def _looked_over(self, sentences: list[Sentence]) -> list[Sentence]:
+        """The same, once attention has shown whether their best candidates leave a part out."""
+        doubtful = sentences
+        while doubtful := [each for each in doubtful if self._needs_a_look(each)]:
+            pairs = [(each.source, each.best().text) for each in doubtful]
+            for sentence, part in zip(doubtful, self.align(pairs), strict=True):
+                sentence.is_covered_by[part.target] = not clauses.is_uncovered(part)
+        return sentences
 
-    def align(self, sentence: str, translation: str) -> Part:
-        texts = self._as_sent(sentence), translation
-        if is_in_capitals(translation):
-            texts = texts[0], recased(translation, self.target.encode)
-        (source,), (target,) = self.source.encode(texts[:1]), self.target.encode(texts[1:])
+    def _needs_a_look(self, sentence: Sentence) -> bool:
+        text, looked_at = sentence.best().text, sentence.is_covered_by
+        # The other hypotheses of a beam mostly share the fault of its first.
+        is_doubtful = not all(looked_at.values()) or checks.may_leave_part_out(
+            sentence.source, text
+        )
+        return is_doubtful and text not in looked_at
+
+    def _finished(self, sentence: Sentence, chosen: Candidate, capitals: bool = False) -> Candidate:
+        """With all that can be put in afterwards."""
+        source, text = sentence.source, with_ending_of(sentence.source, chosen.text)
+
+        def align(translation: str) -> Part:
+            return self.align([(source, translation)])[0]
+
+        if sentence.missing_terms(text):
+            text = mending.with_terms(text, sentence.terms, align)
+        text = text.upper() if capitals else text
+        if mending.wrong_masks(source, text):
+            text = mending.with_masks(source, text, align)
+        flags = chosen.flags
+        if checks.UNCHANGED in flags and self._is_one_common_word(source):
+            flags = tuple(flag for flag in flags if flag != checks.UNCHANGED)
+        return Candidate(text or source, chosen.score, flags)
+
+    def _is_one_common_word(self, source: str) -> bool:
+        """The model knows such a word well, so it is right to keep one such as Status."""
+        word, *others = checks.plain_words(source)
+        forms = self.source.letter_pieces([word, word.capitalize()])
+        return not others and min(map(len, forms)) == 1
+
+    def align(self, pairs: Sequence[tuple[str, str]]) -> list[Part]:
+        """For each sentence and its translation."""
+        recase = functools.partial(recased, cut=self.target.letter_pieces)
+        sources = self._encode([self._recased(sentence) for sentence, _ in pairs])
+        targets = self.target.encode(recase(x) if is_in_capitals(x) else x for _, x in pairs)
         longest = self.split.limit + self.decoding.extra_length
-        if sentence == translation or not (
-            0 < len(source) <= self.split.limit and 0 < len(target) < longest
-        ):
-            return Part(sentence, translation)
-        weights = self.engine.align(self.source.framed(source), self.target.framed(target))
-        weights = weights[: len(target), len(self.source.prefix_ids) : -1]
-        pieces = [self.source.pieces[n] for n in source], [self.target.pieces[n] for n in target]
-        return Part(sentence, translation, Attended(weights, *pieces))
+        rows = [
+            row
+            for row, (sentence, translation) in enumerate(pairs)
+            if sentence != translation
+            and 0 < len(sources[row]) <= self.split.limit
+            and 0 < len(targets[row]) < longest
+        ]
+        framed = [(self.source.framed(sources[n]), self.target.framed(targets[n])) for n in rows]
+        attended = {
+            row: Attended(
+                weights[: len(targets[row]), len(self.source.prefix_ids) : -1],
+                [self.source.pieces[each] for each in sources[row]],
+                [self.target.pieces[each] for each in targets[row]],
+            )
+            for row, weights in zip(rows, self.engine.align(framed) if rows else [], strict=True)
+        }
+        return [Part(*pair, attended.get(row)) for row, pair in enumerate(pairs)]

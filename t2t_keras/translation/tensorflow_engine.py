@@ -55,9 +55,9 @@ class _GraphEngine:
             scores[rows] = self.pipeline.score(*sides)
         return scores.tolist()
 
-    def align(self, source: Ids, target: Ids) -> np.ndarray:
-        *_, cross = self.attention(source, target)
-        return cross[self.trained.info.architecture.alignment_layer].mean(0)
+    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
+        layer = self.trained.info.architecture.alignment_layer
+        return [self.attention(*pair)[-1][layer].mean(0) for pair in pairs]
 
     def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For a framed pair, the encoder's, the decoder's and the cross weights of every head."""
@@ -106,16 +106,20 @@ class SavedModelEngine(_GraphEngine):
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
         raise UserError("The export's own graph cannot sample: give its --plugin.")
 
-    def align(self, source: Ids, target: Ids) -> np.ndarray:
+    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
         """The graph keeps no attention of a given pair, so the two are taken to run in step."""
-        along = [np.linspace(0, 1, len(ids)) for ids in (target, source)]
-        return np.exp(-len(source) * np.abs(along[0][:, None] - along[1]))
+        return [_diagonal(len(target), len(source)) for source, target in pairs]
 
     @staticmethod
     def can_run(trained: TrainedModel) -> bool:
         """The graph's search is fixed."""
         stored = trained.export and read_info(trained.export).decoding.search
         return stored == trained.info.decoding.search
+
+
+def _diagonal(rows: int, columns: int) -> np.ndarray:
+    distances = np.linspace(0, 1, rows)[:, None] - np.linspace(0, 1, columns)
+    return np.exp(-columns * np.abs(distances))
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:

@@ -54,11 +54,12 @@ class Attention(NamedTuple):
 
 class Translator:
     sampling = SamplingConfig()
+    tries_again = True  # A sentence that fails a check goes to the model in other ways.
 
     def __init__(self, trained: TrainedModel, engine: Engine | None = None) -> None:
         self.trained, self.engine = trained, engine or open_engine(trained)
-        pieces, decoding = trained.vocabularies.source.pieces, trained.info.decoding
-        self.split = Splitter(pieces, trained.room, decoding.split_sentences)
+        pieces = trained.vocabularies.source.pieces
+        self.split = Splitter(pieces, trained.room, trained.splits_sentences)
 
     @classmethod
     def load(
@@ -161,6 +162,7 @@ class Translator:
         memory: Pairs | Memory | None = None,
         tags: str = "",
         ignored_tags: Iterable[str] = (),
+        accelerator_marks: str | None = None,
         on_flags: Callable[[int, tuple[str, ...]], object] = lambda number, flags: None,
         **sampling: Any,
     ) -> Iterator[list[Translation]]:
@@ -181,12 +183,19 @@ class Translator:
         if any(aids) and not TASKS[info.task].target_is_text:
             raise UserError(f"The model is for {info.task}: give no glossary, memory or tags.")
         protects = TASKS[info.task].target_is_text and (decoding.protect or any(aids))
-        protected = ProtectedTranslator(self.trained, engine, n_best, *aids)
+        protected = ProtectedTranslator(
+            self.trained,
+            engine,
+            n_best,
+            *aids,
+            accelerator_marks=accelerator_marks,
+            tries_again=self.tries_again,
+        )
         search = RememberingSearch(engine, n_best)
         size = 1 if interactive else decoding.batch_size * CHUNK_BATCHES
         # The draws depend on the batches, so a pipe's pauses must not shape those.
         for chunk in _chunks(texts, size, lambda: not is_sampling and has_paused()):
-            if warn:
+            if warn and not (protects and self.trained.splits_sentences):
                 self._warn_of_long_lines(chunk)
             if not protects:
                 yield from self._translate(list(chunk.values()), search)

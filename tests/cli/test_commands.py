@@ -116,7 +116,7 @@ def test_output_never_overwrites_input(folder, cli, tmp_path, link):
     if link:
         link(source, output := tmp_path / "link")
     flags = f"--model_dir={folder}/run", f"--input={source}", f"--output={output}"
-    assert "is also the input" in refusal(cli("translate", *flags))
+    assert "is also an input" in refusal(cli("translate", *flags))
     assert source.read_bytes() == (folder / "test.en").read_bytes()
 
 

@@ -30,7 +30,9 @@ BILINGUAL = ("a.po", "1.xlf", "2.xlf")
 def translate(tmp_path):
     def call(translator, name, content=None, **options):
         (tmp_path / name).write_bytes(content or FILES[name])
-        translator.translate_file(tmp_path / name, tmp_path / "out" / name, **options)
+        translator.translate_file(
+            tmp_path / name, tmp_path / "out" / name, overwrite=True, **options
+        )
         data = (tmp_path / "out" / name).read_bytes()
         return data if name.endswith(".docx") else data.decode()
 
@@ -285,20 +287,3 @@ def test_a_damaged_file_gets_its_place_and_nothing_of_its_folder_is_written(
     with pytest.raises(UserError, match=message):
         engines.copying().translate_file(tmp_path / "in", tmp_path / "out")
     assert not (tmp_path / "out").exists()
-
-
-def test_a_folder_in_gives_a_folder_out(cli, tmp_path, monkeypatch):
-    translator = engines.shouting()
-    monkeypatch.setattr("t2t_keras.translation.translator.open_engine", lambda _: translator.engine)
-    monkeypatch.setattr("t2t_keras.cli.translate.load_model", lambda _: translator.trained)
-    (tmp_path / "a").mkdir()
-    files = {"a/b.pot": FILES["a.po"], "c.txt": b"one\r\n\r\ntwo", "d.png": b"", ".e.md": b"e"}
-    for name, content in files.items():
-        (tmp_path / name).write_bytes(content)
-    for _ in range(2):  # The output lies in the input, and is not translated again.
-        outcome = cli(
-            "translate", "--model_dir=m", f"--input={tmp_path}", f"--output={tmp_path}/de"
-        )
-    assert (outcome.status, outcome.err) == (0, "Left out 1 files of other kinds, such as d.png.\n")
-    assert sorted(path.name for path in (tmp_path / "de").rglob("*.*")) == ["b.po", "c.txt"]
-    assert (tmp_path / "de/c.txt").read_bytes() == b"ONE\r\n\r\nTWO"

@@ -14,7 +14,8 @@ def test_a_real_system_gets_the_scores_of_the_sacrebleu_command(real_data):
     )
     scores = score(hypotheses, [references], "de")
     assert (round(scores.bleu, 2), round(scores.chrf, 2)) == (29.82, 60.54)
-    assert scores.bleu < scores.tokenized_bleu < scores.bleu + 3
+    # As the Perl scripts of Tensor2Tensor's get_ende_bleu.sh give it.
+    assert round(scores.tokenized_bleu, 2) == 30.53
 
 
 def test_bleu_is_the_mean_of_four_precisions_times_the_brevity_penalty():
@@ -36,13 +37,19 @@ def test_any_of_several_references_counts():
 
 
 def test_tokenized_bleu_counts_a_compound_as_three_words():
-    scores = score(["a b-c d e f."], [["a b-x d e f."]])
+    scores = score(["a b-c d e gut."], [["a b-x d e gut."]])
     assert scores.tokenized_bleu == pytest.approx(100 * (7 / 8 * 5 / 7 * 3 / 6 * 1 / 5) ** 0.25)
 
 
-def test_only_tokenized_bleu_takes_german_quotes_for_plain_ones():
-    scores = score(['Er sagt "ja" dazu.'], [["Er sagt „ja“ dazu."]])
-    assert scores.bleu < 50 and scores.tokenized_bleu == pytest.approx(100)
+def test_tokenized_bleu_splits_compounds_in_german_alone():
+    arguments = ["a b-c d e f g"], [["a b-x d e f g"]]
+    assert score(*arguments, "fr").tokenized_bleu == pytest.approx(bleu(*arguments, "fr"))
+
+
+def test_tokenized_bleu_replaces_the_quotes_of_the_output_and_not_those_of_the_reference():
+    plain, curly = 'Er sagt "ja" dazu.', "Er sagt “ja” dazu."
+    assert score([curly], [[plain]]).tokenized_bleu == pytest.approx(100)
+    assert score([plain], [[curly]]).tokenized_bleu < 50
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,11 @@ def test_a_group_of_sources_takes_any_language(tmp_path):
     [
         ("t5", [], "several directions: give --source_lang and --target_lang for en to de or fr."),
         ("t5", ["--target_lang=es"], "cannot translate with --target_lang=es: give"),
-        ("marian", ["--source_lang=de", "--target_lang=en"], " for en to de."),
+        (
+            "marian",
+            ["--source_lang=de", "--target_lang=en"],
+            " for en to de, or try the model hf://Helsinki-NLP/opus-mt-de-en.",
+        ),
         ("tagged", ["--target_lang=ja"], "en or nl to deu, fra, cmn_Hans, cmn_Hant, pt_br or pt."),
     ],
 )

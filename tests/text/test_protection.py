@@ -7,7 +7,7 @@ import pytest
 
 from t2t_keras import Translator
 from t2t_keras.text import checks
-from t2t_keras.text.glossary import Glossary, uses
+from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.masking import masked_pair
 from t2t_keras.text.parsing import Parser
 from tests import engines, tiny
@@ -16,9 +16,11 @@ from tests.pretrained.translators import make_t5
 COPIED = r"""%s %d %(name)s %1$s %.2f %% %1 %@ %{count} {} {0} {name}
 {user.name!r:>10} {{name}} ${path}
 $HOME https://example.org/a_(b)?c=d&e=f www.example.org me@example.org /usr/local/bin ~/notes
-C:\Users\me settings.py snake_case `a` &copy; &#8212; 😀 👩‍👩‍👧 🇫🇷 1️⃣ <none> X11""".split()  # noqa: SIM905
+C:\Users\me settings.py snake_case --dry-run --level=3 -v yyyy-MM-dd h:mm
+`a` &copy; &#8212; 😀 👩‍👩‍👧 🇫🇷 1️⃣ <none> X11""".split()  # noqa: SIM905
 COPIED += [
     "{{ user.name }}",
+    "MMMM d, yyyy",
     "{% url 'a' %}",
     "`git add .`",
     "{n, number, integer}",
@@ -26,10 +28,13 @@ COPIED += [
 ]
 
 
+AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
+
+
 def one(translator, text, **options):
-    flags = []
-    (output,) = translator.translate([text], on_flags=lambda _, f: flags.extend(f), **options)
-    return output, flags
+    """An engine that only changes the case leaves every sentence in English."""
+    output, flags = engines.one(translator, text, **options)
+    return output, [flag for flag in flags if flag != checks.UNCHANGED]
 
 
 @pytest.mark.parametrize("kept", COPIED)
@@ -41,7 +46,12 @@ def test_the_model_sees_a_mask_and_the_text_comes_back(kept):
 
 @pytest.mark.parametrize(
     "text",
-    ["It is 50% off, and/or 5%ige.", "At 9:30 a < b, e.g. 1.5 & $5 (No. 3) © me", "1.5 kg is it"],
+    [
+        "It is 50% off, and/or 5%ige.",
+        "At 9:30 a < b, e.g. 1.5 & $5 (No. 3) © me",
+        "1.5 kg is it",
+        "A-list, 5 mm - a dd -- or so",
+    ],
 )
 def test_plain_text_goes_to_the_model_as_it_is(text):
     translator = engines.shouting()
@@ -74,7 +84,7 @@ def test_only_clean_sentences_reach_the_model(text, sent, expected):
 
 
 def test_sentences_are_cut_by_the_rules_of_the_language():
-    translator = engines.translator(str.upper, split_sentences=True)
+    translator = engines.shouting()
     assert (
         one(translator, "See No. 5 and Fig. 3.  Then go.")[0] == "SEE NO. 5 AND FIG. 3.  THEN GO."
     )
@@ -96,7 +106,7 @@ def test_without_protection_the_model_gets_the_text_itself():
 def test_what_the_pieces_cannot_spell_is_copied_with_its_word(tmp_path):
     unspellable = Translator.load(make_t5(tmp_path / "t5"), target_lang="de").trained.vocabularies
     segment = Parser(unspellable.source.unspellable)(["the Łódź dog 中 m²"])
-    assert [x.text for x in segment if not isinstance(x, str)] == ["Łódź", "中", "²"]
+    assert [x.text for x in segment if not isinstance(x, str)] == ["Łódź", "中", "m²"]
 
 
 def test_a_hypothesis_with_every_mask_is_chosen_before_one_is_mended():
@@ -107,9 +117,9 @@ def test_a_hypothesis_with_every_mask_is_chosen_before_one_is_mended():
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
-        ("one two three", "one {a} two {b} three"),
-        ("one X1 two X1 three", "one {a} two {b} three"),
-        ("one x 1 two X three %d {", "one {a} two {b} three"),
+        ("one two drei", "one {a} two {b} drei"),
+        ("one X1 two X1 drei", "one {a} two {b} drei"),
+        ("one x 1 two X drei %d {", "one {a} two {b} drei"),
     ],
 )
 def test_a_lost_mask_is_put_back_and_flagged(answer, expected):
@@ -167,7 +177,7 @@ def test_rubbish_still_gives_well_formed_text_with_every_tag_and_placeholder(see
     [
         ({"two files": ["zwei Akten", "zwei Dateien"]}, "zwei Dateien", []),
         ({"two files": "zwei Akten", "two Datei": "zwei Dateien"}, "zwei Dateien", []),
-        ({"two files": "Files, two", "two Datei": "nein"}, "Datei, two", [checks.TERM]),
+        ({"two files": "Files, zwei", "two Datei": "nein"}, "Datei, zwei", [checks.TERM]),
     ],
 )
 def test_a_term_is_chosen_then_hinted_and_at_last_put_in(answers, expected, flags):
@@ -179,7 +189,6 @@ def test_the_longest_term_wins_and_an_abbreviation_keeps_its_case():
     glossary = Glossary({"data": "a", "data base": "b", "IT": "c", "C++": "d"})
     found = glossary.find("Is it a Data Bases or metadata, data, IT, C++?")
     assert [term.target for term in found] == ["b", "a", "c", "d"]
-    assert uses("im öffentlichen Dienst", "öffentlicher Dienst") and not uses("Arbeit", "Ei")
 
 
 @pytest.mark.parametrize(
@@ -214,11 +223,11 @@ def test_an_exact_match_is_taken_unless_it_lost_a_placeholder():
         ("Room 214 at 9:30", "Raum 241 um 9:30", [checks.NUMBERS]),
         ("It is 1,000.50 at 9:30", "Es ist 1.000,50 um 09.30", []),
         ("A dog", "Hund Hund Hund", [checks.LOOP]),
-        ("This is a rather long sentence about nothing.", "Ja.", [checks.SHORT]),
-        ("a", " ".join(map(str, range(40))), [checks.LIMIT]),
+        ("This is a rather long sentence about nothing.", "Ja.", [checks.SHORT, checks.UNCOVERED]),
+        ("a", " ".join(f"w{n}".translate(AS_LETTERS) for n in range(40)), [checks.LIMIT]),
     ],
 )
-def test_a_check_flags_and_changes_nothing(source, answer, flags):
+def test_what_fails_every_try_is_flagged(source, answer, flags):
     assert one(engines.translator(lambda _: answer), source) == (answer, flags)
 
 
@@ -229,7 +238,7 @@ def test_training_masks_both_sides_alike():
 
 def test_the_command_ends_with_the_counts_and_places_of_its_flags(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("t2t_keras.translation.translator.open_engine", lambda _: engine)
-    monkeypatch.setattr("t2t_keras.cli.translate.load_model", lambda _: translator.trained)
+    monkeypatch.setattr("t2t_keras.cli.translate.ready_to_run", lambda _: translator.trained)
     translator = engines.translator(lambda _: "Nein")
     engine = translator.engine
     (tmp_path / "in").write_text("Yes\n" + "Room 7\n" * 12)

@@ -8,15 +8,18 @@ import pytest
 import tensorflow as tf
 
 from t2t_keras import Translator
-from t2t_keras.config import HardwareConfig
+from t2t_keras.config import DataConfig, HardwareConfig
+from t2t_keras.corpus.texts import prepare_texts
 from t2t_keras.errors import UserError
 from t2t_keras.loading import load_trained_model
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training import loop
 from t2t_keras.training.baseline import _trial
+from t2t_keras.training.blending import SHARES, least_good_share
 from t2t_keras.training.hardware import resolve_precision
 from t2t_keras.training.state import Baseline
 from t2t_keras.training.validation import Validation
+from t2t_keras.translation.engine import engine_name
 from tests import tiny
 from tests.pretrained.translators import make_t5
 
@@ -36,9 +39,14 @@ def tune(begin, cli, monkeypatch):
     monkeypatch.setattr(
         loop, "baseline", lambda run, _, dev: Baseline(dev, {"bleu": 3, "chrf": 4}, _trial(run))
     )
-    flags = ["--flagfile=finetune", "--init_from=runs/a", "--model_dir=runs/b", "--train_steps=8"]
+    flags = ["--flagfile=finetune", "--model_dir=runs/b", "--train_steps=8", "--blend=1"]
     flags += ["--train_epochs=", "--train_data=train.en,train.de"]
-    return lambda *more: cli("train", *flags, *more)
+
+    def call(*more):
+        has_parent = any(flag.startswith("--init_from") for flag in more)
+        return cli("train", *flags, *["--init_from=runs/a"] * (not has_parent), *more)
+
+    return call
 
 
 def settings(run="runs/b"):
@@ -69,11 +77,47 @@ def test_the_best_of_four_validations_is_kept_and_a_loss_is_said_each_time(tune)
     np.testing.assert_allclose(tuned, parent + 2, atol=1e-5)
 
 
+def test_the_final_model_is_the_weighted_mean_also_once_the_base_model_is_gone(tune, monkeypatch):
+    monkeypatch.setattr("t2t_keras.training.baseline.Trial.main_score", lambda _: (60.0, {}))
+    base = load_trained_model("runs/a").weights["target_embedding"]
+    assert tune("--freeze=").status == 0
+    shutil.rmtree("runs/a")
+    assert "25% fine-tuned weights and 75% base model" in tune("--freeze=", "--blend=0.25").err
+    blend = load_trained_model("runs/b")
+    np.testing.assert_allclose(blend.weights["target_embedding"], base + 0.25 * 2, atol=1e-5)
+    assert engine_name(blend) == "ctranslate2"
+
+
+@pytest.mark.parametrize(
+    ("losses", "leeway", "share"),
+    [
+        ([1.065, 0.941, 0.915, 0.899, 0.891, 0.891, 0.909], 1, 0.5),
+        ([1.0, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6], 1, 0.3),  # Fine-tuning only did harm.
+        ([8.0, 6.0, 5.0, 4.0, 3.2, 2.3, 2.0], 3, 1.0),  # It taught a new language.
+    ],
+)
+def test_the_share_is_the_least_that_keeps_the_gain(losses, leeway, share):
+    assert least_good_share(dict(zip((0, *SHARES), losses, strict=True)), leeway) == share
+
+
+def test_fine_tuning_holds_out_whole_files(tmp_path):
+    pairs = list(dict(tiny.pairs(900)).items())[:400]
+    files = [[*pairs[start : start + 9], ("Yes", "Ja")] for start in range(0, len(pairs), 9)]
+    for number, own in enumerate(files):
+        rows = "".join(f"{source}\t{target}\n" for source, target in [("en", "de"), *own])
+        (tmp_path / f"{number}.tsv").write_text(rows, encoding="utf-8")
+    texts = prepare_texts(DataConfig(train_data=str(tmp_path)), 1, by_file=True)
+    assert not texts.is_dev_like_training and ("Yes", "Ja") not in texts.dev + texts.test
+    for split in (set(texts.dev), set(texts.test)):
+        touched = [set(own[:-1]) for own in files if split & set(own)]
+        assert split == set().union(*touched) and split.isdisjoint(texts.train())
+
+
 def test_a_bilingual_file_is_turned_to_the_parents_direction(tune, cli):
     rows = [("de", "en"), *(pair[::-1] for pair in tiny.pairs(200))]
     Path("turned.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in rows), encoding="utf-8")
     assert tune().status == 0
-    flags = ["--flagfile=finetune", "--init_from=runs/a", "--train_data=turned.tsv"]
+    flags = ["--flagfile=finetune", "--init_from=runs/a", "--train_data=turned.tsv", "--blend=1"]
     assert cli("train", *flags, "--model_dir=runs/c").status == 0
     assert len({RunFolder(f"runs/{name}").info().corpus.train_digest for name in "bc"}) == 1
 
@@ -131,5 +175,6 @@ def test_a_published_model_is_tuned_in_its_datas_direction_and_exported(cli, tmp
     served = tf.saved_model.load(tmp_path / "export/1").signatures["serving_default"]
     texts = [source for source, _ in tiny.pairs(3)]
     translations = [text.decode() for text in served(tf.constant(texts))["translation"].numpy()]
-    assert translations == Translator.load(tmp_path / "run").translate(texts)
+    own = Translator.load(tmp_path / "run", engine="tensorflow", protect=False)
+    assert translations == own.translate(texts)
     assert cli("compare", tmp_path / "run", f"--output={tmp_path}/report.html").status == 0

@@ -44,7 +44,9 @@ def test_greedy_text_scores_and_alignment_are_tensorflows(make, tmp_path):
     assert theirs.translate(TEXTS) == ours.translate(TEXTS)
     source, target = trained.vocabularies
     pair = source.framed(*source.encode(["The dog."])), target.framed(*target.encode(["Der Hund."]))
-    np.testing.assert_allclose(theirs.engine.align(*pair), ours.engine.align(*pair), atol=1e-4)
+    pairs = [pair, (source.framed(*source.encode(TEXTS[:1])), pair[1][1:])]  # Of other lengths.
+    for their, our in zip(theirs.engine.align(pairs), ours.engine.align(pairs), strict=True):
+        np.testing.assert_allclose(their, our, atol=1e-4)
 
 
 def test_a_beam_has_tensorflows_text_and_the_papers_scores(shipped):

@@ -1,0 +1,60 @@
+"""The weighted mean of a fine-tuned model and its base model (Wortsman et al. 2022).
+
+Fine-tuning costs a model some of what it knew. The mean gets most of that back, and keeps most of
+what was learned.
+"""
+
+import dataclasses
+import logging
+
+from t2t_keras.storage.formats import read_arrays
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.storage.weights import Weights, named_variables
+from t2t_keras.training.preparation import Prepared
+from t2t_keras.training.trials import Trial
+from t2t_keras.translation.translator import Translator
+
+SHARES = (0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
+# A smaller share forgets less, which no dev set shows in full. So it may lose this part of the
+# best share's gain in the dev loss, but no more than this many nats.
+LOSS_OF_GAIN, LOSS_IN_NATS = 0.1, 0.05
+# Pairs from among the training pairs show no forgetting at all.
+LEEWAY_WITHOUT_FILES = 3
+
+log = logging.getLogger(__name__)
+
+
+def blended(run: Prepared, tuned: TrainedModel) -> tuple[TrainedModel, float | None]:
+    """And the share of the fine-tuned weights, if the run has a base model."""
+    if not run.folder.base.exists():
+        return tuned, None
+    base, share = read_arrays(run.folder.base), run.info.settings.training.blend
+    if share is None:
+        leeway = LEEWAY_WITHOUT_FILES if run.texts.held[0].is_dev_like_training else 1
+        share = least_good_share(_dev_losses(run, tuned, base), leeway)
+    log.info(f"The final model is {share:.0%} fine-tuned weights and {1 - share:.0%} base model.")
+    weights = {**tuned.weights, **_mean(base, tuned, share)}
+    return dataclasses.replace(tuned, weights=weights), share
+
+
+def least_good_share(losses: dict[float, float], leeway: float) -> float:
+    """`losses` has the dev loss of each share, and of the base model as share 0."""
+    best = min(losses[share] for share in SHARES)
+    allowed = leeway * min(LOSS_OF_GAIN * max(0, losses[0] - best), LOSS_IN_NATS)
+    return next(share for share in SHARES if losses[share] <= best + allowed)
+
+
+def _dev_losses(run: Prepared, tuned: TrainedModel, base: Weights) -> dict[float, float]:
+    translator = Translator(tuned.with_decoding(engine="tensorflow"))
+    variables = named_variables(translator.model)
+    trial, losses = Trial(translator, [each.dev for each in run.texts.held]), {}
+    for share in (0, *SHARES):
+        for name, array in _mean(base, tuned, share).items():
+            variables[name].assign(array)
+        losses[share] = trial.cross_entropy()
+    return losses
+
+
+def _mean(base: Weights, tuned: TrainedModel, share: float) -> Weights:
+    trained = {name: tuned.weights[name] for name in base}
+    return {name: each + (1 - share) * (base[name] - each) for name, each in trained.items()}

@@ -1,0 +1,71 @@
+"""Other ways to put a sentence to the model, each for the faults that it can cure."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from t2t_keras.text import checks, clauses, mending
+from t2t_keras.text.casing import in_small_letters, with_capitals_of
+from t2t_keras.text.numbers import lost_numbers
+from t2t_keras.text.punctuation import loses_brackets, lost_signs
+from t2t_keras.text.sentences import MASK
+from t2t_keras.translation.candidates import Sentence
+
+NOT_CURED_BY_CUTTING = {checks.PLACEHOLDER, checks.TERM, checks.SIGNS}
+
+
+class Try(NamedTuple):
+    sentence: Sentence
+    source: str  # What the model is asked.
+    back: Callable[[str], str] = str  # From its answer to a translation of the sentence.
+
+
+def second_tries(sentence: Sentence) -> Iterator[Try]:
+    source, best = sentence.source, sentence.best()
+    if checks.TERM in best.flags:
+        yield Try(sentence, mending.with_terms_in_source(source, sentence.terms))
+    if checks.NUMBERS in best.flags or checks.SIGNS in best.flags:
+        yield from _with_masks(sentence, best.text)
+    if {checks.UNCHANGED, checks.LOOP, checks.LIMIT} & set(best.flags):
+        yield from _as_plain_sentence(sentence)
+
+
+def _with_masks(sentence: Sentence, failed: str) -> Iterator[Try]:
+    """For the numbers and signs that were lost. One inside a word, as in 1st, has to stay."""
+    source = masked = sentence.source
+    spans = [number[:2] for number in lost_numbers(source, failed)] + lost_signs(source, failed)
+    first = max(map(int, MASK.findall(source)), default=0) + 1
+    hidden = {}
+    for number, (start, end) in reversed(list(enumerate(sorted(spans), first))):
+        text, neighbours = source[start:end], source[start - 1 : start] + source[end : end + 1]
+        if text[-1].isdecimal() and any(each.isascii() and each.isalpha() for each in neighbours):
+            continue
+        hidden[str(number)] = text
+        space_before, space_after = (
+            " " * each.isalnum() for each in (source[start - 1 : start], source[end : end + 1])
+        )
+        masked = f"{masked[:start]}{space_before}X{number}{space_after}{masked[end:]}"
+    if hidden:
+        yield Try(sentence, masked, lambda text: MASK.sub(lambda x: hidden.get(x[1], x[0]), text))
+
+
+def _as_plain_sentence(sentence: Sentence) -> Iterator[Try]:
+    """A model has seen few labels and headlines, and tends to copy them."""
+    source = sentence.source
+    words = source.rstrip(" .:…")
+    ending = source[len(words) :]
+
+    def back(text: str) -> str:
+        return with_capitals_of(source, text.rstrip(" .:…") + ending)
+
+    variants = [in_small_letters(words), f"{words[:1].upper()}{in_small_letters(words)[1:]}."]
+    yield from (Try(sentence, each, back) for each in variants if each != source)
+
+
+def cut(sentence: Sentence) -> list[str]:
+    """Texts to translate apart, with what is copied between them. One text if that is no help."""
+    best = sentence.best()
+    if loses_brackets(sentence.source, best.text):
+        return clauses.around_brackets(sentence.source)
+    if set(best.flags) - NOT_CURED_BY_CUTTING:
+        return clauses.halves(sentence.source)
+    return [sentence.source]
