@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.cli.console import log_to_stderr
-from t2t_keras.errors import UserError
 
 
 def run(main: Callable[[], None]) -> None:

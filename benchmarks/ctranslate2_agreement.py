@@ -8,7 +8,8 @@ import command
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.evaluation.outputs import read_test_set, reading_for
 from t2t_keras.evaluation.scores import bleu
-from t2t_keras.loading import load_trained_model
+from t2t_keras.pretrained.loading import open_model
+from t2t_keras.storage.directions import with_direction
 from t2t_keras.translation.translator import Translator
 
 SIDES = {
@@ -27,7 +28,7 @@ def main() -> None:
     parser.add_argument("--lines", type=command.positive, default=1000, help="The first so many.")
     flags = parser.parse_args()
     import_tensorflow_quietly()
-    model = load_trained_model(flags.model_dir, flags.source_lang, flags.target_lang)
+    model = with_direction(open_model(flags.model_dir), flags.source_lang, flags.target_lang)
     pairs = read_test_set([flags.test_data], reading_for(model.info))[: flags.lines]
     sources, references = zip(*pairs, strict=True)
 

@@ -16,10 +16,11 @@ from environments import peer_python
 from turns import Side, Turn, describe_ratio, median_speed, take_turns
 
 from t2t_keras.cli.console import import_tensorflow_quietly
-from t2t_keras.config import ReadConfig
+from t2t_keras.config.data import ReadConfig
 from t2t_keras.corpus.reading import read_pairs
-from t2t_keras.loading import load_trained_model
-from t2t_keras.serving.ctranslate2 import export_ctranslate2
+from t2t_keras.export.ctranslate2 import export_ctranslate2
+from t2t_keras.pretrained.loading import open_model
+from t2t_keras.storage.directions import with_direction
 from t2t_keras.storage.trained import TrainedModel
 
 BEAM_SIZE = 4
@@ -80,7 +81,7 @@ def base_cases() -> tuple[TrainedModel, list[Case]]:
 
 def trained_cases(model_dir: str, data: str | None) -> tuple[TrainedModel, list[Case]]:
     pairs = read_pairs([command.multi30k_files(data, "val")], ReadConfig(), Counter())
-    model = load_trained_model(model_dir)
+    model = with_direction(open_model(model_dir)).in_memory()
     texts = [pair.source for pair in pairs]
     lengths = dict(zip(texts, map(len, model.vocabularies.source.encode(texts)), strict=True))
     by_length = sorted(texts, key=lengths.__getitem__)
@@ -92,7 +93,7 @@ def trained_cases(model_dir: str, data: str | None) -> tuple[TrainedModel, list[
 
 
 def measure(model: TrainedModel, cases: list[Case], turns: int) -> list[dict[str, list[Turn]]]:
-    from t2t_keras.serving.export import export_saved_model
+    from t2t_keras.export.saved_model import export_saved_model
 
     model = model.with_decoding(beam_size=BEAM_SIZE, batch_size=BATCH_SIZE)
     python = peer_python("ctranslate2")

@@ -20,8 +20,8 @@ import command
 from environments import ROOT, peer_python
 from trainer import MAXRSS_BYTES
 
-from t2t_keras.corpus.lines import read_sentences
 from t2t_keras.evaluation.scores import bleu
+from t2t_keras.formats.lines import read_sentences
 
 OURS = "t2t-keras"
 T2T_KERAS = [sys.executable, "-m", "t2t_keras.cli"]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 
 ROOT = Path(__file__).resolve().parent.parent
 REQUIREMENTS = {

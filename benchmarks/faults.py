@@ -14,7 +14,7 @@ import command
 import numpy as np
 from trainer import Trainer
 
-from t2t_keras.files import PARTIAL
+from t2t_keras.base.files import PARTIAL
 from t2t_keras.storage.runs import RunFolder
 
 STEPS = 400

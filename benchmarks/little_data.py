@@ -12,7 +12,7 @@ from pathlib import Path
 import command
 
 from t2t_keras import Translator
-from t2t_keras.corpus.lines import read_lines
+from t2t_keras.formats.lines import read_lines
 from t2t_keras.storage.runs import Result, RunFolder
 
 Rows = Iterator[tuple[str, str]]

@@ -7,15 +7,16 @@ from pathlib import Path
 from worker import Job, serve
 
 from t2t_keras.cli.console import import_tensorflow_quietly
-from t2t_keras.config import RunConfig, TransformerConfig
-from t2t_keras.data.records import Records
+from t2t_keras.config.model import TransformerConfig
+from t2t_keras.config.run import RunConfig
+from t2t_keras.training.data.records import Records
 
 
 def updates(job: Job) -> Iterator[int]:
     import_tensorflow_quietly()
-    from t2t_keras.data.updates import Place, Updates, count_tokens
     from t2t_keras.training.architecture import is_frozen
     from t2t_keras.training.cluster import Cluster
+    from t2t_keras.training.data.updates import Place, Updates, count_tokens
     from t2t_keras.training.step import TrainStep
 
     config = RunConfig.from_dict(job["config"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import tensorflow as tf
 from worker import cores
 
-from t2t_keras.config import TransformerConfig
+from t2t_keras.config.model import TransformerConfig
 
 SIZE = 2048
 

@@ -16,7 +16,7 @@ import sacrebleu
 from babel.messages.pofile import read_po
 
 from t2t_keras import Translator
-from t2t_keras.corpus.lines import read_sentences
+from t2t_keras.formats.lines import read_sentences
 from t2t_keras.text.checks import PLACEHOLDER
 
 Rows = Iterator[tuple[str, str]]

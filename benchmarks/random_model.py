@@ -3,12 +3,14 @@
 import random
 import string
 
-from t2t_keras.config import DecodingConfig, StackConfig, TransformerConfig
-from t2t_keras.data.sentence_pieces import learn_vocabulary
-from t2t_keras.data.vocabulary import WORD_START, Vocabularies, Vocabulary
-from t2t_keras.model import Transformer
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.model import StackConfig, TransformerConfig
+from t2t_keras.model.transformer import Transformer
+from t2t_keras.model.weights import named_variables, read_variables
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
-from t2t_keras.storage.weights import named_variables, read_variables
+from t2t_keras.text.cleaning import WORD_START
+from t2t_keras.vocabulary.sentence_pieces import learn_vocabulary
+from t2t_keras.vocabulary.vocabulary import Vocabularies, Vocabulary
 
 VOCAB_SIZE = 37_000
 

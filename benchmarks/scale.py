@@ -14,12 +14,12 @@ import command
 from trainer import Trainer
 
 from t2t_keras.cli.console import import_tensorflow_quietly
-from t2t_keras.config import ReadConfig
+from t2t_keras.config.data import ReadConfig
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.reading import read_pairs
-from t2t_keras.data.records import Records
 from t2t_keras.storage.checkpoints import STATE
 from t2t_keras.storage.runs import RunFolder
+from t2t_keras.training.data.records import Records
 
 A_STEP = r"^step [\d,]+  loss"
 
@@ -64,7 +64,7 @@ def measure(pairs: list[Pair], count: int, folder: Path) -> list[str]:
 def move_late_into_the_epoch(folder: Path) -> None:
     """Training would take hours to get there, so the checkpoint's place in the data is edited."""
     import_tensorflow_quietly()
-    from t2t_keras.data.updates import BLOCK_PAIRS
+    from t2t_keras.training.data.updates import BLOCK_PAIRS
 
     run = RunFolder(folder / "run")
     records = Records(next(folder.glob("cache/records/*/counts.json")).parent)

@@ -30,9 +30,9 @@ import requests
 from environments import ROOT
 
 from t2t_keras import Translator
-from t2t_keras.config import ReadConfig
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import ReadConfig
 from t2t_keras.corpus.reading import read_pairs
-from t2t_keras.errors import UserError
 from t2t_keras.storage.exports import find_export
 
 SENTENCES = 2000

@@ -9,7 +9,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 
 TRAIN = Path(__file__).resolve().parents[1] / "bin" / "train.py"
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024

@@ -16,18 +16,14 @@ from turns import Side, Turn, describe_ratio, median_speed, take_turns
 from worker import Job
 
 from t2t_keras.cli.console import import_tensorflow_quietly
-from t2t_keras.config import (
-    DataConfig,
-    HardwareConfig,
-    ModelConfig,
-    RunConfig,
-    TrainingConfig,
-    TransformerConfig,
-)
+from t2t_keras.config.data import DataConfig
+from t2t_keras.config.model import ModelConfig, TransformerConfig
+from t2t_keras.config.run import RunConfig
+from t2t_keras.config.training import HardwareConfig, TrainingConfig
 from t2t_keras.corpus.texts import prepare_texts
-from t2t_keras.data.prepare import prepare_records, prepare_vocabularies
-from t2t_keras.data.records import encode_pairs
 from t2t_keras.training.architecture import planned_architecture, with_vocabularies
+from t2t_keras.training.data.encoding import prepare_records, prepare_vocabularies
+from t2t_keras.vocabulary.vocabulary import encode_pairs
 
 BATCH_TOKENS = 1800
 PEER_BATCHES = 16

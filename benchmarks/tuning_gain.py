@@ -11,7 +11,7 @@ from pathlib import Path
 import command
 
 from t2t_keras import Translator
-from t2t_keras.config import ReadConfig
+from t2t_keras.config.data import ReadConfig
 from t2t_keras.corpus.reading import read_pairs
 from t2t_keras.evaluation.scores import bleu
 

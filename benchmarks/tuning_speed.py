@@ -14,8 +14,8 @@ from t2t_keras.cli import flags as command_line
 from t2t_keras.cli import train
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.corpus.texts import prepare_texts
-from t2t_keras.data.prepare import prepare_records, training_pairs
-from t2t_keras.data.records import encode_pairs
+from t2t_keras.training.data.encoding import prepare_records, training_pairs
+from t2t_keras.vocabulary.vocabulary import encode_pairs
 
 PEER_BATCHES = 8  # A turn takes each of them once.
 

@@ -8,9 +8,9 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from t2t_keras.config import ReadConfig
-from t2t_keras.corpus.lines import read_lines
+from t2t_keras.config.data import ReadConfig
 from t2t_keras.corpus.reading import read_pairs
+from t2t_keras.formats.lines import read_lines
 
 MOST_WORDS = 40
 ENOUGH = 30  # A line is left out once each of its words has come this often.

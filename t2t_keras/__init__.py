@@ -2,12 +2,7 @@
 
 import importlib
 import os
-import sys
 from typing import Any
-
-from t2t_keras.moved import OldNames
-
-sys.meta_path.insert(0, OldNames())
 
 # The training loop and the export are TensorFlow's, whatever ~/.keras/keras.json says.
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")
@@ -16,19 +11,19 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 # Imported on first use, so that commands that need no TensorFlow start at once.
 _HOMES = {
-    "UserError": "errors",
-    "DataConfig": "config",
-    "DecodingConfig": "config",
-    "HardwareConfig": "config",
-    "ModelConfig": "config",
-    "RunConfig": "config",
-    "StackConfig": "config",
-    "TrainingConfig": "config",
-    "TransformerConfig": "config",
-    "register": "plugins",
+    "UserError": "base.errors",
+    "DataConfig": "config.data",
+    "DecodingConfig": "config.decoding",
+    "HardwareConfig": "config.training",
+    "ModelConfig": "config.model",
+    "RunConfig": "config.run",
+    "StackConfig": "config.model",
+    "TrainingConfig": "config.training",
+    "TransformerConfig": "config.model",
+    "register": "base.plugins",
     "PositionScheme": "layers.positions",
     "SmoothedCrossEntropy": "training.loss",
-    "Transformer": "model",
+    "Transformer": "model.transformer",
     "Translator": "translation.translator",
     "train": "training.run",
 }

@@ -65,13 +65,13 @@ def cli(capsys):
 @pytest.fixture
 def no_export(monkeypatch):
     """Runs end as they do without TF Text, which saves seconds."""
-    monkeypatch.setattr("t2t_keras.training.ending.can_export", lambda: False)
+    monkeypatch.setattr("t2t_keras.training.final_model.can_export", lambda: False)
 
 
 @pytest.fixture
 def plugged_in():
     """The file of some parts, which are registered until the test ends."""
-    from t2t_keras import plugins
+    from t2t_keras.base import plugins
 
     plugins.load(path := ROOT / "tests" / "plugin.py")
     yield path
@@ -79,7 +79,7 @@ def plugged_in():
 
 
 def forget_plugins():
-    from t2t_keras import plugins
+    from t2t_keras.base import plugins
 
     plugins._loaded.clear()
     for kind, parts in plugins.PARTS.items():

@@ -7,7 +7,7 @@ import string
 import numpy as np
 
 from t2t_keras import Translator
-from t2t_keras.config import DecodingConfig
+from t2t_keras.config.decoding import DecodingConfig
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.text.splitting import Hypothesis
 from tests import tiny

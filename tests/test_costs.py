@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from t2t_keras.costs import count_parameters, training_flops
-from t2t_keras.model import Transformer
+from t2t_keras.model.costs import count_parameters, training_flops
+from t2t_keras.model.transformer import Transformer
 from tests import tiny
 
 ODD = tiny.architecture(tied=False, norm="pre", positions="learned", d_k=5, d_v=3)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from t2t_keras import SmoothedCrossEntropy, StackConfig, Transformer, TransformerConfig
-from t2t_keras.storage.weights import named_variables, read_variables
+from t2t_keras.model.weights import named_variables, read_variables
 from t2t_keras.training.schedule import PaperSchedule
 from tests import tiny
 from tests.layers.paper import Paper

@@ -8,7 +8,8 @@ import pytest
 import tensorflow as tf
 
 import t2t_keras
-from t2t_keras import Translator, UserError, plugins
+from t2t_keras import Translator, UserError
+from t2t_keras.base import plugins
 from t2t_keras.decoding.agreement import check_plugged_in_parts
 from tests import tiny
 from tests.conftest import forget_plugins

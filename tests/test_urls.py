@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import t2t_keras
-from t2t_keras.errors import UserError
-from t2t_keras.files import is_url, refuse_url
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import is_url, refuse_url
 from tests import tiny
 
 

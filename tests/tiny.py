@@ -10,19 +10,22 @@ from pathlib import Path
 
 import numpy as np
 
-from t2t_keras.config import DecodingConfig, StackConfig, TransformerConfig
-from t2t_keras.corpus.builtin import generate
-from t2t_keras.corpus.trees import parse_tree
-from t2t_keras.data.sentence_pieces import learn_vocabulary
-from t2t_keras.data.tree_vocabulary import (
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.model import StackConfig, TransformerConfig
+from t2t_keras.corpus.datasets.builtin import generate
+from t2t_keras.formats.trees import parse_tree
+from t2t_keras.model.weights import assign_variables, named_variables, read_variables
+from t2t_keras.pretrained.loading import open_model
+from t2t_keras.storage.directions import with_direction
+from t2t_keras.storage.trained import ModelInfo, TrainedModel
+from t2t_keras.vocabulary.sentence_pieces import learn_vocabulary
+from t2t_keras.vocabulary.trees import (
     TreeVocabulary,
     WordVocabulary,
     bracket_ids,
     learn_tree_vocabulary,
 )
-from t2t_keras.data.vocabulary import Vocabularies
-from t2t_keras.storage.trained import ModelInfo, TrainedModel
-from t2t_keras.storage.weights import assign_variables, named_variables, read_variables
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 ROOT = Path(__file__).resolve().parents[1]
 SHIPPED = ROOT / "saved_models" / "tatoeba_en_de"
@@ -35,6 +38,11 @@ RUN_FLAGS = """
 """.split()  # noqa: SIM905
 
 
+def load(path, source_lang="", target_lang=""):
+    """The model in one direction, with its weights read."""
+    return with_direction(open_model(path), source_lang, target_lang).in_memory()
+
+
 def architecture(vocab_size=30, tied=True, **shape):
     stack = StackConfig(vocab_size=vocab_size, **SHAPE | shape)
     return TransformerConfig(encoder=stack, decoder=stack, share_embeddings=tied, tie_output=tied)
@@ -42,7 +50,7 @@ def architecture(vocab_size=30, tied=True, **shape):
 
 def random_model(config):
     """Gains and biases are random too, so that a mix-up of two of them shows."""
-    from t2t_keras.model import Transformer
+    from t2t_keras.model.transformer import Transformer
 
     model, random = Transformer(config), np.random.default_rng(0)
     variables = named_variables(model)

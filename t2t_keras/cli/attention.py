@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import MODEL_HELP, DirectionFlags, decoding_flags, load_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
-from t2t_keras.errors import UserError
-from t2t_keras.options import Options, one_input, option
+from t2t_keras.config.options import Options, one_input, option
+from t2t_keras.evaluation.pictures import write_picture
+from t2t_keras.translation.translator import Translator
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,8 +40,6 @@ def run(given: Given) -> None:
         if path.suffix.lower() not in (".png", ".svg", ".html"):
             raise UserError(f"--output={path} is not allowed: end it in .png, .svg or .html.")
     trained = load_model(given, engine="tensorflow")  # The other engine gives only one layer.
-    from t2t_keras.evaluation.pictures import write_picture
-    from t2t_keras.translation.translator import Translator
 
     attention = Translator(trained).attention(flags.text, flags.translation or None)
     for path in paths:

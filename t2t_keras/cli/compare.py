@@ -4,13 +4,15 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import refuse_url
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
-from t2t_keras.config import ReadConfig
-from t2t_keras.errors import UserError
-from t2t_keras.files import refuse_url
-from t2t_keras.options import Options, option
+from t2t_keras.config.data import ReadConfig
+from t2t_keras.config.options import Options, option
+from t2t_keras.experiments.compared import read_runs, retest_runs
+from t2t_keras.experiments.report import write_report
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +37,6 @@ def run(given: Given) -> None:
     output = Path(flags.output).expanduser()
     if output.suffix.lower() != ".html":
         raise UserError(f"--output={output} is not allowed: end it in .html.")
-    from t2t_keras.experiments.compared import read_runs, retest_runs
-    from t2t_keras.experiments.report import write_report
 
     if flags.test_data:
         import_tensorflow_quietly()

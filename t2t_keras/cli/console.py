@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
-from t2t_keras.errors import require_tensorflow_backend
-from t2t_keras.markup import printable
-from t2t_keras.progress import without_stderr
+from t2t_keras.base.errors import require_tensorflow_backend
+from t2t_keras.base.markup import printable
+from t2t_keras.base.progress import without_stderr
 
 
 class _Handler(logging.Handler):

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from t2t_keras.cli import flags
 from t2t_keras.cli.streams import json_line
-from t2t_keras.config import ReadConfig
+from t2t_keras.config.data import ReadConfig
+from t2t_keras.config.options import Options, option
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.options import Options, option
+from t2t_keras.corpus.report import check_corpus
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,8 +29,6 @@ FLAGS = flags.group(CorpusFlags) | flags.group(ReadConfig)
 def run(given: flags.Given) -> None:
     given.require("data")
     chosen, config = given.build(CorpusFlags), given.build(ReadConfig)
-
-    from t2t_keras.corpus.report import check_corpus
 
     held = {"dev": chosen.dev_data, "test": chosen.test_data}
     check_corpus(chosen.data, held, config, _print if chosen.pairs else lambda pair: None)

@@ -4,14 +4,17 @@ import dataclasses
 import json
 from typing import Any
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import DECODING_FLAGS, DirectionFlags, open_given_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
-from t2t_keras.config import DataConfig, DecodingConfig, ReadConfig
-from t2t_keras.errors import UserError
-from t2t_keras.options import Options, one_input, option
-from t2t_keras.tasks import TASKS
+from t2t_keras.config.data import DataConfig, ReadConfig
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.options import Options, one_input, option
+from t2t_keras.evaluation.outputs import read_test_split, reading_for
+from t2t_keras.evaluation.tasks import SCORERS, score_model
+from t2t_keras.storage.directions import with_direction
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -66,14 +69,12 @@ def run(given: Given) -> None:
 def _score_files(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
     given.require("hypotheses", "references")
     reading = given.build(ReadConfig)
-    task = TASKS[reading.task]
-    return task.report_on_files(flags.hypotheses, flags.references, reading, flags.evalb_params)
+    return SCORERS[reading.task].of_files(
+        flags.hypotheses, flags.references, reading, flags.evalb_params
+    )
 
 
 def _score_model(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
-    from t2t_keras.directions import with_direction
-    from t2t_keras.evaluation.outputs import read_test_split, reading_for
-    from t2t_keras.evaluation.reports import score_model
 
     if flags.dataset and flags.test_data:
         raise UserError("--dataset and --test_data each name a test set: remove one.")

@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import refuse_url
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import MODEL_HELP, DirectionFlags, decoding_flags, open_given_model
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
-from t2t_keras.config import DecodingConfig
-from t2t_keras.errors import UserError
-from t2t_keras.files import refuse_url
-from t2t_keras.options import Options, one_input, option
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.options import Options, one_input, option
+from t2t_keras.engines.choice import with_settings
+from t2t_keras.export.ctranslate2 import export_ctranslate2
+from t2t_keras.storage.copies import own_export_dir
+from t2t_keras.storage.directions import with_direction, with_directions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,9 +43,6 @@ def run(given: Given) -> None:
     if flags.format == "ctranslate2" and given.values.get("engine") == "tensorflow":
         raise UserError("A CTranslate2 export runs on that engine alone: remove --engine.")
     refuse_url("export_dir", flags.export_dir)
-    from t2t_keras.directions import with_direction, with_directions
-    from t2t_keras.storage.copies import own_export_dir
-    from t2t_keras.translation.engine import with_settings
 
     trained = open_given_model(given)
     narrow = with_direction if trained.is_published else with_directions
@@ -50,13 +51,11 @@ def run(given: Given) -> None:
     trained = with_settings(trained, **decoding).in_memory()
     chosen, default = Path(flags.export_dir).expanduser(), own_export_dir(flags.model_dir)
     if flags.format == "ctranslate2":
-        from t2t_keras.serving.ctranslate2 import export_ctranslate2
-
         # Apart from the SavedModels, where a server would take it for their newest version.
         export_dir = chosen if flags.export_dir else Path(f"{default}_ctranslate2")
         print(export_ctranslate2(trained, export_dir, flags.quantization))
     else:
         import_tensorflow_quietly()
-        from t2t_keras.serving.export import export_saved_model
+        from t2t_keras.export.saved_model import export_saved_model
 
         print(export_saved_model(trained, chosen if flags.export_dir else default))

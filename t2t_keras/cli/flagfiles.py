@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from t2t_keras.corpus.charsets import read_text
-from t2t_keras.corpus.unpacking import DataFile
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.formats.charsets import read_text
+from t2t_keras.formats.unpacking import DataFile
 
 # Flags that are parsed together, after the file and line that they came from, if any.
 Run = tuple[str | None, list[str]]

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from absl import flags
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.cli.flagfiles import Run, expand
-from t2t_keras.errors import UserError
-from t2t_keras.options import Options
+from t2t_keras.config.options import Options
 
 Config = TypeVar("Config", bound=Options)
 Field = dataclasses.Field[Any]

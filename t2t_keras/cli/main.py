@@ -6,12 +6,13 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 from typing import NoReturn
 
+from t2t_keras.base.errors import UserError, naming_lack_of_memory
 from t2t_keras.cli import flags
 from t2t_keras.cli.console import log_to_stderr, quiet_tensorflow
 from t2t_keras.cli.plugins import load_plugins
-from t2t_keras.errors import UserError, naming_lack_of_memory
 
 # Each is a module of this package with `FLAGS` and `run`, and imports nothing heavy until it runs.
 COMMANDS = {
@@ -67,8 +68,6 @@ def _dispatch(arguments: Sequence[str]) -> int:
         return 0
     name, *rest = arguments
     if "--version" in arguments:
-        from importlib.metadata import version
-
         print(f"t2t-keras {version('t2t-keras')}")
         return 0
     if name not in COMMANDS:

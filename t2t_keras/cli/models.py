@@ -1,15 +1,16 @@
 """What the commands that use a trained model have in common."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, Groups, group
-from t2t_keras.config import DecodingConfig
-from t2t_keras.options import Options, option
-
-if TYPE_CHECKING:
-    from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.options import Options, option
+from t2t_keras.engines.choice import engine_name, with_settings
+from t2t_keras.pretrained.loading import open_model
+from t2t_keras.storage.directions import with_direction
+from t2t_keras.storage.trained import TrainedModel
 
 MODEL_HELP = "A run, an export, hf://OWNER/NAME, or a folder in the Hub's layout."
 
@@ -31,28 +32,25 @@ DECODING_FLAGS = decoding_flags()
 MODEL_FLAGS = group(DirectionFlags) | DECODING_FLAGS
 
 
-def open_given_model(given: Given) -> "TrainedModel":
+def open_given_model(given: Given) -> TrainedModel:
     """In all its directions, and with its weights still unread."""
     given.require("model_dir")
     given.build(DecodingConfig)  # A bad value is refused before any slow work.
-    from t2t_keras.loading import open_model
 
     return open_model(given.values["model_dir"], given.values.get("cache_dir", ""))
 
 
-def open_directed_model(given: Given) -> "TrainedModel":
-    from t2t_keras.directions import with_direction
+def open_directed_model(given: Given) -> TrainedModel:
 
     return with_direction(open_given_model(given), **given.of(DirectionFlags))
 
 
-def load_model(given: Given, **fixed: str) -> "TrainedModel":
+def load_model(given: Given, **fixed: str) -> TrainedModel:
     """In the direction and with the decoding settings of the flags, and then those `fixed`."""
     return ready_to_run(open_directed_model(given), **given.of(DecodingConfig) | fixed)
 
 
-def ready_to_run(trained: "TrainedModel", **decoding: Any) -> "TrainedModel":
-    from t2t_keras.translation.engine import engine_name, with_settings
+def ready_to_run(trained: TrainedModel, **decoding: Any) -> TrainedModel:
 
     trained = with_settings(trained, **decoding)
     if engine_name(trained) == "ctranslate2":

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from t2t_keras import plugins
+from t2t_keras.base import plugins
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.options import Options, option
+from t2t_keras.config.options import Options, option
 
 
 # Apart from `RunConfig`, so that no folder can have a file run.

@@ -9,8 +9,15 @@ from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import MODEL_HELP, DirectionFlags, open_given_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.cli.streams import json_line
-from t2t_keras.config import DecodingConfig, ReadConfig
-from t2t_keras.options import Options, one_input, option
+from t2t_keras.config.data import ReadConfig
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.options import Options, one_input, option
+from t2t_keras.corpus import checks
+from t2t_keras.corpus.reading import read_pairs
+from t2t_keras.evaluation.outputs import reading_for
+from t2t_keras.storage.directions import with_direction
+from t2t_keras.translation.scoring import likelihoods
+from t2t_keras.translation.translator import Translator
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +39,6 @@ FLAGS |= PLUGIN_FLAGS
 def run(given: Given) -> None:
     flags = given.build(ScoreFlags)
     given.require("model_dir", "data")
-    from t2t_keras.corpus import checks
-    from t2t_keras.corpus.reading import read_pairs
-    from t2t_keras.directions import with_direction
-    from t2t_keras.evaluation.outputs import reading_for
-    from t2t_keras.translation.scoring import mean_log_probabilities
-    from t2t_keras.translation.translator import Translator
 
     trained = with_direction(open_given_model(given), **given.of(DirectionFlags))
     dropped: Counter[str] = Counter()
@@ -46,8 +47,8 @@ def run(given: Given) -> None:
         raise checks.no_pairs(f"--data={flags.data[0]}", dropped)
     translator = Translator(ready_to_run(trained, **given.of(DecodingConfig)))
     scored, shown = itertools.tee(itertools.chain([first], pairs))
-    scores = mean_log_probabilities(translator.trained, translator.engine, scored)
+    scores = likelihoods(translator.trained, translator.engine, scored)
     for score, pair in zip(scores, shown, strict=True):
-        print(json_line(pair._asdict() | {"score": score}))
+        print(json_line(pair._asdict() | {"score": score.mean}))
     if dropped:
         log.info(f"Dropped: {checks.describe_dropped(dropped)}.")

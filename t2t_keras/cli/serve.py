@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
-from t2t_keras.config import ServerConfig
-from t2t_keras.options import Options, option
+from t2t_keras.config.options import Options, option
+from t2t_keras.config.server import ServerConfig
+from t2t_keras.server.startup import serve
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,5 @@ def run(given: Given) -> None:
     config = ServerConfig(
         **given.of(ServerConfig) | {"model_dir": first, "more_model_dirs": others}
     )
-    from t2t_keras.server.running import serve
 
     serve(config)

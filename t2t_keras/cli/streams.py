@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from t2t_keras.files import create_with_mode_of
+from t2t_keras.base.files import create_with_mode_of
 
 PAUSE_SECONDS = 0.002
 # JSON allows these raw, but many programs would break the line at them.

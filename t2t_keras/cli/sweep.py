@@ -9,15 +9,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import cache_root
+from t2t_keras.base.markup import markdown_table
 from t2t_keras.cli import train
 from t2t_keras.cli.flagfiles import Run, find, read_sweep
 from t2t_keras.cli.flags import Given, group, parse_runs
 from t2t_keras.cli.plugins import PLUGIN_FLAGS, PluginFlags, load_plugins
-from t2t_keras.config import RunConfig, default_export_dir, default_model_dir
-from t2t_keras.errors import UserError
-from t2t_keras.files import cache_root
-from t2t_keras.markup import markdown_table
-from t2t_keras.options import Options, option
+from t2t_keras.config.options import Options, option
+from t2t_keras.config.run import RunConfig, default_export_dir, default_model_dir
+from t2t_keras.experiments.compared import read_runs
+from t2t_keras.experiments.report import write_report
+from t2t_keras.experiments.sweep import planned_parameters, run_sweep
+from t2t_keras.training.folders import refuse_urls
 from t2t_keras.training.signals import Interrupted, caught_signals
 
 log = logging.getLogger(__name__)
@@ -36,8 +40,6 @@ ARGUMENTS = "SWEEP_FILE"
 
 
 def run(given: Given) -> int:
-    from t2t_keras.experiments.sweep import planned_parameters, run_sweep
-    from t2t_keras.training.places import refuse_urls
 
     flags = given.build(SweepFlags)
     if len(given.arguments) != 1:
@@ -108,8 +110,6 @@ def _train_in_own_process(config: RunConfig, plugins: Sequence[str] = ()) -> int
 
 
 def _report(folders: list[str], page: Path) -> None:
-    from t2t_keras.experiments.compared import read_runs
-    from t2t_keras.experiments.report import write_report
 
     try:
         print(write_report(read_runs(folders), page))

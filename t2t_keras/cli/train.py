@@ -5,21 +5,23 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from t2t_keras import plugins
+from t2t_keras.base import plugins
+from t2t_keras.base.errors import UserError
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
-from t2t_keras.config import (
-    DataConfig,
-    DecodingConfig,
-    HardwareConfig,
-    ModelConfig,
-    RunConfig,
-    TrainingConfig,
-    default_model_dir,
-)
-from t2t_keras.errors import UserError
-from t2t_keras.options import Options
+from t2t_keras.config.data import DataConfig
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.model import ModelConfig
+from t2t_keras.config.options import Options
+from t2t_keras.config.run import RunConfig, default_model_dir
+from t2t_keras.config.tasks import LABELS
+from t2t_keras.config.training import HardwareConfig, TrainingConfig
+from t2t_keras.storage.copies import inherited_places
+from t2t_keras.storage.remote import Remote
+from t2t_keras.storage.runs import RunFolder
+from t2t_keras.training.folders import refuse_urls
+from t2t_keras.training.signals import Interrupted
 
 PARTS: dict[str, type[Options]] = {
     "data": DataConfig,
@@ -36,9 +38,7 @@ def run(given: Given) -> int:
     config = make_config(given)
     plugins.require(plugins.plugged_in(config.model, config.training))  # Before the slow import.
     import_tensorflow_quietly()
-    from t2t_keras.evaluation.tasks import LABELS
     from t2t_keras.training.run import train
-    from t2t_keras.training.signals import Interrupted
 
     try:
         result = train(config)
@@ -71,7 +71,6 @@ def run(given: Given) -> int:
 
 
 def make_config(given: Given) -> RunConfig:
-    from t2t_keras.training.places import refuse_urls
 
     settings = given.of(RunConfig)
     refuse_urls(settings.get("model_dir", ""), settings.get("export_dir", ""))
@@ -97,16 +96,12 @@ def make_config(given: Given) -> RunConfig:
 
 def _begins_with_teacher(data: dict[str, Any], model_dir: str) -> bool:
     """A teacher's pairs may be all the data of a new run."""
-    from t2t_keras.storage.runs import RunFolder
 
     return "teacher" in data and not RunFolder(Path(model_dir).expanduser()).exists()
 
 
 def _earlier_settings(model_dir: str, given: dict[str, Any]) -> dict[str, Any]:
     """A command that names no data goes on with the run's own settings, on today's devices."""
-    from t2t_keras.storage.copies import inherited_places
-    from t2t_keras.storage.remote import Remote
-    from t2t_keras.storage.runs import RunFolder
 
     folder = RunFolder(Path(model_dir).expanduser())
     if given.get("save_to") and not folder.exists():

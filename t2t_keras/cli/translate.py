@@ -7,22 +7,25 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import refuse_url
+from t2t_keras.base.progress import with_progress
 from t2t_keras.cli.flags import Given, group
 from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, open_directed_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.cli.streams import is_stream, json_line, open_output, stdin_has_paused
-from t2t_keras.config import DecodingConfig, SamplingConfig
-from t2t_keras.documents.formats import SUFFIXES, format_to_translate
-from t2t_keras.errors import UserError
-from t2t_keras.files import refuse_url
-from t2t_keras.options import Options, one_input, option
-from t2t_keras.progress import with_progress
-
-if TYPE_CHECKING:
-    from t2t_keras.storage.trained import TrainedModel
-    from t2t_keras.text.checks import Report
+from t2t_keras.config.decoding import DecodingConfig, SamplingConfig
+from t2t_keras.config.options import Options, one_input, option
+from t2t_keras.formats.charsets import no_notices
+from t2t_keras.formats.documents import SUFFIXES, format_to_translate
+from t2t_keras.formats.lines import read_sentences
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.text.accelerators import marks_in
+from t2t_keras.text.checks import Report
+from t2t_keras.translation.files import check_output
+from t2t_keras.translation.glossary_and_memory import files_of
+from t2t_keras.translation.translator import Translator
 
 STDIN_DESCRIPTOR = 0
 
@@ -77,8 +80,6 @@ def run(given: Given) -> None:
 
 
 def _check_output(given: Given, flags: TranslateFlags, kind: str) -> None:
-    from t2t_keras.translation.aids import files_of
-    from t2t_keras.translation.files import check_output
 
     source = STDIN_DESCRIPTOR if flags.input == "-" else Path(flags.input).expanduser()
     plugins = (Path(name).expanduser() for name in given.values.get("plugin", ()))
@@ -88,8 +89,8 @@ def _check_output(given: Given, flags: TranslateFlags, kind: str) -> None:
 
 
 def _translate_documents(
-    trained: "TrainedModel", given: Given, flags: TranslateFlags, kind: str
-) -> "Report":
+    trained: TrainedModel, given: Given, flags: TranslateFlags, kind: str
+) -> Report:
     if flags.n_best or flags.tags != "none":
         raise UserError(
             "--n_best and --tags are for lines: remove them, or add --input_format=lines."
@@ -97,7 +98,6 @@ def _translate_documents(
     source = Path(flags.input).expanduser()
     if flags.output == "-" and (source.is_dir() or kind == "docx"):
         raise UserError(f"{source} cannot be printed: give --output.")
-    from t2t_keras.translation.translator import Translator
 
     translator = Translator(ready_to_run(trained, **given.of(DecodingConfig)))
     options = {"glossary": flags.glossary, "memory": flags.memory, "overwrite": flags.overwrite}
@@ -111,10 +111,7 @@ def _translate_documents(
         )
 
 
-def _translate_lines(trained: "TrainedModel", given: Given, flags: TranslateFlags) -> "Report":
-    from t2t_keras.corpus.lines import read_sentences
-    from t2t_keras.text.accelerators import marks_in
-    from t2t_keras.text.checks import Report
+def _translate_lines(trained: TrainedModel, given: Given, flags: TranslateFlags) -> Report:
 
     lines: Iterable[str] = read_sentences(flags.input, flags.encoding)
     total, marks = None, None
@@ -122,7 +119,6 @@ def _translate_lines(trained: "TrainedModel", given: Given, flags: TranslateFlag
         total = sum(1 for _ in lines)  # So that a fault in its last line shows before any work.
         marks, lines = marks_in(_read_again(flags)), _read_again(flags)
     trained = ready_to_run(trained, **given.of(DecodingConfig))
-    from t2t_keras.translation.translator import Translator
 
     typing = flags.input == "-" and sys.stdin.isatty()
     if typing:
@@ -153,8 +149,6 @@ def _translate_lines(trained: "TrainedModel", given: Given, flags: TranslateFlag
 
 
 def _read_again(flags: TranslateFlags) -> Iterator[str]:
-    from t2t_keras.corpus.charsets import no_notices
-    from t2t_keras.corpus.lines import read_sentences
 
     lines = read_sentences(flags.input, flags.encoding)
     while True:

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
-from t2t_keras.corpus.charsets import no_notices
-from t2t_keras.corpus.formats import po, xliff
-from t2t_keras.corpus.formats.detection import FormatReader, reader_for
+from t2t_keras.base.errors import UserError
 from t2t_keras.corpus.locating import Part
-from t2t_keras.corpus.sides import Sides
-from t2t_keras.corpus.unpacking import DataFile
-from t2t_keras.errors import UserError
-from t2t_keras.text.languages import closeness, language_of, tag_of_locale, written_language
+from t2t_keras.formats import po_pairs, xliff_pairs
+from t2t_keras.formats.bilingual import FormatReader, reader_for
+from t2t_keras.formats.charsets import no_notices
+from t2t_keras.formats.sides import Sides
+from t2t_keras.formats.unpacking import DataFile
+from t2t_keras.text.languages import Language, closeness
 
 _DECLARED_LANGUAGES: dict[FormatReader, Callable[[DataFile, str], tuple[str, str] | None]] = {
-    po.read: po.declared_languages,
-    xliff.read: xliff.declared_languages,
+    po_pairs.read: po_pairs.declared_languages,
+    xliff_pairs.read: xliff_pairs.declared_languages,
 }
 _LOCALE = re.compile(r"[a-z]{2,3}([-_][A-Z\d]\w+)?(@\w+)?")
 
@@ -87,15 +87,17 @@ def _language_in_name(file: DataFile) -> str:
 
 
 def _locale(name: str) -> str:
-    tag = tag_of_locale(name)
-    return tag if _LOCALE.fullmatch(name) and language_of(tag) else ""
+    tag = Language.of_locale(name).label
+    return tag if _LOCALE.fullmatch(name) and Language.of(tag) else ""
 
 
 def _refuse_several_languages(catalogues: list[Catalogue]) -> None:
     # One that translates the other way is of the same two languages, and is turned when read.
-    first_source = written_language(catalogues[0].source)
+    first_source = Language.of(catalogues[0].source).written
     languages = {
-        written_language(source if source and written_language(target) == first_source else target)
+        Language.of(
+            source if source and Language.of(target).written == first_source else target
+        ).written
         for _, source, target in catalogues
     }
     if len(languages - {""}) > 1:
@@ -138,9 +140,9 @@ def _wanted(catalogues: list[Catalogue], source: str, target: str) -> list[Catal
 
 def _fit(wanted: str, label: str) -> tuple[bool, bool]:
     """`zh` takes each region that writes its usual script, and `pt_BR` takes `pt` only at need."""
-    language = language_of(wanted)
+    language = Language.of(wanted)
     is_exact = bool(language and language.variant) and closeness(wanted, label) == 2
-    return written_language(wanted) == written_language(label), is_exact
+    return Language.of(wanted).written == Language.of(label).written, is_exact
 
 
 def _targets(catalogues: Iterable[Catalogue]) -> str:

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from t2t_keras.config import ReadConfig
-from t2t_keras.corpus.charsets import guessed_encoding
-from t2t_keras.corpus.formats import po, records, tmx, xliff, xlsx
-from t2t_keras.corpus.formats.detection import reader_for
+from t2t_keras.config.data import ReadConfig
+from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus.locating import locate
-from t2t_keras.tasks import TASKS
+from t2t_keras.formats import po_pairs, records, tmx, xliff_pairs, xlsx
+from t2t_keras.formats.bilingual import reader_for
+from t2t_keras.formats.charsets import guessed_encoding
 
 _BY_READER = {
-    po.read: "plural forms, escapes, languages and encodings in .po files",
+    po_pairs.read: "plural forms, escapes, languages and encodings in .po files",
     tmx.read: "line breaks, the direction of units and encodings in TMX",
-    xliff.read: "segments, statuses, tracked changes, line breaks and encodings in XLIFF",
+    xliff_pairs.read: "segments, statuses, tracked changes, line breaks and encodings in XLIFF",
 }
 _ENCODINGS = "legacy encodings other than Windows-1252"
 
@@ -21,7 +21,7 @@ def reading_changes(data: Sequence[str], config: ReadConfig) -> str:
     """A phrase that names what may read differently in these files. Empty if nothing can."""
     changes = {}
     for part in locate(data, config):
-        is_bilingual = len(part) == 1 and not TASKS[config.task].reader()
+        is_bilingual = len(part) == 1 and TASKS[config.task].target_is_text
         reader = reader_for(part[0]) if is_bilingual else None
         may_be_guessed = not config.encoding and reader not in (xlsx.read, records.read_parquet)
         if reader in _BY_READER:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.corpus.holdout import among
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.spool import Spool, text_hashes
-from t2t_keras.errors import UserError
 
 EXTREME_RATIO = 3
 PERCENTILES = (5, 50, 95, 99, 100)

@@ -5,10 +5,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from t2t_keras.config import ReadConfig
-from t2t_keras.corpus.unpacking import DataFile, data_names, files_at, is_note_or_system_file
-from t2t_keras.errors import UserError
-from t2t_keras.text.languages import closeness, language_of
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import ReadConfig
+from t2t_keras.formats.unpacking import DataFile, data_names, files_at, is_note_or_system_file
+from t2t_keras.text.languages import Language, closeness
 
 # One bilingual file, or a source file and its target file.
 Part = tuple[DataFile] | tuple[DataFile, DataFile]
@@ -46,7 +46,7 @@ def _refuse_aligned_files(value: str, files: list[DataFile], config: ReadConfig)
     """A zip from OPUS holds a file for each language. A file's name never picks sides."""
     by_stem: dict[str, list[DataFile]] = {}
     for file in files if len({file.suffix for file in files}) > 1 else []:
-        if language_of(file.suffix[1:]):
+        if Language.of(file.suffix[1:]):
             by_stem.setdefault(Path(file.name).stem, []).append(file)
     for group in by_stem.values():
         if len({file.suffix for file in group}) > 1:

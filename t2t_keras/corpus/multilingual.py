@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from t2t_keras.config import DataConfig, ReadConfig
-from t2t_keras.corpus.charsets import no_notices
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig, ReadConfig
+from t2t_keras.config.direction import Direction
 from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.reading import read_pairs
-from t2t_keras.corpus.sides import OtherLanguagesError
-from t2t_keras.errors import UserError
-from t2t_keras.text.languages import closeness, language_of
+from t2t_keras.formats.charsets import no_notices
+from t2t_keras.formats.sides import OtherLanguagesError
+from t2t_keras.text.languages import Language, closeness
 
-Direction = tuple[str, str]
 PROBED_PAIRS = 20
 
 log = logging.getLogger(__name__)
@@ -42,8 +42,8 @@ def data_by_direction(
 def languages_by_suffix(part: Part) -> Direction | None:
     """Of two aligned files whose names end in languages, as train.en and train.de do."""
     suffixes = [Path(file.name.removesuffix(".txt")).suffix[1:] for file in part]
-    is_named = len(set(suffixes)) == 2 and all(map(language_of, suffixes))
-    return (suffixes[0], suffixes[1]) if is_named else None
+    is_named = len(set(suffixes)) == 2 and all(map(Language.of, suffixes))
+    return Direction(*suffixes) if is_named else None
 
 
 def languages_of_files(data: DataConfig) -> dict[str, Direction]:
@@ -72,14 +72,14 @@ def _bilingual(
     part: Part, config: ReadConfig, directions: Sequence[Direction]
 ) -> dict[Direction, str]:
     value, starts = str(part[0]), {}
-    for source, target in directions:
-        reading = dataclasses.replace(config, source_lang=source, target_lang=target)
+    for each in directions:
+        reading = dataclasses.replace(config, source_lang=each.source, target_lang=each.target)
         if start := _first_pairs(value, reading):
-            starts[source, target] = start
+            starts[each] = start
     for one, other in itertools.combinations(starts, 2):
         if starts[one] == starts[other] and not all(map(closeness, one, other)):
             raise UserError(
-                f"{value} reads the same for {'-'.join(one)} and {'-'.join(other)}, so it does not "
+                f"{value} reads the same for {one.name} and {other.name}, so it does not "
                 "say its languages: give it a header that names them, such as en and de."
             )
     return dict.fromkeys(starts, value)

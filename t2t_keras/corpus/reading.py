@@ -6,16 +6,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
-from t2t_keras.config import ReadConfig
+from t2t_keras.config.data import ReadConfig
+from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus.catalogues import leave_out_other_languages
-from t2t_keras.corpus.charsets import no_notices
-from t2t_keras.corpus.formats import aligned
-from t2t_keras.corpus.formats.detection import reader_for
 from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.corpus.sides import Sides
-from t2t_keras.corpus.slips import Slip, find_slip
-from t2t_keras.tasks import TASKS
+from t2t_keras.formats import aligned
+from t2t_keras.formats.bilingual import reader_for
+from t2t_keras.formats.charsets import no_notices
+from t2t_keras.formats.misalignment import Slip, find_slip
+from t2t_keras.formats.sides import Sides
+from t2t_keras.formats.trees import read_treebank
+
+# For each task, what reads a file in place of the reader of the file's own format.
+OWN_READERS = {"translation": None, "parsing": read_treebank}
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +66,7 @@ def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair
     lengths = source_lengths, target_lengths = array("I"), array("I")
     task = TASKS[sides.config.task]
     stored: Iterator[tuple[str, str]]
-    if read := task.reader():
+    if read := OWN_READERS[sides.config.task]:
         stored = (pair for file in part for pair in read(file, sides.config.encoding))
     elif len(part) == 2:
         stored = aligned.read(*part, sides.config.encoding, lengths)

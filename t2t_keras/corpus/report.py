@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from t2t_keras.config import ReadConfig
+from t2t_keras.config.data import ReadConfig
+from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus import checks
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.reading import read_pairs, sides_of
 from t2t_keras.corpus.spool import Spool, write_spool
-from t2t_keras.tasks import TASKS
 
 log = logging.getLogger(__name__)
 

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
+from t2t_keras.base.files import write_json
+from t2t_keras.base.progress import with_progress
 from t2t_keras.corpus.pairs import Pair, Reader
-from t2t_keras.files import write_json
-from t2t_keras.progress import with_progress
 
 # Bytes that UTF-8 never uses, so that any text fits on one line with no escaping.
 _BETWEEN_SIDES, _LINE_BREAK = b"\xff", b"\xfe"
@@ -103,7 +103,7 @@ def _held_warnings() -> Iterator[list[str]]:
         def emit(self, record: logging.LogRecord) -> None:
             messages.append(record.getMessage())
 
-    logger, collector = logging.getLogger(__package__), Collector(logging.WARNING)
+    logger, collector = logging.getLogger("t2t_keras"), Collector(logging.WARNING)
     logger.addHandler(collector)
     try:
         yield messages

@@ -10,18 +10,19 @@ from pathlib import Path
 
 import numpy as np
 
-from t2t_keras.config import DataConfig, ReadConfig
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import cached, file_digest
+from t2t_keras.config.data import DataConfig, ReadConfig
+from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus import checks
 from t2t_keras.corpus.changes import reading_changes
+from t2t_keras.corpus.datasets.by_name import open_dataset
 from t2t_keras.corpus.holdout import LARGEST_SHARE, among, hold_out, hold_out_files
 from t2t_keras.corpus.locating import locate
 from t2t_keras.corpus.pairs import Corpus, Pair, Reader
 from t2t_keras.corpus.reading import count_by_file, read_pairs, sides_of
-from t2t_keras.corpus.sides import Sides
 from t2t_keras.corpus.spool import Spool, text_hashes, write_spool
-from t2t_keras.errors import UserError
-from t2t_keras.files import cached, file_digest
-from t2t_keras.tasks import TASKS
+from t2t_keras.formats.sides import Sides
 
 SPOOL_VERSION = 2  # Raise it when the spool's layout changes.
 READING_VERSION = 2  # Raise it when a file may give other pairs, and say how in changes.py.
@@ -142,7 +143,6 @@ def _open_corpus(config: DataConfig, sides: Sides) -> Corpus:
                 "There is nothing to train on: give --train_data=SOURCE_FILE,TARGET_FILE, "
                 "one bilingual file, or --dataset."
             )
-        from t2t_keras.corpus.datasets import open_dataset
 
         return open_dataset(config)
     parts = locate(config.train_data, config)

@@ -1,1 +1,1 @@
-"""Beam search, and the translator around it."""
+"""Search in TensorFlow, from ids to ids."""

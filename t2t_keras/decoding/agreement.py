@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from t2t_keras.config import TransformerConfig
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.model import TransformerConfig
 from t2t_keras.decoding.attention_maps import attention_maps
 from t2t_keras.decoding.cached_step import CachedStep
-from t2t_keras.errors import UserError
-from t2t_keras.model import Transformer
+from t2t_keras.model.transformer import Transformer
 
 PIECES, BEAM, STEPS, END = 20, 3, 6, 1
 TOLERANCE = 1e-2

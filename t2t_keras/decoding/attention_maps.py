@@ -6,7 +6,7 @@ import tensorflow as tf
 from tensorflow import Tensor
 
 from t2t_keras.layers.multi_head import watch_attention
-from t2t_keras.model import Transformer
+from t2t_keras.model.transformer import Transformer
 
 
 class AttentionMaps(NamedTuple):

@@ -9,7 +9,7 @@ from tensorflow import Tensor
 
 from t2t_keras.layers.attention import HIDDEN
 from t2t_keras.layers.cache import AttentionCache, DecoderCache, LayerCache
-from t2t_keras.model import Transformer
+from t2t_keras.model.transformer import Transformer
 
 KeysValues = tuple[Tensor, Tensor]  # [batch, heads, slots, d_k] and [batch, heads, slots, d_v]
 

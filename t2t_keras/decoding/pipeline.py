@@ -12,10 +12,13 @@ from tensorflow import Tensor
 from t2t_keras.decoding.cached_step import CachedStep
 from t2t_keras.decoding.search import BeamSearch, Hypotheses, Step
 from t2t_keras.decoding.splitting import Splitter, number_parts
-from t2t_keras.model import Transformer
+from t2t_keras.decoding.tree_step import TreeStep
+from t2t_keras.model.transformer import Transformer
+from t2t_keras.model.weights import assign_variables, named_variables
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.storage.weights import assign_variables, named_variables
-from t2t_keras.tasks import TASKS
+
+# For each task, the step that keeps the search to valid outputs, where not all are.
+CONSTRAINTS = {"translation": None, "parsing": TreeStep}
 
 
 class Translations(NamedTuple):
@@ -49,7 +52,8 @@ class Pipeline:
         self.source, self.target = trained.vocabularies
         self.splitter = Splitter(self.source.pieces, trained.room, trained.splits_sentences)
         step = CachedStep(model, self.config.beam_size, self.target.end_id, self.target.banned_ids)
-        self.constraint = TASKS[trained.info.task].constrain(step, self.target)
+        constrain = CONSTRAINTS[trained.info.task]
+        self.constraint = constrain(step, self.target) if constrain else None
         self.step = step
         signature = [tf.TensorSpec(shape, tf.int32) for shape in ([None], [None], [], [None])]
         self.translate_after = tf.function(self._translate, signature, autograph=False)

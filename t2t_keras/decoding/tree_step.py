@@ -11,10 +11,10 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
-from t2t_keras.data.tree_vocabulary import bracket_ids
-from t2t_keras.data.vocabulary import Vocabulary
 from t2t_keras.decoding.cached_step import Cache, CachedStep
 from t2t_keras.text.cleaning import WORD_START
+from t2t_keras.vocabulary.trees import bracket_ids
+from t2t_keras.vocabulary.vocabulary import Vocabulary
 
 MAX_DEPTH = 100
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
-from t2t_keras.corpus.trees import EMPTY_TAG, NO_TAG, Bracket, Tree, parse_tree
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.formats.trees import EMPTY_TAG, NO_TAG, Bracket, Tree, parse_tree
 
 SIGNATURE = "evalb|prm:COLLINS|tags:gold"
 

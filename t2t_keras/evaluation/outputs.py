@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from t2t_keras.config import DataConfig, ReadConfig
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.progress import with_progress
+from t2t_keras.config.data import DataConfig, ReadConfig
 from t2t_keras.corpus import checks
-from t2t_keras.corpus.datasets import open_dataset
+from t2t_keras.corpus.datasets.by_name import open_dataset
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.reading import read_pairs
-from t2t_keras.errors import UserError
-from t2t_keras.progress import with_progress
 from t2t_keras.storage.runs import Outputs
 from t2t_keras.storage.trained import ModelInfo
 from t2t_keras.translation.translator import Translator

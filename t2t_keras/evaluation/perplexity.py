@@ -3,24 +3,17 @@
 import numpy as np
 
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.data.records import encode_pairs
+from t2t_keras.translation.scoring import likelihoods
 from t2t_keras.translation.translator import Translator
 
 
-class CrossEntropy:
+def cross_entropy(translator: Translator, pairs: list[Pair]) -> float:
     """The mean -log p of a reference piece, end piece included, without label smoothing.
 
-    Its exponential is the perplexity per piece, as in Table 3. Sides are cut at `max_length`.
+    Its exponential is the perplexity per piece, as in Table 3.
     """
-
-    def __init__(self, translator: Translator) -> None:
-        self.engine, self.trained = translator.engine, translator.trained
-
-    def __call__(self, pairs: list[Pair]) -> float:
-        limit = self.trained.info.max_length
-        encoded = encode_pairs(pairs, self.trained.vocabularies)
-        cut = [(source[:limit], target[:limit]) for source, target in encoded]
-        return -sum(self.engine.score(cut)) / sum(len(target) for _, target in cut)
+    scored = list(likelihoods(translator.trained, translator.engine, pairs, warn=False))
+    return -sum(each.log_probability for each in scored) / sum(each.pieces for each in scored)
 
 
 def perplexity(cross_entropy: float) -> float:

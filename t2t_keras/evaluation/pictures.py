@@ -11,10 +11,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from t2t_keras.errors import UserError
-from t2t_keras.figures import missing_characters, new_figure, to_png, to_svg
-from t2t_keras.files import atomic
-from t2t_keras.markup import html_page, printable
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.figures import missing_characters, new_figure, to_png, to_svg
+from t2t_keras.base.files import atomic
+from t2t_keras.base.markup import html_page, printable
 from t2t_keras.text.cleaning import WORD_START, spell
 from t2t_keras.translation.translator import Attention
 

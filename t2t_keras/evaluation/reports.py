@@ -4,26 +4,23 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from t2t_keras.config import ReadConfig
-from t2t_keras.corpus.lines import read_lines, read_sentences
-from t2t_keras.corpus.pairs import Pair
-from t2t_keras.corpus.trees import Tree, parse_tree, read_trees
-from t2t_keras.data.vocabulary import Vocabulary
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import ReadConfig
 from t2t_keras.evaluation.brackets import COLLINS, Rules, right_branching, score_trees
-from t2t_keras.evaluation.outputs import read_test_set, run_test_set
-from t2t_keras.evaluation.perplexity import CrossEntropy, perplexity
 from t2t_keras.evaluation.scores import score
 from t2t_keras.evaluation.sentences import mean_piece_bleu
-from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.tasks import TASKS
-from t2t_keras.translation.translator import Translator
+from t2t_keras.formats.lines import read_lines, read_sentences
+from t2t_keras.formats.trees import Tree, parse_tree, read_trees
+from t2t_keras.vocabulary.vocabulary import Vocabulary
 
 Report = dict[str, Any]
 Reporter = Callable[[Sequence[str], Sequence[str]], Report]  # Of outputs and references.
 
 
-def score_text_files(output: str, references: Sequence[str], reading: ReadConfig) -> Report:
+def score_text_files(
+    output: str, references: Sequence[str], reading: ReadConfig, evalb_params: str = ""
+) -> Report:
+    _refuse(evalb_params)
     hypotheses = list(read_sentences(output, reading.encoding))
     sets = [list(read_sentences(name, reading.encoding)) for name in references]
     for name, lines in zip(references, sets, strict=True):
@@ -53,30 +50,17 @@ def score_tree_files(
     return _score_trees(parses, golds, _read_rules(evalb_params))
 
 
-def score_model(
-    trained: TrainedModel,
-    test_data: Sequence[str],
-    reading: ReadConfig,
-    evalb_params: str = "",
-    pairs: list[Pair] | None = None,
-) -> Report:
-    """On `pairs`, or else on those of `test_data`."""
-    task = TASKS[reading.task]
-    report = task.reporter(trained.vocabularies.target, reading, evalb_params)
-    pairs, translator = pairs or read_test_set(test_data, reading), Translator(trained)
-    _, references, outputs = run_test_set(translator, pairs, warn=True)
-    return report(outputs, references) | {"perplexity": perplexity(CrossEntropy(translator)(pairs))}
+def text_reporter(pieces: Vocabulary, reading: ReadConfig, evalb_params: str) -> Reporter:
+    _refuse(evalb_params)
 
-
-def text_reporter(pieces: Vocabulary, language: str) -> Reporter:
     def report(outputs: Sequence[str], references: Sequence[str]) -> Report:
         on_pieces = {"sentence_bleu_pieces": mean_piece_bleu(outputs, references, pieces)}
-        return dataclasses.asdict(score(outputs, [references], language)) | on_pieces
+        return dataclasses.asdict(score(outputs, [references], reading.target_lang)) | on_pieces
 
     return report
 
 
-def tree_reporter(evalb_params: str) -> Reporter:
+def tree_reporter(pieces: Vocabulary, reading: ReadConfig, evalb_params: str) -> Reporter:
     rules = _read_rules(evalb_params)
 
     def report(outputs: Sequence[str], references: Sequence[str]) -> Report:
@@ -94,6 +78,11 @@ def _score_trees(parses: Sequence[Tree | None], golds: Sequence[Tree], rules: Ru
         "baseline_f1": score_trees(baseline, golds, rules).f1,
         "baseline_unlabeled_f1": score_trees(baseline, golds, unlabeled).f1,
     }
+
+
+def _refuse(evalb_params: str) -> None:
+    if evalb_params:
+        raise UserError("--evalb_params is for trees: add --task=parsing, or remove it.")
 
 
 def _read_rules(path: str) -> Rules:

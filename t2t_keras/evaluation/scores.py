@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 from t2t_keras.evaluation.sentences import looping_percent, mean_sentence_bleu
 from t2t_keras.evaluation.tokenizers import DEFAULT, tokenizer_for
-from t2t_keras.text.languages import language_of
+from t2t_keras.text.languages import Language
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def tokenized_bleu(
     from sacremoses import MosesPunctNormalizer, MosesTokenizer  # Late, as it loads slowly.
 
     _check(hypotheses, references)
-    language = named.code if (named := language_of(target_lang)) else "de"
+    language = Language.of(target_lang).code or "de"
     moses, punctuation = MosesTokenizer(language), MosesPunctNormalizer(language)
     is_spaced = tokenizer_for(target_lang, references[0]) == DEFAULT
     cut = _bleu_metric(target_lang, references[0]).tokenizer

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from sacrebleu.metrics import BLEU
 
-from t2t_keras.data.vocabulary import Vocabulary
+from t2t_keras.vocabulary.vocabulary import Vocabulary
 
 LOOP_REPEATS = 3
 

@@ -1,19 +1,69 @@
 """A model's scores, as its task gives them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from t2t_keras.storage.trained import ModelInfo
-from t2t_keras.tasks import TASKS
+from t2t_keras.config.data import ReadConfig
+from t2t_keras.corpus.pairs import Pair
+from t2t_keras.evaluation import brackets, reports, scores
+from t2t_keras.evaluation.outputs import read_test_set, run_test_set
+from t2t_keras.evaluation.perplexity import cross_entropy, perplexity
+from t2t_keras.storage.trained import ModelInfo, TrainedModel
+from t2t_keras.translation.translator import Translator
+from t2t_keras.vocabulary.vocabulary import Vocabulary
 
-MAIN_SCORES = {name: task.main_score for name, task in TASKS.items()}
-LABELS = {"bleu": "BLEU", "chrf": "chrF", "f1": "F1", "perplexity": "Perplexity a piece"}
+Texts = Sequence[str]
 
 
-def main_score(info: ModelInfo, outputs: Sequence[str], references: Sequence[str]) -> float:
-    return TASKS[info.task].score(outputs, references, info.target_lang)
+class Scorer(NamedTuple):
+    main: Callable[[Texts, Texts, str], float]  # Of outputs and references in a language.
+    final: Callable[[Texts, Texts, str], tuple[dict[str, float], str]]  # With their signature.
+    # These two give all that `evaluate` prints. The last argument is --evalb_params.
+    of_files: Callable[[str, Texts, ReadConfig, str], reports.Report]
+    reporter: Callable[[Vocabulary, ReadConfig, str], reports.Reporter]
+
+
+def _bleu(outputs: Texts, references: Texts, language: str) -> float:
+    return scores.bleu(outputs, [references], language)
+
+
+def _f1(outputs: Texts, references: Texts, language: str) -> float:
+    return brackets.f1(outputs, references)
+
+
+def _final_f1(outputs: Texts, references: Texts, language: str) -> tuple[dict[str, float], str]:
+    return {"f1": brackets.f1(outputs, references)}, brackets.SIGNATURE
+
+
+SCORERS = {
+    "translation": Scorer(
+        _bleu, scores.bleu_and_chrf, reports.score_text_files, reports.text_reporter
+    ),
+    "parsing": Scorer(_f1, _final_f1, reports.score_tree_files, reports.tree_reporter),
+}
+
+
+def main_score(info: ModelInfo, outputs: Texts, references: Texts) -> float:
+    return SCORERS[info.task].main(outputs, references, info.target_lang)
 
 
 def final_scores(
-    info: ModelInfo, outputs: Sequence[str], references: Sequence[str]
+    info: ModelInfo, outputs: Texts, references: Texts
 ) -> tuple[dict[str, float], str]:
-    return TASKS[info.task].final_scores(outputs, references, info.target_lang)
+    return SCORERS[info.task].final(outputs, references, info.target_lang)
+
+
+def score_model(
+    trained: TrainedModel,
+    test_data: Texts,
+    reading: ReadConfig,
+    evalb_params: str = "",
+    pairs: list[Pair] | None = None,
+) -> reports.Report:
+    """On `pairs`, or else on those of `test_data`."""
+    report = SCORERS[reading.task].reporter(trained.vocabularies.target, reading, evalb_params)
+    pairs, translator = pairs or read_test_set(test_data, reading), Translator(trained)
+    _, references, outputs = run_test_set(translator, pairs, warn=True)
+    return report(outputs, references) | {
+        "perplexity": perplexity(cross_entropy(translator, pairs))
+    }

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import regex
 from sacrebleu.metrics import BLEU
 
-from t2t_keras.text.languages import language_of
+from t2t_keras.text.languages import Language
 
 DEFAULT = "13a"  # It cuts at spaces and punctuation alone.
 BY_LANGUAGE = {
@@ -35,7 +35,7 @@ def tokenizer_for(language: str, references: Sequence[str]) -> str:
 
 
 def _by_language(label: str) -> str | None:
-    known = language_of(label)
+    known = Language.of(label)
     code = known.code if known else re.split("[-_]", label.lower())[0]
     return next((name for name, codes in BY_LANGUAGE.items() if code in codes), None)
 

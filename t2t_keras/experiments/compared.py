@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from t2t_keras.directions import with_direction
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import is_url
 from t2t_keras.evaluation.outputs import read_test_set, reading_for, run_test_set
-from t2t_keras.evaluation.perplexity import CrossEntropy
-from t2t_keras.files import is_url
+from t2t_keras.evaluation.perplexity import cross_entropy
+from t2t_keras.storage.directions import with_direction
 from t2t_keras.storage.runs import Outputs, RunFolder, RunInfo
 from t2t_keras.translation.translator import Translator
 
@@ -58,7 +58,7 @@ def retest_runs(
         if trained.info.directions:
             trained = with_direction(trained, config.source_lang, config.target_lang)
         translator = Translator(trained)
-        tested, loss = run_test_set(translator, pairs), CrossEntropy(translator)(pairs)
+        tested, loss = run_test_set(translator, pairs), cross_entropy(translator, pairs)
         runs.append(dataclasses.replace(_read(folder, name), tested=tested, test_loss=loss))
     return runs
 

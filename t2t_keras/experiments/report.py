@@ -6,12 +6,12 @@ from pathlib import Path
 from matplotlib import colormaps
 from matplotlib.lines import Line2D
 
-from t2t_keras.evaluation.tasks import MAIN_SCORES
+from t2t_keras.base.figures import new_figure, to_svg
+from t2t_keras.base.files import atomic, refuse_url
+from t2t_keras.base.markup import html_page, html_table, markdown_table, printable
+from t2t_keras.config.tasks import MAIN_SCORES
 from t2t_keras.experiments import tables
 from t2t_keras.experiments.compared import Run
-from t2t_keras.figures import new_figure, to_svg
-from t2t_keras.files import atomic, refuse_url
-from t2t_keras.markup import html_page, html_table, markdown_table, printable
 
 DASHES = ("solid", "dashed", "dotted", "dashdot")
 LEGEND_COLUMNS = 4

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from t2t_keras.config import RunConfig
-from t2t_keras.costs import count_parameters
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.run import RunConfig
+from t2t_keras.model.costs import count_parameters
 from t2t_keras.training.start import Start
 
 # Each is made when its turn comes, so that one with wrong flags stops no other.

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from t2t_keras.config.tasks import LABELS, MAIN_SCORES, TASKS
 from t2t_keras.evaluation.scores import paired_bootstrap
 from t2t_keras.evaluation.sentences import looping_percent
-from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES, main_score
+from t2t_keras.evaluation.tasks import main_score
 from t2t_keras.experiments.compared import Run
 from t2t_keras.storage.runs import Outputs
-from t2t_keras.tasks import TASKS
 
 LENGTHS = ((1, 10), (11, 20), (21, 30), (31, 40), (41, math.inf))  # Of the source, in words.
 SAMPLES = 8

@@ -7,7 +7,7 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
-from t2t_keras import plugins
+from t2t_keras.base import plugins
 from t2t_keras.layers.light_ops import matmul, softmax
 
 # Finite, so that a padding query that sees nothing gets an unused average and not NaN.

@@ -8,8 +8,8 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
-from t2t_keras import plugins
-from t2t_keras.errors import require_tensorflow_backend
+from t2t_keras.base import plugins
+from t2t_keras.base.errors import require_tensorflow_backend
 
 register = keras.saving.register_keras_serializable("t2t_keras")
 

@@ -11,7 +11,7 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
-from t2t_keras import plugins
+from t2t_keras.base import plugins
 from t2t_keras.layers.attention import Visibility, plain_attention
 
 State = TypeVar("State")

@@ -1,6 +1,6 @@
 """The attention kernels by the names that `--attention` takes."""
 
-from t2t_keras import plugins
+from t2t_keras.base import plugins
 from t2t_keras.layers import flash, local  # noqa: F401  They register their kernels.
 from t2t_keras.layers.attention import Kernel
 

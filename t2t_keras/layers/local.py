@@ -6,8 +6,8 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
-from t2t_keras import plugins
-from t2t_keras.errors import UserError
+from t2t_keras.base import plugins
+from t2t_keras.base.errors import UserError
 from t2t_keras.layers.attention import Visibility, attention_weights, plain_attention
 
 NO_SEGMENT = -1  # Of the keys beyond either end of the row: no query sees them.

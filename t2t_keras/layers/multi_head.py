@@ -9,7 +9,7 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
-from t2t_keras import plugins
+from t2t_keras.base import plugins
 from t2t_keras.layers.attention import Visibility, segments_of
 from t2t_keras.layers.basic import Layer, Linear, register
 from t2t_keras.layers.cache import AttentionCache

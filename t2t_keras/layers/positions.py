@@ -9,8 +9,8 @@ import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
-from t2t_keras import plugins
-from t2t_keras.config import StackConfig
+from t2t_keras.base import plugins
+from t2t_keras.config.model import StackConfig
 from t2t_keras.layers.basic import Layer, register
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import tensorflow as tf
 from tensorflow import Tensor
 
-from t2t_keras import plugins
-from t2t_keras.config import StackConfig
+from t2t_keras.base import plugins
+from t2t_keras.config.model import StackConfig
 from t2t_keras.layers import embeddings  # noqa: F401  It registers the position schemes.
 from t2t_keras.layers.attention import Visibility, segments_of
 from t2t_keras.layers.basic import FeedForward, Layer, LayerNorm, RMSNorm, register

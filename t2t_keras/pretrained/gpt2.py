@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from t2t_keras.data.pretrained_pieces import BytePieces
 from t2t_keras.pretrained.stack import PretrainedStack
 from t2t_keras.pretrained.tensors import Tensors
+from t2t_keras.vocabulary.pretrained_pieces import BytePieces
 
 SIDE_BY_SIDE = ("query", "key", "value")  # In its one c_attn.
 NAMES = {

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import huggingface_hub
-from huggingface_hub import constants, errors
 
-from t2t_keras.corpus.network import check_host
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.network import check_host
 
 CONVERTER = "SFconvertbot"  # The Hub's own, which offers safetensors in a pull request.
 NO_NETWORK = (
@@ -29,6 +28,8 @@ class HubModel:
             self.commit = self._download("config.json", revision or None).parent.name
 
     def find(self, file: str, revision: str = "") -> Path | None:
+        from huggingface_hub import errors  # Late, as it loads slowly.
+
         with self._naming_failures():
             try:
                 return self._download(file, revision or self.commit)
@@ -39,6 +40,8 @@ class HubModel:
 
     def conversion(self) -> str:
         """The revision at which the Hub has turned these very weights into safetensors, if any."""
+        from huggingface_hub import constants, errors  # Late, as it loads slowly.
+
         if self.is_offline:
             raise self.fault(NO_NETWORK)
         api = huggingface_hub.HfApi(constants.ENDPOINT)
@@ -52,7 +55,7 @@ class HubModel:
                     return revision
         return ""
 
-    def _has_same_pickles(self, api: huggingface_hub.HfApi, revision: str) -> bool:
+    def _has_same_pickles(self, api: "huggingface_hub.HfApi", revision: str) -> bool:
         def pickles(revision: str) -> dict[str, str | None]:
             files = api.model_info(self.name, revision=revision, files_metadata=True).siblings
             return {
@@ -75,6 +78,8 @@ class HubModel:
 
     @contextlib.contextmanager
     def _naming_failures(self) -> Iterator[None]:
+        from huggingface_hub import constants, errors  # Late, as it loads slowly.
+
         logger = logging.getLogger("huggingface_hub")
         level = logger.level
         logger.setLevel(logging.ERROR)  # It would add a line for each retry.
@@ -106,6 +111,8 @@ def read_card(readme: Path) -> dict[str, object]:
 
 
 def _hub_answers() -> bool:
+    from huggingface_hub import constants  # Late, as it loads slowly.
+
     if constants.HF_HUB_OFFLINE:
         return False
     try:

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from t2t_keras.config import StackConfig
-from t2t_keras.data.mapped_pieces import LANGUAGE_TAG, MappedPieces
-from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.config.direction import Direction
+from t2t_keras.config.model import StackConfig
 from t2t_keras.pretrained.family import ACTIVATIONS
 from t2t_keras.pretrained.published import PublishedTranslator
 from t2t_keras.pretrained.tensors import Tensors
 from t2t_keras.storage.formats import read_json
-from t2t_keras.text.languages import language_of
+from t2t_keras.text.languages import Language
+from t2t_keras.vocabulary.mapped_pieces import LANGUAGE_TAG, MappedPieces
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 LAYER = {
     "self_attention/query": "self_attn.q_proj",
@@ -87,14 +88,14 @@ class Marian(PublishedTranslator):
         tags = {tag[1]: tag[0] for tag in map(LANGUAGE_TAG.fullmatch, source.pieces) if tag}
         targets = tags or dict.fromkeys(self._languages(settings.get("target_lang")), "")
         return {
-            f"{language}>{target}": tag
+            Direction(language, target).key: tag
             for language in self._languages(settings.get("source_lang"))
             for target, tag in targets.items()
         }
 
     def _languages(self, label: str | None) -> list[str]:
         """A group, such as `mul` or `ROMANCE`, does not say which it holds: "" stands for any."""
-        if label and language_of(label):
+        if label and Language.of(label):
             return [label]
         members = re.split("[+_]", label or "")  # Such as fr+es+it.
-        return members if all(map(language_of, members)) else [""]
+        return members if all(map(Language.of, members)) else [""]

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from t2t_keras.config import DecodingConfig, StackConfig, TransformerConfig
-from t2t_keras.data.mapped_pieces import MappedPieces
-from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.model import StackConfig, TransformerConfig
+from t2t_keras.model.weights import Weights, weight_shapes
 from t2t_keras.pretrained.family import Family
 from t2t_keras.pretrained.tensors import Tensors
 from t2t_keras.storage.formats import DamagedError
 from t2t_keras.storage.trained import History, ModelInfo, TrainedModel
-from t2t_keras.storage.weights import Weights
-from t2t_keras.weights import weight_shapes
+from t2t_keras.vocabulary.mapped_pieces import MappedPieces
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 # A checkpoint holds a shared table under one or more of these names. The first that it has counts.
 TABLES = {

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from t2t_keras.errors import UserError
-from t2t_keras.progress import with_progress
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.progress import with_progress
+from t2t_keras.model.weights import Weights
+from t2t_keras.pretrained.hub import HubModel, read_card
 from t2t_keras.storage.formats import read_json
-from t2t_keras.storage.weights import Weights
 
 HUB = "hf://"
 WEIGHTS = "model.safetensors"
@@ -40,7 +41,6 @@ class Source:
 
     @cached_property
     def _hub(self) -> Any:
-        from t2t_keras.pretrained.hub import HubModel  # Late, as its client is slow to import.
 
         return HubModel(self.title, self.revision, self.fault)
 
@@ -67,7 +67,6 @@ class Source:
         return read_json(path) if path else {}
 
     def card(self) -> dict[str, Any]:
-        from t2t_keras.pretrained.hub import read_card
 
         readme = self.find("README.md")
         return read_card(readme) if readme else {}

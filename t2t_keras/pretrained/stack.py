@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from t2t_keras.data.vocabulary import Vocabulary
-from t2t_keras.errors import require_extra
+from t2t_keras.base.errors import require_extra
+from t2t_keras.model.weights import Shape, Weights
 from t2t_keras.pretrained.family import ACTIVATIONS, Family  # noqa: F401
 from t2t_keras.pretrained.source import Source
 from t2t_keras.pretrained.tensors import Tensors
-from t2t_keras.storage.weights import Weights
-from t2t_keras.weights import Shape
+from t2t_keras.vocabulary.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import sentencepiece
 
-from t2t_keras.config import StackConfig
-from t2t_keras.data.mapped_pieces import MappedPieces
-from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.config.direction import Direction
+from t2t_keras.config.model import StackConfig
 from t2t_keras.pretrained.published import PublishedTranslator
 from t2t_keras.pretrained.source import Source
 from t2t_keras.storage.formats import DamagedError
+from t2t_keras.vocabulary.mapped_pieces import MappedPieces
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 ATTENTION = {"query": "q", "key": "k", "value": "v", "output": "o"}
 PLAIN, GATED = {"inner": "wi", "outer": "wo"}, {"inner": "wi_0", "gated": "wi_1", "outer": "wo"}
@@ -96,7 +97,7 @@ class T5(PublishedTranslator):
     def directions(self, source: MappedPieces) -> dict[str, str]:
         tasks = self.config.get("task_specific_params") or {}
         named = ((re.fullmatch(r"translation_(\w+?)_to_(\w+)", task), task) for task in tasks)
-        return {f"{m[1]}>{m[2]}": tasks[task].get("prefix", "") for m, task in named if m}
+        return {Direction(m[1], m[2]).key: tasks[task].get("prefix", "") for m, task in named if m}
 
 
 def _from_json(tokenizer: dict[str, Any]) -> bytes:

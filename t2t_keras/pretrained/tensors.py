@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from t2t_keras.model.weights import Shape, Weights
 from t2t_keras.pretrained.source import Source
-from t2t_keras.storage.weights import Weights
-from t2t_keras.weights import Shape
 
 SUFFIXES = {"kernel": "weight", "gain": "weight", "bias": "bias"}
 

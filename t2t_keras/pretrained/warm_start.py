@@ -3,14 +3,13 @@
 import dataclasses
 from typing import Any
 
-from t2t_keras.config import ModelConfig, StackConfig, TransformerConfig
-from t2t_keras.data.vocabulary import Vocabulary
+from t2t_keras.config.model import ModelConfig, StackConfig, TransformerConfig
+from t2t_keras.model.weights import Weights, weight_shapes
 from t2t_keras.pretrained.bert import Bert
 from t2t_keras.pretrained.gpt2 import Gpt2
 from t2t_keras.pretrained.source import Source
 from t2t_keras.pretrained.stack import PretrainedStack
-from t2t_keras.storage.weights import Weights
-from t2t_keras.weights import weight_shapes
+from t2t_keras.vocabulary.vocabulary import Vocabulary
 
 # Where both differ from the paper.
 COMMON: dict[str, Any] = {

@@ -1,1 +1,1 @@
-"""The local server: TF Serving's REST API over a SavedModel, and a page to try it."""
+"""The server: one scheduler, the served models, their protocols and a page."""

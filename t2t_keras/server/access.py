@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 
-from t2t_keras.config import ServerConfig
-from t2t_keras.corpus.lines import read_lines
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.server import ServerConfig
+from t2t_keras.formats.lines import read_lines
 from t2t_keras.server.errors import ApiError
 
 

@@ -10,14 +10,14 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 
-from t2t_keras.server import deepl, deepl_glossaries, libretranslate, page_routes
+from t2t_keras.export.card import title
 from t2t_keras.server.access import Access
 from t2t_keras.server.endpoints import Bound, Call, Endpoint
+from t2t_keras.server.monitoring import Doorway, Metrics
+from t2t_keras.server.protocols import deepl, deepl_glossaries, libretranslate, page
+from t2t_keras.server.protocols.tf_serving import make_api
 from t2t_keras.server.requests import json_response
 from t2t_keras.server.service import Service
-from t2t_keras.server.tf_serving import make_api
-from t2t_keras.server.watching import Doorway, Metrics
-from t2t_keras.serving.card import title
 
 PAGE = Path(__file__).parent / "page"
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -42,7 +42,7 @@ def make_app(service: Service, access: Access | None = None) -> Starlette:
         Endpoint("GET", "/metrics", measured, needs_key=False),
     ]
     by_error_key = {
-        "error": libretranslate.ENDPOINTS + page_routes.ENDPOINTS + operating,
+        "error": libretranslate.ENDPOINTS + page.ENDPOINTS + operating,
         "message": deepl.ENDPOINTS + deepl_glossaries.ENDPOINTS,
     }
     routes: list[BaseRoute] = [Mount("/v1", make_api(service, access))]

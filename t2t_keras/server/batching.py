@@ -5,7 +5,7 @@ import itertools
 import time
 from dataclasses import dataclass
 
-from t2t_keras.config import ServerConfig
+from t2t_keras.config.server import ServerConfig
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.opening import Answering, Outputs
 from t2t_keras.server.sharing import is_abandoned

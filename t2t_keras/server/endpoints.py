@@ -8,7 +8,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 from t2t_keras.server.access import Access
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.requests import Fields, json_response, read_body, read_fields, unless_gone

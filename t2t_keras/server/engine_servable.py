@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from t2t_keras.costs import count_parameters
-from t2t_keras.directions import Direction, directions_of, with_direction
+from t2t_keras.config.direction import Direction
+from t2t_keras.engines.ctranslate2 import CTranslate2Engine
+from t2t_keras.export.contract import MAX_TEXT_BYTES, MAX_TEXT_PIECES, NO_SCORE
+from t2t_keras.model.costs import count_parameters
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.sharing import SharedEngine, given_up, is_abandoned
-from t2t_keras.serving.contract import MAX_TEXT_BYTES, MAX_TEXT_PIECES, NO_SCORE
+from t2t_keras.storage.directions import directions_of, with_direction
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.cleaning import clean
 from t2t_keras.text.splitting import Hypothesis, Ids, Splitter, join
-from t2t_keras.translation.ctranslate2_engine import CTranslate2Engine
 
 Row = dict[str, Any]
 
@@ -55,7 +56,7 @@ class EngineServable:
             for each in (trained, trained.with_decoding(beam_size=1))
         )
         self.trained, directions = trained, directions_of(self.info)
-        self._by_name = {"-".join(each): each for each in directions if len(directions) > 1}
+        self._by_name = {each.name: each for each in directions if len(directions) > 1}
         self._directed: dict[Direction, EngineServable] = {}
         signatures = SIGNATURES | dict.fromkeys(self._by_name, SIGNATURES["serving_default"])
         self.metadata = {name: _describe(outputs) for name, outputs in signatures.items()}

@@ -11,8 +11,8 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from t2t_keras.errors import UserError
-from t2t_keras.files import refuse_url, write_json
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import refuse_url, write_json
 from t2t_keras.server.errors import ApiError
 from t2t_keras.storage.formats import convert, read_json
 

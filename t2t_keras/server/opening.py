@@ -6,15 +6,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from t2t_keras.config import ServerConfig
-from t2t_keras.directions import Direction, directions_of, with_direction, with_directions
-from t2t_keras.errors import UserError
-from t2t_keras.loading import open_model
-from t2t_keras.progress import without_stderr
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.progress import without_stderr
+from t2t_keras.config.direction import Direction
+from t2t_keras.config.server import ServerConfig
+from t2t_keras.engines.choice import engine_name, open_engine, with_settings
+from t2t_keras.pretrained.loading import open_model
+from t2t_keras.server.engine_servable import EngineServable
 from t2t_keras.server.sharing import SharedEngine
+from t2t_keras.storage.directions import directions_of, with_direction, with_directions
 from t2t_keras.storage.exports import GRAPH
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.translation.engine import engine_name, open_engine, with_settings
 from t2t_keras.translation.translator import Translator
 
 Outputs = dict[str, np.ndarray]
@@ -55,8 +57,6 @@ class Opened:
             parameters = sum(weight.size for weight in trained.weights.values())
             shared = SharedEngine(open_engine(trained), servable.workers, parameters)
             return Translator(trained, shared), servable
-        from t2t_keras.server.engine_servable import EngineServable
-
         assert isinstance(servable, EngineServable)
         own = servable.in_direction(direction)
         return Translator(trained, own.beam), own
@@ -81,13 +81,11 @@ def open_version(folder: Path, config: ServerConfig) -> Opened:
         if not (folder / GRAPH).exists() or config.engine == "ctranslate2" or any(needs):
             raise
     if trained and engine_name(trained) == "ctranslate2":
-        from t2t_keras.server.engine_servable import EngineServable
-
         return Opened(EngineServable(trained), trained)
     if trained and trained.ctranslate2:
         raise UserError(f"{folder} is a CTranslate2 export: remove --engine=tensorflow.")
     with without_stderr():
-        from t2t_keras.serving.export import require_tf_text
+        from t2t_keras.export.saved_model import require_tf_text
 
         require_tf_text()
         from t2t_keras.server.servable import Servable

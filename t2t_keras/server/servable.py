@@ -9,11 +9,11 @@ import tensorflow as tf
 import tensorflow_text  # noqa: F401  It registers the tokeniser's ops.
 from google.protobuf.json_format import MessageToDict
 
-from t2t_keras.errors import UserError
-from t2t_keras.progress import without_stderr
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.progress import without_stderr
+from t2t_keras.export.warmup import BATCHES
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.opening import Outputs
-from t2t_keras.serving.warmup import BATCHES
 from t2t_keras.storage.exports import read_info
 from t2t_keras.storage.trained import ModelInfo
 

@@ -8,19 +8,20 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
-from t2t_keras.config import ServerConfig
-from t2t_keras.directions import Direction, best_directions, describe
-from t2t_keras.errors import UserError
-from t2t_keras.server.detection import detect
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.direction import Direction
+from t2t_keras.config.server import ServerConfig
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import Glossaries, StoredGlossary
+from t2t_keras.server.language_detection import detect
 from t2t_keras.server.opening import Opened
 from t2t_keras.server.sharing import is_abandoned
 from t2t_keras.server.terms import Terms, entries_for
 from t2t_keras.server.uploads import Upload, Uploads
 from t2t_keras.server.versions import Versions
 from t2t_keras.text.checks import Report
-from t2t_keras.text.languages import language_of
+from t2t_keras.text.directions import best_directions, describe
+from t2t_keras.text.languages import Language
 from t2t_keras.translation.files import texts_of
 from t2t_keras.translation.translator import Translation, Translator
 
@@ -63,7 +64,7 @@ class Service:
         return found
 
     def languages(self, side: int) -> list[str]:
-        return sorted({tag_of(direction[side]) for direction in self.routes()} - {""})
+        return sorted({Language.of(direction[side]).tag for direction in self.routes()} - {""})
 
     def route(self, source: str, target: str, text: str = "") -> Route:
         """With no `source`, the text's language decides among the models for the target."""
@@ -173,23 +174,12 @@ async def while_wanted(
         is_over = True
 
 
-def tag_of(language: str) -> str:
-    """As tools name it: de for deu, and pt-BR for pt_br."""
-    named = language_of(language)
-    variants = sorted(named.variant, key=len, reverse=True) if named else []
-    return (
-        "-".join([named.code, *(v.title() if len(v) == 4 else v.upper() for v in variants)])
-        if named
-        else language
-    )
-
-
 @functools.lru_cache(maxsize=256)
 def _fitting(directions: tuple[Direction, ...], source: str, target: str) -> list[Direction]:
-    if not all(language_of(each) for each in (source, target) if each):
+    if not all(Language.of(each) for each in (source, target) if each):
         return [each for each in directions if each[1] == target and source in ("", each[0])]
     # The same language in another region is better than none.
-    bare = source.partition("-")[0], target.partition("-")[0]
-    return best_directions(list(directions), (source, target)) or best_directions(
+    bare = Direction(Language.of(source).code, Language.of(target).code)
+    return best_directions(list(directions), Direction(source, target)) or best_directions(
         list(directions), bare
     )

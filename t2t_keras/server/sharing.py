@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from t2t_keras.engines.engine import Engine, Sampler
 from t2t_keras.server.errors import ApiError
 from t2t_keras.text.splitting import Hypothesis, Ids
-from t2t_keras.translation.engine import Engine, Sampler
 
 # A batch has fewer pieces the larger the model is, so that a turn takes about the same time.
 PIECES_TIMES_PARAMETERS = 4e9

@@ -3,11 +3,12 @@
 import functools
 from collections.abc import Collection, Sequence
 
-from t2t_keras.directions import Direction, best_directions
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.direction import Direction
 from t2t_keras.server.glossaries import StoredGlossary
+from t2t_keras.text.directions import best_directions
 from t2t_keras.text.glossary import Glossary
-from t2t_keras.translation.aids import read_aid
+from t2t_keras.translation.glossary_and_memory import read_aid
 
 
 class Terms:
@@ -32,9 +33,9 @@ class Terms:
 
 
 def entries_for(stored: StoredGlossary, direction: Direction) -> dict[str, str]:
-    keys = [key.partition(">")[::2] for key in stored.dictionaries]
+    keys = list(map(Direction.stored_as, stored.dictionaries))
     fitting = best_directions(keys, direction)
-    return stored.dictionaries[">".join(fitting[0])] if fitting else {}
+    return stored.dictionaries[fitting[0].key] if fitting else {}
 
 
 def _read_terms(name: str, direction: Direction) -> tuple[list[tuple[str, str]], str]:

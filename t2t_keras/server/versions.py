@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from t2t_keras.config import ServerConfig
-from t2t_keras.errors import UserError
-from t2t_keras.memory import release_memory
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.ram import release_memory
+from t2t_keras.config.server import ServerConfig
 from t2t_keras.server.batching import Batcher
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.opening import Opened, open_version

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from t2t_keras.config import RunConfig
+from t2t_keras.config.run import RunConfig
 
 # These say how a run is watched and how it ends, and not how it learns.
 UNTRACKED = ("log_steps", "checkpoint_minutes", "average_checkpoints", "blend")

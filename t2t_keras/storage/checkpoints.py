@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from t2t_keras.errors import UserError
-from t2t_keras.files import PARTIAL, atomic, remove, write_json
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import PARTIAL, atomic, remove, write_json
+from t2t_keras.model.weights import Weights
 from t2t_keras.storage.formats import DamagedError, convert, read_arrays, read_json, write_arrays
-from t2t_keras.storage.weights import Weights
 
 WEIGHTS, OPTIMIZER, STATE = "weights.npz", "optimizer.npz", "state.json"
 

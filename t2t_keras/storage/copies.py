@@ -4,8 +4,8 @@ import logging
 from collections.abc import Collection
 from pathlib import Path
 
-from t2t_keras.config import EXPORTS, RunConfig, default_export_dir
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.run import EXPORTS, RunConfig, default_export_dir
 from t2t_keras.storage.formats import CONFIG, read_json
 from t2t_keras.storage.runs import RunFolder
 

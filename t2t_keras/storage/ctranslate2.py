@@ -3,27 +3,27 @@
 import logging
 from pathlib import Path
 
-from t2t_keras.config import TransformerConfig
-from t2t_keras.errors import UserError
-from t2t_keras.files import cached
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import cached
+from t2t_keras.config.model import TransformerConfig
+from t2t_keras.config.tasks import TASKS
+from t2t_keras.model.weights import Weights
+from t2t_keras.storage.ctranslate2_spec import count_positions, transformer_spec
 from t2t_keras.storage.exports import EXTRA, read_info
 from t2t_keras.storage.first_cards import info_from_card
 from t2t_keras.storage.stored_weights import StoredWeights, fingerprint
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies
-from t2t_keras.storage.weights import Weights
-from t2t_keras.tasks import TASKS
 
 MODEL = "model.bin"
 CACHE_VERSION = 1  # Raise it when the same model should give another conversion.
-LEAST_POSITIONS = 1024  # The longest input that CTranslate2 takes by default.
 
 log = logging.getLogger(__name__)
 
 
 def unsupported_feature(architecture: TransformerConfig, task: str) -> str | None:
-    if search := TASKS[task].needs_own_search:
-        return search
+    if not TASKS[task].target_is_text:
+        return "a parser's search for trees"
     for kind, name in architecture.plugged_in():
         return f"a plug-in's --{kind}={name}"
     encoder, decoder = architecture.encoder, architecture.decoder
@@ -44,15 +44,7 @@ def require_support(architecture: TransformerConfig, task: str, mend: str) -> No
         raise UserError(f"CTranslate2 cannot express {feature}: {mend}.")
 
 
-def count_positions(info: ModelInfo) -> int:
-    """The rows of the decoder's table of positions. CTranslate2 computes none itself."""
-    if info.architecture.decoder.positions == "learned":
-        return info.architecture.decoder.max_positions
-    return max(LEAST_POSITIONS, info.max_length + info.decoding.extra_length)
-
-
 def write_model(folder: Path, model: TrainedModel, quantization: str) -> None:
-    from t2t_keras.storage.ctranslate2_spec import transformer_spec
 
     spec = transformer_spec(model)
     spec.validate()

@@ -8,15 +8,14 @@ import numpy as np
 from ctranslate2 import specs
 from ctranslate2.specs.common_spec import Activation
 
-from t2t_keras.config import StackConfig, TransformerConfig
-from t2t_keras.data.vocabulary import Vocabularies
-from t2t_keras.storage.ctranslate2 import count_positions
-from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.storage.weights import Weights, check_fit
+from t2t_keras.config.model import StackConfig, TransformerConfig
+from t2t_keras.model.weights import Weights, check_fit, weight_shapes
+from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.text.cleaning import rewrite
-from t2t_keras.weights import weight_shapes
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 BANNED = -1e9
+LEAST_POSITIONS = 1024  # The longest input that CTranslate2 takes by default.
 ACTIVATIONS = {
     "relu": Activation.RELU,
     "gelu": Activation.GELU,
@@ -44,6 +43,13 @@ RENAMINGS = (
     ("output_embedding", "decoder/projection/weight"),
     ("output_bias", "decoder/projection/bias"),
 )
+
+
+def count_positions(info: ModelInfo) -> int:
+    """The rows of the decoder's table of positions. CTranslate2 computes none itself."""
+    if info.architecture.decoder.positions == "learned":
+        return info.architecture.decoder.max_positions
+    return max(LEAST_POSITIONS, info.max_length + info.decoding.extra_length)
 
 
 def transformer_spec(trained: TrainedModel) -> specs.TransformerSpec:

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import filelock
 
-from t2t_keras.errors import UserError
-from t2t_keras.files import atomic, refuse_url
-from t2t_keras.progress import without_stderr
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import atomic, refuse_url
+from t2t_keras.base.progress import without_stderr
+from t2t_keras.model.weights import Weights
 from t2t_keras.storage import formats
 from t2t_keras.storage.runs import read_model_info
 from t2t_keras.storage.stored_weights import StoredWeights
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies, write_vocabularies
-from t2t_keras.storage.weights import Weights
 
 GRAPH = "saved_model.pb"
 EXTRA = "assets.extra"

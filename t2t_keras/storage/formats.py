@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from t2t_keras.errors import UserError
-from t2t_keras.files import write_json
-from t2t_keras.storage.weights import Weights
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import write_json
+from t2t_keras.model.weights import Weights
 
 FORMAT_VERSION = 1
 CONFIG = "config.json"

@@ -16,8 +16,8 @@ from typing import Any
 
 import fsspec
 
-from t2t_keras.errors import UserError
-from t2t_keras.files import PARTIAL, remove
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import PARTIAL, remove
 from t2t_keras.storage import formats
 from t2t_keras.storage.exports import GRAPH
 from t2t_keras.storage.runs import RunFolder

@@ -9,19 +9,22 @@ from typing import Any, NamedTuple
 
 import filelock
 
-from t2t_keras.config import DataConfig, RunConfig, TrainingConfig, TransformerConfig
-from t2t_keras.costs import count_parameters
-from t2t_keras.data.vocabulary import Vocabularies
-from t2t_keras.errors import UserError
-from t2t_keras.files import atomic, remove, write_json
-from t2t_keras.options import Options
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import atomic, remove, write_json
+from t2t_keras.config.data import DataConfig
+from t2t_keras.config.model import TransformerConfig
+from t2t_keras.config.options import Options
+from t2t_keras.config.run import RunConfig
+from t2t_keras.config.training import TrainingConfig
+from t2t_keras.model.costs import count_parameters
+from t2t_keras.model.weights import Weights
 from t2t_keras.storage import formats
 from t2t_keras.storage.changes import Change, undone
 from t2t_keras.storage.checkpoints import WEIGHTS, Checkpoints
 from t2t_keras.storage.stored_weights import in_npz
 from t2t_keras.storage.trained import History, ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies, vocabulary_files, write_vocabularies
-from t2t_keras.storage.weights import Weights
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 RESULT, OUTPUTS = "result.json", "test_outputs.json"
 

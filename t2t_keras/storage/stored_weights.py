@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from t2t_keras.model.weights import Weights
 from t2t_keras.storage.formats import DamagedError, read_arrays
-from t2t_keras.storage.weights import Weights
 
 
 class StoredWeights(Mapping[str, np.ndarray]):

@@ -7,10 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from t2t_keras.config import DecodingConfig, TrainingConfig, TransformerConfig
-from t2t_keras.data.vocabulary import Vocabularies
-from t2t_keras.options import Options
-from t2t_keras.tasks import TASKS
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.direction import Direction
+from t2t_keras.config.model import TransformerConfig
+from t2t_keras.config.options import Options
+from t2t_keras.config.tasks import TASKS
+from t2t_keras.config.training import TrainingConfig
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -50,6 +53,10 @@ class ModelInfo(Options):
 
     def __post_init__(self) -> None:
         self.decoding.check_task(self.task)
+
+    @property
+    def direction(self) -> Direction:
+        return Direction(self.source_lang, self.target_lang)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from t2t_keras.data.mapped_pieces import MappedPieces
-from t2t_keras.data.pretrained_pieces import BytePieces, WordPieces
-from t2t_keras.data.sentence_pieces import SentencePieces
-from t2t_keras.data.tree_vocabulary import TreeVocabulary, WordVocabulary
-from t2t_keras.data.vocabulary import Vocabularies, Vocabulary
-from t2t_keras.files import atomic
+from t2t_keras.base.files import atomic
 from t2t_keras.storage.formats import DamagedError
+from t2t_keras.vocabulary.mapped_pieces import MappedPieces
+from t2t_keras.vocabulary.pretrained_pieces import BytePieces, WordPieces
+from t2t_keras.vocabulary.sentence_pieces import SentencePieces
+from t2t_keras.vocabulary.trees import TreeVocabulary, WordVocabulary
+from t2t_keras.vocabulary.vocabulary import Vocabularies, Vocabulary
 
 KINDS = (SentencePieces, WordVocabulary, TreeVocabulary, WordPieces, BytePieces, MappedPieces)
 SHARED, SOURCE, TARGET = "", "source.", "target."

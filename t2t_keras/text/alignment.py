@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from t2t_keras.text.masks import MASK
 from t2t_keras.text.splitting import letters
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # A word, a mask, a line's end, or any other character by itself.
-TOKEN = regex.compile(rf"X\d+|(?:(?!X\d)[^\W{_UNSPACED}])+|\n|[^\s]\pM*")
+TOKEN = regex.compile(rf"{MASK}|(?:(?!{MASK})[^\W{_UNSPACED}])+|\n|[^\s]\pM*")
 LINE_END_WEIGHT = 1000  # So that a break never leaves the span that it is in.
 
 

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable
 
 import regex
 
-_WORD = regex.compile(r"(?<![\pL\d])(?!X\d)\pL+(?:['’]\pL+)*")
+from t2t_keras.text.masks import MASK
+
+_WORD = regex.compile(rf"(?<![\pL\d])(?!{MASK})\pL+(?:['’]\pL+)*")
 _CAPITALS = regex.compile(r"\p{Lu}{4}|\p{Lu}{2}\W+\p{Lu}{2}")
 _SENTENCE_START = regex.compile(r"(?:^|[.!?] )[^\pL\d]*\K\pL")
 

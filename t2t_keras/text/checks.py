@@ -7,9 +7,9 @@ from collections import Counter
 import regex
 
 from t2t_keras.text.clauses import count_clauses
+from t2t_keras.text.masks import MASK, Mask
 from t2t_keras.text.numbers import numbers_differ
 from t2t_keras.text.punctuation import loses_brackets, lost_signs
-from t2t_keras.text.sentences import MASK
 
 NUMBERS, LOOP, LIMIT, SHORT = "numbers changed", "loops", "hit the length limit", "far too short"
 UNCOVERED, UNCHANGED, SIGNS = "leaves a part out", "unchanged", "lost a bracket or a sign"
@@ -22,7 +22,7 @@ MANY_CLAUSES = 6  # Among more, a model may say one twice in place of another.
 _HAN, _SYLLABLE = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}]")
 # Not an abbreviation, a name such as YouTube, or a word so short that languages share it by chance.
 _PLAIN_WORD = regex.compile(r"\b(?:\p{Lu}\p{Ll}{2,}|\p{Ll}{3,})\b|[^\PL\p{LC}]{2,}")
-_CHAIN = regex.compile(r"(?!x\d)\b\pL+(?:-\pL+)*")
+_CHAIN = regex.compile(rf"(?!{MASK.casefold()})\b\pL+(?:-\pL+)*")
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def _relative_length(source: str, translation: str) -> float:
 
 
 def _loops(text: str) -> bool:
-    words = regex.findall(r"\w+", MASK.sub(" ", text).casefold())
+    words = regex.findall(r"\w+", Mask.replace(text, lambda _: " ").casefold())
     trigrams = Counter(zip(words, words[1:], words[2:], strict=False))
     is_stuck = regex.search(r"(\pL{2,10})\1{4}", text)
     return bool(is_stuck) or any(n >= 3 or len(set(each)) == 1 for each, n in trigrams.items())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from t2t_keras.text.alignment import TOKEN
-from t2t_keras.text.sentences import language_code
+from t2t_keras.text.languages import Language
 
 LONG_WORD = 5  # From this length, a word may be part of a compound, or change its last vowel.
 # A source word's plural, and what stands in place of that ending in the term.
@@ -47,8 +47,10 @@ class Glossary:
     ) -> None:
         self.terms: dict[tuple[str, ...], str] = {}
         self._lengths: dict[str, set[int]] = {}  # By the first word.
-        self._language = language_code(target_lang)
-        plurals = _ENGLISH_PLURALS if language_code(source_lang) in ("en", "") else _OTHER_PLURALS
+        self._language = Language.of(target_lang).code
+        plurals = (
+            _ENGLISH_PLURALS if Language.of(source_lang).code in ("en", "") else _OTHER_PLURALS
+        )
         self._plurals = {regex.compile(f"{old}$"): new for old, new in plurals.items()}
         for source, target in terms.items() if isinstance(terms, Mapping) else terms:
             # IT is a term, and "it" is not.

@@ -1,11 +1,10 @@
 """What a label says: `de`, `DE`, `de_AT`, `deu`, `German` and `text_de` all name one language."""
 
+import dataclasses
 import functools
 import re
 import unicodedata
-from typing import NamedTuple
 
-import langcodes
 from babel import Locale, localedata
 
 # Spreadsheets name languages in English, in their own words, or in those of their author.
@@ -30,14 +29,57 @@ _PLAIN_HEADING = re.compile(r"(text|sentence|col|column|lang|language|field|l)[ 
 _PUNCTUATION = " _-:()[]/"
 
 
-class Language(NamedTuple):
-    code: str
-    variant: frozenset[str]  # Region and script, such as {"at"}.
+@dataclasses.dataclass(frozen=True)
+class Language:
+    """What a label names. It is false if that is no language, and then only has its label."""
+
+    code: str = ""
+    variant: frozenset[str] = frozenset()  # Region and script, such as {"at"}.
+    label: str = dataclasses.field(default="", compare=False)
+
+    @staticmethod
+    @functools.lru_cache(maxsize=4096)  # Each file of a folder asks about the same labels.
+    def of(label: str) -> "Language":
+        """Of a heading, a key or a tag."""
+        if re.fullmatch("[a-z]{2}", label) and localedata.exists(label):  # It needs no tables.
+            return Language(label, label=label)
+        return dataclasses.replace(_named_language(label) or Language(), label=label)
+
+    @staticmethod
+    def of_locale(name: str) -> "Language":
+        """gettext's sr_RS@latin as sr_Latn_RS. A modifier that names no script is dropped."""
+        locale, _, modifier = name.partition("@")
+        language, *region = locale.split("_", 1)
+        script = {"latin": ["Latn"], "cyrillic": ["Cyrl"]}.get(modifier, [])
+        return Language.of("_".join([language, *script, *region]))
+
+    def __bool__(self) -> bool:
+        return bool(self.code)
+
+    @property
+    def tag(self) -> str:
+        """As files and tools name it: de for deu or German, and pt-BR for pt_br."""
+        subtags = (each for each in self.variant if re.fullmatch(r"[a-z]{2}|[a-z]{4}|\d{3}", each))
+        ordered = sorted(subtags, key=len, reverse=True)
+        parts = [each.title() if len(each) == 4 else each.upper() for each in ordered]
+        return "-".join([self.code, *parts]) if self else self.label
+
+    @property
+    def name(self) -> str:
+        """In English."""
+        return Locale("en").languages.get(self.code, self.label)
+
+    @functools.cached_property
+    def written(self) -> str:
+        """With its script, given or likely: zh_TW and zh-Hant are one, and zh is another."""
+        import langcodes  # Late, as its tables load slowly.
+
+        if not self:
+            return self.label
+        return f"{self.code}-{langcodes.get(self.tag).maximize().script}"
 
 
-@functools.lru_cache(maxsize=4096)  # Each file of a folder asks about the same labels.
-def language_of(label: str) -> Language | None:
-    """The language that a heading, a key or a tag names, if any."""
+def _named_language(label: str) -> Language | None:
     if not 0 < len(label) <= 60:
         return None
     text = _without_filler(label)
@@ -49,15 +91,9 @@ def language_of(label: str) -> Language | None:
     if not (found := _names().get(text) or _names().get(name)):
         return None
     code, *variant = found.lower().split("_")
-    if (tagged := language_of(remark)) and tagged.code == code and "-" in remark:
+    if (tagged := Language.of(remark)).code == code and "-" in remark:
         return tagged  # German (de-AT)
     return Language(code, frozenset(variant or filter(None, [remark])) - {code})
-
-
-def language_name(label: str) -> str:
-    """In English, or the label itself if it names no language."""
-    language = language_of(label)
-    return Locale("en").languages.get(language.code, label) if language else label
 
 
 @functools.lru_cache(maxsize=4096)
@@ -65,7 +101,7 @@ def closeness(wanted: str, label: str) -> int:
     """2 for the very language, 1 if only one of the two names a variant, 0 for another."""
     if plain(wanted).replace("_", "-") == plain(label).replace("_", "-"):
         return 2
-    ours, theirs = language_of(wanted), language_of(label)
+    ours, theirs = Language.of(wanted), Language.of(label)
     if not ours or not theirs or ours.code != theirs.code:
         return 0
     if ours.variant == theirs.variant:
@@ -73,28 +109,11 @@ def closeness(wanted: str, label: str) -> int:
     return int(ours.variant < theirs.variant or theirs.variant < ours.variant)
 
 
-@functools.lru_cache(maxsize=4096)
-def written_language(label: str) -> str:
-    """The language and its script, given or likely: zh_TW and zh-Hant are one, and zh another."""
-    if not (language := language_of(label)):
-        return label
-    tag = label if langcodes.tag_is_valid(label) else language.code
-    return f"{language.code}-{langcodes.get(tag).maximize().script}"
-
-
-def tag_of_locale(name: str) -> str:
-    """gettext's sr_RS@latin as sr_Latn_RS. A modifier that names no script is dropped."""
-    locale, _, modifier = name.partition("@")
-    language, *region = locale.split("_", 1)
-    script = {"latin": ["Latn"], "cyrillic": ["Cyrl"]}.get(modifier, [])
-    return "_".join([language, *script, *region])
-
-
 def role_of(label: str) -> int | None:
     """0 for a label such as `Source text`, 1 for one such as `Target (de)`."""
     text = _without_filler(label)
     for side, role in enumerate(_ROLES):
-        if role.search(text) and (role.fullmatch(text) or language_of(label)):
+        if role.search(text) and (role.fullmatch(text) or Language.of(label)):
             return side
     return None
 
@@ -112,6 +131,8 @@ def plain(label: str) -> str:
 
 
 def _tagged_language(text: str) -> Language | None:
+    import langcodes
+
     try:
         tag = langcodes.Language.get(text).prefer_macrolanguage()
     except ValueError:

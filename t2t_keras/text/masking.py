@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import regex
 
 from t2t_keras.text.attached import ungrouped, with_attached_spans, with_siblings_apart
+from t2t_keras.text.masks import LETTER, MASK, Mask
 from t2t_keras.text.parsing import Parser
 from t2t_keras.text.placeholders import EMOJI, is_positional
 from t2t_keras.text.placing import Mark
@@ -43,7 +44,7 @@ class Masked:
     def _add_text(self, text: str) -> None:
         if self._is_after_mask and _UNSPACED_WORD.match(text):
             self.words[-1].space_after, text = True, f" {text}"
-        elif self.text.endswith("X") and text[0].isdecimal():  # As in X<sub>1</sub>, no mask.
+        elif self.text.endswith(LETTER) and text[0].isdecimal():  # As in X<sub>1</sub>, no mask.
             text = f" {text}"
         self.text += text
         self._is_after_mask = False
@@ -56,7 +57,7 @@ class Masked:
                 self.words[-1].codes.append(code)
                 return
             self.words.append(Word([code], bool(_UNSPACED_WORD.match(before))))
-            self.text += " " * self.words[-1].space_before + f"X{len(self.words)}"
+            self.text += " " * self.words[-1].space_before + str(Mask(len(self.words)))
             self._is_after_mask = True
         elif role is Role.BREAK:
             self.breaks.append(code)
@@ -69,8 +70,8 @@ class Masked:
 
     def unmasked(self, text: str, marks: Sequence[Mark]) -> tuple[Segment, bool]:
         """`text` has each mask and each line's end once. And whether masks had to change places."""
-        masks = list(regex.finditer(r"X(\d+)|\n", text))
-        words = [self.words[int(each[1]) - 1] for each in masks if each[1]]
+        masks = list(regex.finditer(rf"({MASK})|\n", text))
+        words = [self.words[mask.number - 1] for mask in Mask.all_in(text)]
         ordered = self._in_order(words)
         edits: list[tuple[int, int, Segment]]
         edits = [(at, at + _spaces_taken(text, at, code), [_unread(code)]) for at, code in marks]
@@ -150,10 +151,10 @@ def masked_pair(source: str, target: str, parse: Parser) -> tuple[str, str]:
         if text in texts[1]:
             other = texts[1].index(text)
             texts[1][other] = ""
-            names[0][number] = names[1][other] = f"X{next(count)}"
+            names[0][number] = names[1][other] = str(Mask(next(count)))
 
     def with_names(text: str, own: list[str]) -> str:
-        return " ".join(regex.sub(r"X(\d+)", lambda mask: own[int(mask[1]) - 1], text).split())
+        return " ".join(Mask.replace(text, lambda mask: own[mask.number - 1]).split())
 
     return with_names(sides[0].text, names[0]) or source, with_names(
         sides[1].text, names[1]

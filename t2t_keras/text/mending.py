@@ -8,14 +8,14 @@ import regex
 
 from t2t_keras.text.alignment import Alignment, Part
 from t2t_keras.text.glossary import Term
+from t2t_keras.text.masks import LETTER, MASK, Mask
 from t2t_keras.text.placeholders import FORMAT
-from t2t_keras.text.sentences import MASK
 
 Align = Callable[[str], Part]  # Of a translation, to the one source.
 
 
 def wrong_masks(source: str, translation: str) -> int:
-    wanted, found = Counter(MASK.findall(source)), Counter(MASK.findall(translation))
+    wanted, found = Counter(Mask.all_in(source)), Counter(Mask.all_in(translation))
     return (wanted - found).total() + (found - wanted).total()
 
 
@@ -24,7 +24,7 @@ def without_syntax(source: str, translation: str) -> str:
     translation = regex.sub(r"[{}<>]", lambda sign: sign[0] * (sign[0] in source), translation)
     while FORMAT.search(translation):
         translation = FORMAT.sub(
-            lambda found: " ".join(["", *regex.findall(r"X\d+", found[0]), ""]), translation
+            lambda found: " ".join(["", *regex.findall(MASK, found[0]), ""]), translation
         )
     # Nor may a sign join the placeholder after it. An apostrophe would quote it in ICU.
     for sign, harmless in (
@@ -35,30 +35,30 @@ def without_syntax(source: str, translation: str) -> str:
         ("\\", ""),
         ("'", "’"),
     ):
-        if f"{sign}X" not in source:
-            translation = regex.sub(rf"{regex.escape(sign)}+(?=X\d)", harmless, translation)
+        if sign + LETTER not in source:
+            translation = regex.sub(rf"{regex.escape(sign)}+(?={MASK})", harmless, translation)
     return _tidy(translation)
 
 
 def with_masks(source: str, translation: str, align: Align) -> str:
     """Each mask of the source once, and no other."""
-    lost = {mask[1]: mask.span() for mask in MASK.finditer(source)}
-    for number in lost.keys() - set(MASK.findall(translation)):  # It may only be misspelt.
-        translation = regex.sub(rf"\b[xX] ?{number}\b", f"X{number}", translation, count=1)
+    lost = {mask: (start, end) for mask, start, end in Mask.find(source)}
+    for mask in lost.keys() - set(Mask.all_in(translation)):
+        translation = mask.respelled(translation)
     spare = "\0"  # In place of a mask too many, which may be where a lost one belongs.
     translation = translation.replace(spare, "")
-    translation = MASK.sub(lambda mask: mask[0] if lost.pop(mask[1], 0) else spare, translation)
-    translation = regex.sub(r"\bX\b", spare, translation) if lost else translation
+    translation = Mask.replace(translation, lambda mask: str(mask) if lost.pop(mask, 0) else spare)
+    translation = regex.sub(rf"\b{LETTER}\b", spare, translation) if lost else translation
     while lost and spare in translation:
-        number = next(iter(lost))
-        translation = translation.replace(spare, f" X{number} ", 1)
-        del lost[number]
+        mask = next(iter(lost))
+        translation = translation.replace(spare, f" {mask} ", 1)
+        del lost[mask]
     translation = _tidy(translation.replace(spare, " "))
     if not lost:
         return translation
     alignment = Alignment([align(translation)])
     starts = [*alignment.tokens[:, 0].tolist(), len(translation)]
-    places = [(starts[alignment.cut(start)], start, f"X{n}") for n, (start, _) in lost.items()]
+    places = [(starts[alignment.cut(start)], start, each) for each, (start, _) in lost.items()]
     for at, _, mask in sorted(places, reverse=True):
         translation = f"{translation[:at]} {mask} {translation[at:]}"
     return _tidy(translation)
@@ -68,7 +68,7 @@ def with_terms(translation: str, terms: Sequence[Term], align: Align) -> str:
     """Each term in place of the words that translate its source."""
     alignment = Alignment([align(translation)])
     words = [translation[start:end] for start, end in alignment.tokens]
-    is_free = np.array([not MASK.fullmatch(word) for word in words] + [False])
+    is_free = np.array([not Mask.find(word) for word in words] + [False])
     edits: list[tuple[int, int, str]] = []
     for term in sorted(terms, key=lambda term: not term.is_used_in(translation)):
         found = alignment.span(term.start, term.end, is_free)
@@ -97,4 +97,4 @@ def _spaced(left: str, right: str) -> str:
 
 
 def _tidy(text: str) -> str:
-    return regex.sub(r"(?<=X\d+) (?=[.,)](?!\d))|(?<=\() (?=X\d)", "", " ".join(text.split()))
+    return regex.sub(rf"(?<={MASK}) (?=[.,)](?!\d))|(?<=\() (?={MASK})", "", " ".join(text.split()))

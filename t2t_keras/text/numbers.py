@@ -6,6 +6,10 @@ from collections import Counter
 from typing import NamedTuple
 
 import regex
+from babel import Locale, UnknownLocaleError
+from babel.numbers import get_decimal_symbol, get_group_symbol
+
+from t2t_keras.text.masks import MASK
 
 Value = tuple[str, ...]  # The groups of digits: 9:30 and 09.30 are both ("9", "30").
 
@@ -13,7 +17,7 @@ Value = tuple[str, ...]  # The groups of digits: 9:30 and 09.30 are both ("9", "
 _GROUPED = r"[1-9]\d{0,2}(?P<sign>[.,'’\p{Zs}])\d{3}(?:(?P=sign)\d{3})*+(?!\d|(?=[.,])(?P=sign)\d)"
 _COPYABLE = regex.compile(r"\d+(?:[.,]\d+)+")
 _NUMBER = regex.compile(
-    r"X\d+(*SKIP)(*FAIL)|(?P<minus>(?<![^\s(])[-−](?=\d))?"
+    rf"{MASK}(*SKIP)(*FAIL)|(?P<minus>(?<![^\s(])[-−](?=\d))?"
     rf"(?P<whole>{_GROUPED}|\d+)(?:(?:[.,:٫]| ?h ?(?=\d\d\b))(?P<part>\d+))*"
 )
 _AFTERNOON = regex.compile(r" ?[pP]\.?[mM]\b")
@@ -93,8 +97,6 @@ def in_target_notation(source: str, translation: str, languages: tuple[str, str]
 @functools.cache
 def _separators(source_lang: str, target_lang: str) -> tuple[dict[int, str], ...] | None:
     """From the source's two signs to G and D, and from those to the target's."""
-    from babel import Locale, UnknownLocaleError  # Late, as few sentences need it.
-    from babel.numbers import get_decimal_symbol, get_group_symbol
 
     try:
         source, target = (Locale.parse(x.replace("-", "_")) for x in (source_lang, target_lang))

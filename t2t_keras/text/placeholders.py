@@ -6,6 +6,7 @@ from collections import Counter
 
 import regex
 
+from t2t_keras.text.masks import MASK
 from t2t_keras.text.segments import Code, Role, Segment
 
 _PRINTF = (
@@ -52,7 +53,7 @@ _OTHERS = "|".join(
         r"(?<![^\s(\"'])-[a-zA-Z](?![\w-])",
         _DATE,
         r"\[X\d+X\]",  # Weblate's mask.
-        r"(?<!\w)\w*?X\d\w*",  # It would read as one of our masks.
+        rf"(?<!\w)\w*?{MASK}\w*",  # It would read as one of our masks.
         _EMOJI,
     ]
 )
@@ -61,7 +62,8 @@ EMOJI = regex.compile(_EMOJI)
 _ANY = regex.compile(rf"{_OTHERS}|{_FORMATS}|(?P<entity>&(?:[a-zA-Z]\w{{1,30}}|#[xX]?\w{{1,7}});)")
 # Each kind holds one of these.
 _SIGNS = re.compile(
-    r"[%{$`@/\\_&\u203c-\U0010ffff]|\w\.[a-z]|:\S|X\d|\B-\w|yy|([YMLEDH])\1|ddd|\bY\b|[md]-[md]"
+    r"[%{$`@/\\_&\u203c-\U0010ffff]|\w\.[a-z]|:\S|\B-\w|yy|([YMLEDH])\1|ddd|\bY\b|[md]-[md]"
+    f"|{MASK}"
 )
 _BY_POSITION = regex.compile(r"%(?![(%{]|\d+\$|L?\d+$|\w+%$).*|\{(?:[:!].*)?\}")
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import enum
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 
@@ -29,10 +29,19 @@ class Code:
 Segment = list[str | Code]
 
 
+class SentencePair(NamedTuple):
+    """A sentence and its translation, as the model read and wrote them."""
+
+    source: str
+    target: str
+    words: Sequence[str] = ()  # What each mask stands for, from the first on.
+
+
 class Translated(NamedTuple):
     segment: Segment
     score: float = 0.0
     flags: tuple[str, ...] = ()  # See `checks.py`.
+    sentences: tuple[SentencePair, ...] = ()
 
 
 def written(segment: Segment, escape: Callable[[str], str] = str) -> str:

@@ -2,8 +2,9 @@
 
 import dataclasses
 
-from t2t_keras.config import ModelConfig, RunConfig, StackConfig, StackShape, TransformerConfig
-from t2t_keras.data.vocabulary import Vocabularies
+from t2t_keras.config.model import ModelConfig, StackConfig, StackShape, TransformerConfig
+from t2t_keras.config.run import RunConfig
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 # The same weights work under any built-in value of these.
 FREE_SETTINGS = ("dropout", "attention")

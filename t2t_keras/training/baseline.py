@@ -4,10 +4,10 @@ import dataclasses
 import logging
 from typing import Any
 
-from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES
+from t2t_keras.config.tasks import LABELS, MAIN_SCORES
 from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.training.preparation import Prepared, digest_pairs
+from t2t_keras.training.setup import Prepared, digest_pairs
 from t2t_keras.training.state import Baseline, State
 from t2t_keras.training.trials import Trial
 from t2t_keras.training.validation import greedy_translator

@@ -7,10 +7,10 @@ what was learned.
 import dataclasses
 import logging
 
+from t2t_keras.model.weights import Weights, named_variables
 from t2t_keras.storage.formats import read_arrays
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.storage.weights import Weights, named_variables
-from t2t_keras.training.preparation import Prepared
+from t2t_keras.training.setup import Prepared
 from t2t_keras.training.trials import Trial
 from t2t_keras.translation.translator import Translator
 

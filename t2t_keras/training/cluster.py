@@ -6,8 +6,8 @@ import os
 
 import tensorflow as tf
 
-from t2t_keras.config import HardwareConfig
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.training import HardwareConfig
 from t2t_keras.training.hardware import reuse_cpu_memory
 
 log = logging.getLogger(__name__)

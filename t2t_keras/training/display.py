@@ -6,7 +6,7 @@ import time
 
 from tqdm import tqdm
 
-from t2t_keras.progress import SECONDS_BETWEEN_LINES
+from t2t_keras.base.progress import SECONDS_BETWEEN_LINES
 from t2t_keras.training.state import Budget
 
 log = logging.getLogger(__name__)

@@ -9,19 +9,25 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 
-from t2t_keras.costs import training_flops
-from t2t_keras.data.updates import Update, Updates, count_pairs, count_tokens, sentence_lengths
-from t2t_keras.errors import UserError, naming_lack_of_memory
+from t2t_keras.base.errors import UserError, naming_lack_of_memory
+from t2t_keras.base.ram import release_memory
+from t2t_keras.config.tasks import LABELS, MAIN_SCORES
 from t2t_keras.evaluation.perplexity import perplexity
-from t2t_keras.evaluation.tasks import LABELS, MAIN_SCORES
-from t2t_keras.memory import release_memory
+from t2t_keras.model.costs import training_flops
+from t2t_keras.model.weights import read_variables
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.storage.weights import read_variables
 from t2t_keras.training.baseline import baseline
 from t2t_keras.training.cluster import Cluster
+from t2t_keras.training.data.updates import (
+    Update,
+    Updates,
+    count_pairs,
+    count_tokens,
+    sentence_lengths,
+)
 from t2t_keras.training.display import Display
-from t2t_keras.training.preparation import Prepared
 from t2t_keras.training.schedule import decay
+from t2t_keras.training.setup import Prepared
 from t2t_keras.training.signals import Interrupted, caught_signals
 from t2t_keras.training.state import Budget, State, Totals
 from t2t_keras.training.step import StepResult, TrainStep

@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 from tensorflow import Tensor
 
-from t2t_keras import plugins
+from t2t_keras.base import plugins
 from t2t_keras.layers.basic import register
 
 

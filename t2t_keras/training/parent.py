@@ -6,19 +6,23 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from t2t_keras.config import DataConfig, DecodingConfig, RunConfig, default_export_dir
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.direction import Direction
+from t2t_keras.config.run import RunConfig, default_export_dir
+from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus.multilingual import languages_of_files
 from t2t_keras.corpus.reading import sides_of
-from t2t_keras.data.mixture import Mixture
-from t2t_keras.data.vocabulary import Vocabularies
-from t2t_keras.directions import Direction, best_directions, directions_of, with_direction
-from t2t_keras.errors import UserError
-from t2t_keras.loading import open_model
+from t2t_keras.pretrained.loading import open_model
+from t2t_keras.storage.directions import directions_of, with_direction
 from t2t_keras.storage.runs import RunInfo
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.tasks import TASKS
+from t2t_keras.text.directions import best_directions
 from t2t_keras.text.languages import closeness
-from t2t_keras.training.gathering import language_tags
+from t2t_keras.training.data.mixture import Mixture
+from t2t_keras.training.data.sets import language_tags
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 SPELLED_PAIRS = 50_000  # A sample of this size shows what the pieces cannot spell.
 SHOWN_CHARACTERS = 12
@@ -47,7 +51,7 @@ def open_parent(config: RunConfig) -> tuple[TrainedModel, RunConfig]:
     elif parent.info.directions:
         parent = with_direction(parent, *_wanted_direction(data, directions_of(parent.info)))
     info = parent.info
-    config = _inherit(config, (info.source_lang, info.target_lang), info.max_length, info.decoding)
+    config = _inherit(config, info.direction, info.max_length, info.decoding)
     if TASKS[data.task].target_is_text and not data.directions:
         _refuse_files_of_other_languages(config.data)
     return parent, config
@@ -57,7 +61,7 @@ def _with_language_pairs(parent: TrainedModel, data: DataConfig) -> TrainedModel
     """A direction keeps the parent's prefix for it, and gets a tag if the parent has none."""
     info, directions = parent.info, language_tags(data)
     # A parent of one direction has its prefix, if any, in its vocabulary.
-    known = {own: info.directions.get(">".join(own), "") for own in directions_of(info) if own[1]}
+    known = {own: info.directions.get(own.key, "") for own in directions_of(info) if own[1]}
     target_of: dict[str, str] = {}
     for key, wanted in zip(directions, data.directions, strict=True):
         if parent.is_published and info.directions:
@@ -74,7 +78,7 @@ def as_begun(config: RunConfig, earlier: RunInfo) -> RunConfig:
     own = earlier.settings
     if not (config.init_from and own.init_from):
         return dataclasses.replace(config, given=())
-    languages = own.data.source_lang, own.data.target_lang
+    languages = own.data.direction
     return _inherit(config, languages, own.data.max_length, own.decoding)
 
 
@@ -103,22 +107,22 @@ def _inherit(
 
 def _wanted_direction(data: DataConfig, offered: list[Direction]) -> Direction:
     """That of the flags. Where they leave several, that of the data, turned if it has to be."""
-    asked = data.source_lang, data.target_lang
+    asked = data.direction
     if len(best_directions(offered, asked)) < 2 or not data.train_data:
         return asked
     named = next(iter(languages_of_files(data).values()), None)
     source, target = named or sides_of(data.train_data, data).languages
-    found = asked[0] or source, asked[1] or target
-    can_turn = not named and not any(asked) and best_directions(offered, found[::-1])
-    return found[::-1] if can_turn and not best_directions(offered, found) else found
+    found = Direction(asked.source or source, asked.target or target)
+    can_turn = not named and not any(asked) and best_directions(offered, found.reverse)
+    return found.reverse if can_turn and not best_directions(offered, found) else found
 
 
 def _refuse_files_of_other_languages(data: DataConfig) -> None:
     """A bilingual file is turned as it is read. Two files are read in the order given."""
-    wanted = data.source_lang, data.target_lang
+    wanted = data.direction
     for files, named in languages_of_files(data).items():
         if not best_directions([named], wanted):
-            can_swap = best_directions([named[::-1]], wanted)
+            can_swap = best_directions([named.reverse], wanted)
             raise UserError(
                 f"{files} go from {named[0]} to {named[1]} by their names, and this run from "
                 f"{' to '.join(each or 'any language' for each in wanted)}: "

@@ -6,22 +6,22 @@ from collections.abc import Callable, Iterator
 
 import tensorflow as tf
 
-from t2t_keras import plugins
-from t2t_keras.config import RunConfig
+from t2t_keras.base import plugins
+from t2t_keras.base.errors import UserError, is_out_of_memory, naming_lack_of_memory
+from t2t_keras.base.ram import release_memory
+from t2t_keras.config.run import RunConfig
 from t2t_keras.decoding.agreement import check_plugged_in_parts, refusing_variables
-from t2t_keras.errors import UserError, is_out_of_memory, naming_lack_of_memory
-from t2t_keras.memory import release_memory
+from t2t_keras.model.weights import assign_variables
 from t2t_keras.storage.checkpoints import Checkpoint
 from t2t_keras.storage.remote import Remote
 from t2t_keras.storage.runs import Result, RunFolder
-from t2t_keras.storage.weights import assign_variables
 from t2t_keras.training.architecture import is_frozen
 from t2t_keras.training.cluster import Cluster
-from t2t_keras.training.devices import announce_devices
-from t2t_keras.training.ending import finish
+from t2t_keras.training.final_model import finish
+from t2t_keras.training.folders import with_places
+from t2t_keras.training.hardware import announce_devices
 from t2t_keras.training.loop import Loop, describe_saved, mend_for_decoding
-from t2t_keras.training.places import with_places
-from t2t_keras.training.preparation import Prepared, follow, prepare
+from t2t_keras.training.setup import Prepared, follow, prepare
 from t2t_keras.training.start import assign_start
 from t2t_keras.training.state import Budget, State
 from t2t_keras.training.step import TrainStep

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from t2t_keras.config import TrainingConfig
+from t2t_keras.config.training import TrainingConfig
 from t2t_keras.layers.basic import register
 
 

@@ -5,19 +5,20 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from t2t_keras import plugins
-from t2t_keras.config import RunConfig, TransformerConfig
-from t2t_keras.data.mixture import Mixture
-from t2t_keras.data.prepare import prepare_vocabularies
-from t2t_keras.data.vocabulary import Vocabularies
-from t2t_keras.errors import UserError
+from t2t_keras.base import plugins
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.model import TransformerConfig
+from t2t_keras.config.run import RunConfig
+from t2t_keras.model.weights import Weights
 from t2t_keras.pretrained.warm_start import WarmStart
 from t2t_keras.storage.ctranslate2 import require_support
 from t2t_keras.storage.trained import History, TrainedModel
-from t2t_keras.storage.weights import Weights
 from t2t_keras.training.architecture import planned_architecture, with_free_settings
-from t2t_keras.training.gathering import language_tags, tags_of
+from t2t_keras.training.data.encoding import prepare_vocabularies
+from t2t_keras.training.data.mixture import Mixture
+from t2t_keras.training.data.sets import language_tags, tags_of
 from t2t_keras.training.parent import SPELLED_PAIRS, open_parent, report_unspellable
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 LEARNED_FROM = 20  # A character that comes this often in a sample is taken to be learned.
 

@@ -3,10 +3,10 @@
 import dataclasses
 from typing import Any, Self
 
-from t2t_keras.config import TrainingConfig
-from t2t_keras.data.updates import Place
+from t2t_keras.config.training import TrainingConfig
 from t2t_keras.storage.checkpoints import STATE
 from t2t_keras.storage.formats import convert
+from t2t_keras.training.data.updates import Place
 
 
 @dataclasses.dataclass

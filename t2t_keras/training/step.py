@@ -8,12 +8,13 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
-from t2t_keras import plugins
-from t2t_keras.config import HardwareConfig, TrainingConfig, TransformerConfig
-from t2t_keras.data.updates import Update, count_tokens
+from t2t_keras.base import plugins
+from t2t_keras.config.model import TransformerConfig
+from t2t_keras.config.training import HardwareConfig, TrainingConfig
 from t2t_keras.layers.dropout import Dropout, derive_key
-from t2t_keras.model import Transformer
-from t2t_keras.storage.weights import named_variables
+from t2t_keras.model.transformer import Transformer
+from t2t_keras.model.weights import named_variables
+from t2t_keras.training.data.updates import Update, count_tokens
 from t2t_keras.training.hardware import resolve_precision, speed_up_products
 from t2t_keras.training.loss import divergence, smoothed_cross_entropy
 from t2t_keras.training.optimizer import Adam, LossScale

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.directions import in_each_direction
 from t2t_keras.evaluation.outputs import run_test_set
-from t2t_keras.evaluation.perplexity import CrossEntropy
+from t2t_keras.evaluation.perplexity import cross_entropy
 from t2t_keras.evaluation.tasks import final_scores, main_score
+from t2t_keras.storage.directions import in_each_direction
 from t2t_keras.storage.runs import Outputs
 from t2t_keras.translation.translator import Translator
 
@@ -40,7 +40,7 @@ class Trial:
 
     def cross_entropy(self) -> float:
         pairs = zip(self.translators, self.sets, strict=True)
-        return statistics.fmean(CrossEntropy(translator)(own) for translator, own in pairs)
+        return statistics.fmean(cross_entropy(translator, own) for translator, own in pairs)
 
     def main_score(self) -> tuple[float, Scores]:
         """And that of each direction, if there are several."""

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from t2t_keras.base.figures import to_png
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.data.records import encode_pairs
-from t2t_keras.directions import in_each_direction
 from t2t_keras.evaluation.perplexity import perplexity
 from t2t_keras.evaluation.pictures import draw_attention
-from t2t_keras.figures import to_png
+from t2t_keras.model.weights import named_variables
+from t2t_keras.storage.directions import in_each_direction
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.storage.weights import named_variables
 from t2t_keras.training.trials import Trial
 from t2t_keras.translation.translator import Translator
+from t2t_keras.vocabulary.vocabulary import encode_pairs
 
 SAMPLES = 5
 PICTURED_PIECES = 12

@@ -1,1 +1,1 @@
-"""`Translator`, which handles text, and the engines that it gives ids to."""
+"""Text to text: candidates, repairs, terms and memories."""

@@ -4,37 +4,38 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from t2t_keras.corpus.charsets import no_notices
-from t2t_keras.corpus.unpacking import DataFile
-from t2t_keras.documents.document import Document, Source
-from t2t_keras.documents.formats import SUFFIXES, format_of, format_to_translate, read_document
-from t2t_keras.errors import UserError
-from t2t_keras.files import atomic, refuse_url
-from t2t_keras.progress import with_progress
-from t2t_keras.tasks import TASKS
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import atomic, refuse_url
+from t2t_keras.base.progress import with_progress
+from t2t_keras.config.tasks import TASKS
+from t2t_keras.engines.engine import Engine
+from t2t_keras.formats.charsets import no_notices
+from t2t_keras.formats.document import Document, Source
+from t2t_keras.formats.documents import SUFFIXES, format_of, format_to_translate, read_document
+from t2t_keras.formats.unpacking import DataFile
+from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.accelerators import marks_in
 from t2t_keras.text.checks import Report
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.memory import Memory
 from t2t_keras.text.segments import Translated, written
-from t2t_keras.translation.aids import Pairs, as_glossary, as_memory, files_of
+from t2t_keras.translation.glossary_and_memory import Pairs, as_glossary, as_memory, files_of
 from t2t_keras.translation.outputs import refuse_existing, refuse_inputs, require_writable
 from t2t_keras.translation.protected import ProtectedTranslator
 
-if TYPE_CHECKING:
-    from t2t_keras.translation.translator import Translator
-
 UNITS_AT_ONCE = 256
+FILE_OPTIONS = ("input_format", "encoding", "glossary", "memory", "overwrite")
 
 log = logging.getLogger(__name__)
 
 
 def translate_files(
-    translator: "Translator",
+    trained: TrainedModel,
+    engine: Engine,
     input: Path,
     output: Path,
+    tries_again: bool,
     input_format: str = "",
     encoding: str = "",
     glossary: Pairs | Glossary | None = None,
@@ -42,7 +43,7 @@ def translate_files(
     overwrite: bool = False,
 ) -> Report:
     """Every file is read before any is written, so a damaged one costs no work and leaves none."""
-    info, report = translator.trained.info, Report()
+    info, report = trained.info, Report()
     refuse_url("output", output)
     if input_format and input_format not in SUFFIXES:
         raise UserError(f"--input_format={input_format} is not known: give {', '.join(SUFFIXES)}.")
@@ -56,7 +57,14 @@ def translate_files(
         require_writable(files.values())
     elif str(output) != "-":
         check_output(output, [input, *files_of(glossary, memory)], kinds[input], overwrite)
-    aids = as_glossary(glossary, info), as_memory(memory, info)
+    protected = ProtectedTranslator(
+        trained,
+        engine,
+        glossary=as_glossary(glossary, info),
+        memory=as_memory(memory, info),
+        in_document=True,
+        tries_again=tries_again,
+    )
 
     def read(path: Path) -> Document:
         source = Source(DataFile(path), encoding, info.source_lang, info.target_lang)
@@ -67,7 +75,7 @@ def translate_files(
             read(path)
     for path, target in files.items():
         document = read(path)
-        results = translate_units(translator, document, *aids)
+        results = translate_units(protected, document)
         translations = list(with_progress(results, path.name, len(document.units), "segments"))
         for unit, translated in zip(document.units, translations, strict=True):
             report.add(
@@ -92,19 +100,9 @@ def texts_of(path: Path) -> Iterator[str]:
     return (item for unit in document.units for item in unit.segment if isinstance(item, str))
 
 
-def translate_units(
-    translator: "Translator", document: Document, glossary: Glossary | None, memory: Memory | None
-) -> Iterator[Translated]:
+def translate_units(protected: ProtectedTranslator, document: Document) -> Iterator[Translated]:
     texts = () if document.is_prose else (written(unit.segment) for unit in document.units)
-    protected = ProtectedTranslator(
-        translator.trained,
-        translator.engine,
-        glossary=glossary,
-        memory=memory,
-        in_document=True,
-        accelerator_marks=marks_in(texts),
-        tries_again=translator.tries_again,
-    )
+    protected.accelerator_marks = marks_in(texts)
     for start in range(0, len(document.units), UNITS_AT_ONCE):
         segments = [unit.segment for unit in document.units[start : start + UNITS_AT_ONCE]]
         yield from (best for best, *_ in protected(segments))

@@ -1,9 +1,9 @@
 """From a model's ids to text, with the letters that it meant and could not write."""
 
+from t2t_keras.engines.engine import Engine
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.letters import GAP, letters_for
 from t2t_keras.text.splitting import Ids
-from t2t_keras.translation.engine import Engine
 
 MOST_GAPS = 20  # More are a model's babble.
 

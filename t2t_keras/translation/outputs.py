@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path | int]) -> None:

@@ -5,20 +5,21 @@ import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.engines.engine import Engine
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text import checks
 from t2t_keras.text.accelerators import Accelerator, marks_in, with_accelerator, without_accelerator
 from t2t_keras.text.alignment import Alignment, Part
+from t2t_keras.text.attached import ungrouped
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.masking import Masked
 from t2t_keras.text.memory import Memory
 from t2t_keras.text.parsing import Parser
 from t2t_keras.text.placing import place
-from t2t_keras.text.segments import Code, Segment, Translated, written
+from t2t_keras.text.segments import Code, Segment, SentencePair, Translated, written
 from t2t_keras.text.sentences import sentence_spans
 from t2t_keras.translation.candidates import Candidate
-from t2t_keras.translation.engine import Engine
 from t2t_keras.translation.sentences import SentenceTranslator
 
 
@@ -118,10 +119,7 @@ class ProtectedTranslator:
 
     def _must_cut(self, line: str) -> bool:
         trained = self.trained
-        if trained.splits_sentences:
-            return True
-        may_be_long = len(line.encode()) >= trained.room
-        return may_be_long and len(trained.vocabularies.source.encode([line])[0]) > trained.room
+        return trained.splits_sentences or len(self.sentences.pieces_of(line)) > trained.room
 
     def _finish(self, draft: _Draft, rank: int) -> Translated:
         masked, chosen = draft.masked, [own[rank] for own in draft.candidates]
@@ -145,7 +143,14 @@ class ProtectedTranslator:
             flags += [checks.PLACEHOLDER] * was_reordered
         if branches:
             segment = [_with_branches(item, branches) for item in segment]
-        return Translated(segment, sum(each.score for each in results), tuple(dict.fromkeys(flags)))
+        words = [written(ungrouped(word.codes)) for word in masked.words]
+        sentences = [
+            SentencePair(self.sentences.as_sent(source), self.sentences.as_written(target), words)
+            for source, target in zip(sources[1::2], targets[1::2], strict=True)
+        ]
+        sentences += [pair for own in branches.values() for each in own for pair in each.sentences]
+        score = sum(each.score for each in results)
+        return Translated(segment, score, tuple(dict.fromkeys(flags)), tuple(sentences))
 
     def _align(self, masked: Masked, cuts: list[int], targets: list[str]) -> Alignment:
         """The model is asked only about the sentences that have a code inside."""

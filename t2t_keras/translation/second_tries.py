@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from t2t_keras.text import checks, clauses, mending
 from t2t_keras.text.casing import in_small_letters, with_capitals_of
+from t2t_keras.text.masks import Mask
 from t2t_keras.text.numbers import lost_numbers
 from t2t_keras.text.punctuation import loses_brackets, lost_signs
-from t2t_keras.text.sentences import MASK
 from t2t_keras.translation.candidates import Sentence
 
 NOT_CURED_BY_CUTTING = {checks.PLACEHOLDER, checks.TERM, checks.SIGNS}
@@ -33,19 +33,19 @@ def _with_masks(sentence: Sentence, failed: str) -> Iterator[Try]:
     """For the numbers and signs that were lost. One inside a word, as in 1st, has to stay."""
     source = masked = sentence.source
     spans = [number[:2] for number in lost_numbers(source, failed)] + lost_signs(source, failed)
-    first = max(map(int, MASK.findall(source)), default=0) + 1
-    hidden = {}
-    for number, (start, end) in reversed(list(enumerate(sorted(spans), first))):
-        text, neighbours = source[start:end], source[start - 1 : start] + source[end : end + 1]
+    last = max(Mask.all_in(source), default=Mask(0))
+    hidden: dict[Mask, str] = {}
+    for number, (start, end) in reversed(list(enumerate(sorted(spans), last.number + 1))):
+        text, neighbours = source[start:end], (source[start - 1 : start], source[end : end + 1])
         if text[-1].isdecimal() and any(each.isascii() and each.isalpha() for each in neighbours):
             continue
-        hidden[str(number)] = text
-        space_before, space_after = (
-            " " * each.isalnum() for each in (source[start - 1 : start], source[end : end + 1])
-        )
-        masked = f"{masked[:start]}{space_before}X{number}{space_after}{masked[end:]}"
+        hidden[Mask(number)] = text
+        before, after = (" " * each.isalnum() for each in neighbours)
+        masked = f"{masked[:start]}{before}{Mask(number)}{after}{masked[end:]}"
     if hidden:
-        yield Try(sentence, masked, lambda text: MASK.sub(lambda x: hidden.get(x[1], x[0]), text))
+        yield Try(
+            sentence, masked, lambda text: Mask.replace(text, lambda x: hidden.get(x, str(x)))
+        )
 
 
 def _as_plain_sentence(sentence: Sentence) -> Iterator[Try]:

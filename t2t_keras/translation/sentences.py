@@ -1,24 +1,25 @@
 """From masked sentences to their translations: check, repair, and only then flag."""
 
-import functools
 from collections.abc import Sequence
 
+from t2t_keras.engines.engine import Engine
+from t2t_keras.engines.sampling import SamplingEngine
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text import checks, clauses, mending
 from t2t_keras.text.alignment import Attended, Part
 from t2t_keras.text.casing import as_later_clause, is_in_capitals, recased
 from t2t_keras.text.cleaning import clean
 from t2t_keras.text.glossary import Glossary
+from t2t_keras.text.languages import Language
 from t2t_keras.text.letters import in_standard_spelling
+from t2t_keras.text.masks import Mask
 from t2t_keras.text.numbers import in_target_notation
 from t2t_keras.text.punctuation import PROSE_SIGNS, with_ending_of, with_plain_signs, with_signs_of
-from t2t_keras.text.sentences import MASK, has_words, language_code
-from t2t_keras.text.splitting import Splitter, join
+from t2t_keras.text.sentences import has_words
+from t2t_keras.text.splitting import Ids
 from t2t_keras.translation.candidates import Candidate, Sentence
-from t2t_keras.translation.engine import Engine
 from t2t_keras.translation.letters import written_out
-from t2t_keras.translation.repeats import RememberingSearch
-from t2t_keras.translation.sampling import SamplingEngine
+from t2t_keras.translation.search import TextSearch
 from t2t_keras.translation.second_tries import Try, cut, second_tries
 
 LONG_SENTENCE = 100  # In pieces. Models have seen few such sentences, and leave clauses out.
@@ -37,14 +38,12 @@ class SentenceTranslator:
         self.trained, self.engine, self.n_best, self.glossary = trained, engine, n_best, glossary
         self.tries_again = tries_again
         self.source, self.target = trained.vocabularies
-        info = trained.info
-        self.decoding, self.languages = info.decoding, (info.source_lang, info.target_lang)
-        self.language = language_code(info.target_lang)
-        self.split = Splitter(self.source.pieces, trained.room)
+        self.decoding = trained.info.decoding
+        self.language = Language.of(trained.info.target_lang).code
         self.unknown_signs = "".join(sign for sign in PROSE_SIGNS if trained.unreadable([sign]))
         # A beam's other hypotheses cost little, and each further draw as much as the first.
         is_drawn = isinstance(engine, SamplingEngine)
-        self.search = RememberingSearch(engine, n_best if is_drawn else self.decoding.beam_size)
+        self.search = TextSearch(trained, engine, n_best if is_drawn else self.decoding.beam_size)
 
     def __call__(self, texts: Sequence[tuple[str, bool]]) -> list[list[Candidate]]:
         """Each comes with whether its text has codes, beside which no syntax may be made up."""
@@ -63,7 +62,7 @@ class SentenceTranslator:
 
     def _sentence(self, source: str, has_codes: bool) -> Sentence:
         terms = self.glossary.find(source) if self.glossary else []
-        terms = [t for t in terms if not MASK.search(f"{source[t.start : t.end]} {t.target}")]
+        terms = [t for t in terms if not Mask.find(f"{source[t.start : t.end]} {t.target}")]
         return Sentence(source, terms, has_codes)
 
     def _recased(self, text: str) -> str:
@@ -101,30 +100,37 @@ class SentenceTranslator:
         return Candidate(text, score, tuple(flag for flag in flags if flag != checks.UNCHANGED))
 
     def _clauses_if_long(self, source: str) -> list[str]:
-        longest = min(LONG_SENTENCE, self.split.limit)
-        is_long = len(source.encode()) > longest and len(self._encode([source])[0]) > longest
+        is_long = len(self.pieces_of(source)) > min(LONG_SENTENCE, self.trained.room)
         parts = clauses.halves(source) if is_long and self.trained.splits_sentences else [source]
         if len(parts) == 1:
             return parts
         return [*self._clauses_if_long(parts[0]), parts[1], *self._clauses_if_long(parts[2])]
 
-    def _encode(self, sources: list[str]) -> list[list[int]]:
-        return self.source.encode(with_plain_signs(each, self.unknown_signs) for each in sources)
+    def pieces_of(self, source: str) -> Ids:
+        return self.search.encode(self.as_sent(source))
+
+    def as_sent(self, source: str) -> str:
+        return with_plain_signs(self._recased(source), self.unknown_signs)
+
+    def as_written(self, translation: str) -> str:
+        """By the model, before it was put in capitals."""
+        is_capitals = is_in_capitals(translation)
+        return recased(translation, self.target.letter_pieces) if is_capitals else translation
 
     def _try(self, tries: list[Try]) -> None:
-        sources = self._encode([each.source for each in tries])
-        parts = list(map(self.split, sources))
-        searched = iter(self.search([part for own in parts for part in own]))
-        for (sentence, asked, back), source, own in zip(tries, sources, parts, strict=True):
-            limit = sum(len(part) + self.decoding.extra_length + 1 for part in own)
-            for ids, score in join([next(searched) for _ in own]):
-                text, has_gap = written_out(self.trained, self.engine, source, ids, self.language)
+        searched = self.search([self.as_sent(each.source) for each in tries])
+        for (sentence, asked, back), found in zip(tries, searched, strict=True):
+            limit = sum(len(part) + self.decoding.extra_length + 1 for part in found.parts)
+            for ids, score in found.hypotheses:
+                text, has_gap = written_out(
+                    self.trained, self.engine, found.ids, ids, self.language
+                )
                 # A model that says only spaces has no translation: keep the text.
                 text = back(with_signs_of(asked, text)) if text else clean(sentence.source)
-                flags = (checks.LIMIT,) * bool(own and len(ids) >= limit)
                 text = in_standard_spelling(sentence.source, text, self.language)
-                text = in_target_notation(sentence.source, text, self.languages)
-                sentence.add(text, score, flags + (checks.UNSPELT,) * has_gap)
+                text = in_target_notation(sentence.source, text, self.trained.info.direction)
+                flags = (checks.LIMIT,) * (0 < limit <= len(ids)) + (checks.UNSPELT,) * has_gap
+                sentence.add(text, score, flags)
 
     def _looked_over(self, sentences: list[Sentence]) -> list[Sentence]:
         """The same, once attention has shown whether their best candidates leave a part out."""
@@ -168,15 +174,14 @@ class SentenceTranslator:
 
     def align(self, pairs: Sequence[tuple[str, str]]) -> list[Part]:
         """For each sentence and its translation."""
-        recase = functools.partial(recased, cut=self.target.letter_pieces)
-        sources = self._encode([self._recased(sentence) for sentence, _ in pairs])
-        targets = self.target.encode(recase(x) if is_in_capitals(x) else x for _, x in pairs)
-        longest = self.split.limit + self.decoding.extra_length
+        sources = [self.pieces_of(sentence) for sentence, _ in pairs]
+        targets = self.target.encode(self.as_written(translation) for _, translation in pairs)
+        longest = self.trained.room + self.decoding.extra_length
         rows = [
             row
             for row, (sentence, translation) in enumerate(pairs)
             if sentence != translation
-            and 0 < len(sources[row]) <= self.split.limit
+            and 0 < len(sources[row]) <= self.trained.room
             and 0 < len(targets[row]) < longest
         ]
         framed = [(self.source.framed(sources[n]), self.target.framed(targets[n])) for n in rows]

@@ -1,55 +1,46 @@
 """Text in, text out."""
 
-import copy
 import dataclasses
-import itertools
+import functools
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
-from t2t_keras import plugins
-from t2t_keras.config import SamplingConfig
-from t2t_keras.directions import with_direction
-from t2t_keras.errors import UserError
-from t2t_keras.loading import open_model
+from t2t_keras.base import plugins
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.decoding import DecodingConfig, SamplingConfig
+from t2t_keras.config.tasks import TASKS
+from t2t_keras.engines.choice import engine_name, open_engine, with_settings
+from t2t_keras.engines.engine import Engine
+from t2t_keras.engines.sampling import SamplingEngine
+from t2t_keras.pretrained.loading import open_model
+from t2t_keras.storage.directions import with_direction
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.tasks import TASKS
 from t2t_keras.text.checks import Report
-from t2t_keras.text.cleaning import clean
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.memory import Memory
-from t2t_keras.text.segments import Segment, written
-from t2t_keras.text.splitting import Splitter, join
+from t2t_keras.text.segments import Segment, SentencePair, written
+from t2t_keras.text.sentences import sentence_pairs
 from t2t_keras.text.tags import escaped
-from t2t_keras.translation.aids import Pairs, as_glossary, as_memory
-from t2t_keras.translation.engine import Engine, engine_name, open_engine, with_settings
+from t2t_keras.translation.attention import Attention, Pass, side_by_side
+from t2t_keras.translation.files import FILE_OPTIONS, translate_files
+from t2t_keras.translation.glossary_and_memory import Pairs, as_glossary, as_memory
 from t2t_keras.translation.protected import ProtectedTranslator
-from t2t_keras.translation.repeats import RememberingSearch
-from t2t_keras.translation.sampling import SamplingEngine
-from t2t_keras.translation.scoring import mean_log_probabilities
+from t2t_keras.translation.scoring import likelihoods
+from t2t_keras.translation.search import TextSearch, Translation
 
 CHUNK_BATCHES = 64  # How many batches are sorted by length together.
 
 log = logging.getLogger(__name__)
 
 
-class Translation(NamedTuple):
+class Result(NamedTuple):
     text: str
-    score: float  # The log probability over the length penalty.
-
-
-class Attention(NamedTuple):
-    """The weights are [layers, heads, queries, keys]."""
-
-    source: list[str]
-    target: list[str]  # From start piece to end piece: the decoder reads i and gives i + 1.
-    encoder: np.ndarray
-    decoder: np.ndarray
-    cross: np.ndarray
+    score: float
+    flags: tuple[str, ...] = ()
+    sentences: Sequence[SentencePair] = ()
 
 
 class Translator:
@@ -58,8 +49,6 @@ class Translator:
 
     def __init__(self, trained: TrainedModel, engine: Engine | None = None) -> None:
         self.trained, self.engine = trained, engine or open_engine(trained)
-        pieces = trained.vocabularies.source.pieces
-        self.split = Splitter(pieces, trained.room, trained.splits_sentences)
 
     @classmethod
     def load(
@@ -85,13 +74,9 @@ class Translator:
         """The Keras `Transformer`."""
         return self._with_tensorflow.model
 
-    @property
-    def pipeline(self) -> Any:
-        return self._with_tensorflow.pipeline
-
     @cached_property
     def _with_tensorflow(self) -> Any:
-        from t2t_keras.translation.tensorflow_engine import TensorFlowEngine
+        from t2t_keras.engines.tensorflow import TensorFlowEngine
 
         is_one = isinstance(self.engine, TensorFlowEngine)
         return self.engine if is_one else TensorFlowEngine(self.trained)
@@ -111,46 +96,77 @@ class Translator:
 
     def translate_file(self, input: str | Path, output: str | Path, **options: Any) -> Report:
         """A file, or a folder of them, in the same format. See `files.translate_files`."""
-        from t2t_keras.translation.files import translate_files
-
-        translator = copy.copy(self)
-        translator.engine = self._engine_for(**_take_sampling(options))
+        engine = self._engine_for(_take_sampling(options))
+        _refuse_unknown(options.keys() - set(FILE_OPTIONS))
         paths = Path(input).expanduser(), Path(output).expanduser()
-        return translate_files(translator, *paths, **options)
+        return translate_files(self.trained, engine, *paths, self.tries_again, **options)
 
     def score(self, pairs: Iterable[tuple[str, str]]) -> list[float]:
         """For each source and target, the mean log probability of a target piece."""
-        return list(mean_log_probabilities(self.trained, self.engine, pairs))
+        return [each.mean for each in likelihoods(self.trained, self.engine, pairs)]
 
-    def _engine_for(self, **sampling: Any) -> Engine:
+    def _engine_for(self, sampling: dict[str, Any]) -> Engine:
+        _refuse_unknown(sampling.keys() - self.sampling.to_dict().keys())
         config = dataclasses.replace(self.sampling, **sampling)
         return SamplingEngine(self.engine, self.trained, config) if config.sample else self.engine
 
     def attention(self, text: str, translation: str | None = None) -> Attention:
-        """The weights of every head, for the model's own translation or for a given one."""
-        source, target = self.trained.vocabularies
-        (source_ids,) = source.encode([text])
-        self._require_one_part(source_ids)
-        if translation is None:
-            target_ids = join(self.engine.search(self.split(source_ids), 1))[0].ids
-        else:
-            self._require_one_part(*target.encode([translation]))
-            target_ids = target.framed(*target.encode([translation]))
-        source_ids = source.framed(source_ids)
-        sources, targets = source.pieces, target.pieces
+        """The weights of every head, for the text that `translate` gives or for a given one."""
+        passes = self._passes(text, translation)
+        if not passes:
+            raise UserError("The text has nothing to translate: give a sentence.")
+        maps = zip(*(self._with_tensorflow.attention(*each[:2]) for each in passes), strict=True)
+        target = self.trained.vocabularies.target
         return Attention(
-            [sources[each] for each in source_ids],
-            [targets[each] for each in (target.start_id, *target_ids)],
-            *self._with_tensorflow.attention(source_ids, target_ids),
+            [label for each in passes for label in each.source_labels],
+            [target.pieces[target.start_id], *(x for each in passes for x in each.target_labels)],
+            *map(side_by_side, maps),
         )
 
-    def _require_one_part(self, ids: list[int]) -> None:
-        if not 0 < len(ids) <= self.split.limit:
-            raise UserError(
-                f"The text has {len(ids):,} pieces: give a sentence of 1 to {self.split.limit}."
+    def _passes(self, text: str, translation: str | None) -> list[Pass]:
+        trained, vocabularies = self.trained, self.trained.vocabularies
+        for side, each in zip(vocabularies, (text, translation), strict=True):
+            if each is not None and not 0 < (size := len(*side.encode([each]))) <= trained.room:
+                raise UserError(
+                    f"The text has {size:,} pieces: give a sentence of 1 to {trained.room}."
+                )
+        if translation is not None:
+            pairs = sentence_pairs(
+                text, translation, trained.info.direction, trained.splits_sentences
             )
+        elif self._protects:
+            pairs = next(self.results([text]))[0].sentences
+        else:
+            (found,) = TextSearch(trained, self.engine, 1, trained.splits_sentences)([text])
+            return [
+                Pass.of_ids(vocabularies.source.framed(part), best.ids, vocabularies)
+                for part, (best, *_) in zip(found.parts, found.by_part, strict=True)
+            ]
+        return [Pass.of_texts(pair, vocabularies) for pair in pairs]
+
+    @property
+    def _protects(self) -> bool:
+        info = self.trained.info
+        return TASKS[info.task].target_is_text and info.decoding.protect
 
     def stream(
+        self,
+        texts: Iterable[str],
+        n_best: int = 1,
+        *arguments: Any,
+        on_flags: Callable[[int, tuple[str, ...]], object] = lambda number, flags: None,
+        **options: Any,
+    ) -> Iterator[list[Translation]]:
+        """`n_best` without holding all texts. It takes the options of `results`.
+
+        `on_flags` gets the number, from 1, of each text that a check flags.
+        """
+        for number, ranked in enumerate(self.results(texts, n_best, *arguments, **options), 1):
+            if ranked[0].flags:
+                on_flags(number, ranked[0].flags)
+            yield [Translation(each.text, each.score) for each in ranked]
+
+    def results(
         self,
         texts: Iterable[str],
         n_best: int = 1,
@@ -163,80 +179,75 @@ class Translator:
         tags: str = "",
         ignored_tags: Iterable[str] = (),
         accelerator_marks: str | None = None,
-        on_flags: Callable[[int, tuple[str, ...]], object] = lambda number, flags: None,
         **sampling: Any,
-    ) -> Iterator[list[Translation]]:
-        """`n_best` without holding all texts.
+    ) -> Iterator[list[Result]]:
+        """For each text up to `n_best` results, best first and without repeats.
 
         It reads ahead to fill its batches, but not if `interactive`, nor while `has_paused()`.
-        `on_flags` gets the number, from 1, of each text that a check flags.
         With `sample`, `temperature`, `top_p` and `seed`, the n best are n draws.
         """
-        info, decoding = self.trained.info, self.trained.info.decoding
+        trained, info = self.trained, self.trained.info
         if isinstance(texts, str):
             raise UserError("Give a list of texts, such as translate([text]), and not one string.")
-        engine = self._engine_for(**sampling)
+        engine = self._engine_for(sampling)
         is_sampling = isinstance(engine, SamplingEngine)
-        if n_best < 1 or (n_best > decoding.beam_size and not is_sampling):
+        if n_best < 1 or (n_best > info.decoding.beam_size and not is_sampling):
             raise UserError(f"--n_best={n_best} needs a --beam_size of at least that: raise it.")
         aids = as_glossary(glossary, info), tags, ignored_tags, as_memory(memory, info)
         if any(aids) and not TASKS[info.task].target_is_text:
             raise UserError(f"The model is for {info.task}: give no glossary, memory or tags.")
-        protects = TASKS[info.task].target_is_text and (decoding.protect or any(aids))
-        protected = ProtectedTranslator(
-            self.trained,
-            engine,
-            n_best,
-            *aids,
-            accelerator_marks=accelerator_marks,
-            tries_again=self.tries_again,
-        )
-        search = RememberingSearch(engine, n_best)
-        size = 1 if interactive else decoding.batch_size * CHUNK_BATCHES
+        if self._protects or any(aids):
+            protected = ProtectedTranslator(
+                trained,
+                engine,
+                n_best,
+                *aids,
+                accelerator_marks=accelerator_marks,
+                tries_again=self.tries_again,
+            )
+            search = protected.sentences.search
+            translate = functools.partial(_protected_results, protected, bool(tags))
+        else:
+            search = TextSearch(trained, engine, n_best, trained.splits_sentences)
+            translate = functools.partial(_own_results, search)
+        size = 1 if interactive else info.decoding.batch_size * CHUNK_BATCHES
         # The draws depend on the batches, so a pipe's pauses must not shape those.
         for chunk in _chunks(texts, size, lambda: not is_sampling and has_paused()):
-            if warn and not (protects and self.trained.splits_sentences):
-                self._warn_of_long_lines(chunk)
-            if not protects:
-                yield from self._translate(list(chunk.values()), search)
-                continue
-            segments: list[Segment] = [[text] for text in chunk.values()]
-            for number, segment, ranked in zip(chunk, segments, protected(segments), strict=True):
-                if ranked[0].flags:
-                    on_flags(number, ranked[0].flags)
-                found: dict[str, float] = {}
-                for each in ranked:
-                    is_markup = tags and each.segment is not segment
-                    found.setdefault(
-                        written(each.segment, escaped if is_markup else str), each.score
+            for number, text in chunk.items() if warn and not trained.splits_sentences else ():
+                if len(search.encode(text)) > trained.room:
+                    log.warning(
+                        f"Line {number} is longer than --max_length={info.max_length} pieces, so "
+                        "it is split, translated in parts and joined."
                     )
-                yield list(itertools.starmap(Translation, found.items()))
+            yield from translate(list(chunk.values()))
 
-    def _warn_of_long_lines(self, chunk: dict[int, str]) -> None:
-        limit = self.split.limit
-        long = {number: text for number, text in chunk.items() if 4 * len(text) >= limit}
-        sources = self.trained.vocabularies.source.encode(long.values()) if long else []
-        for number, ids in zip(long, sources, strict=True):
-            if len(ids) > limit:
-                log.warning(
-                    f"Line {number} is longer than --max_length={self.trained.info.max_length} "
-                    "pieces, so it is split, translated in parts and joined."
-                )
 
-    def _translate(
-        self, texts: list[str], search: RememberingSearch
-    ) -> Iterator[list[Translation]]:
-        """The model's own text, which is also the SavedModel's."""
-        sources = self.trained.vocabularies.source.encode(texts)
-        parts = [self.split(ids) for ids in sources]
-        searched = iter(search(list(itertools.chain.from_iterable(parts))))
-        decode = self.trained.vocabularies.target.decode
-        for text, own in zip(texts, parts, strict=True):
-            found: dict[str, float] = {}
-            for ids, score in join([next(searched) for _ in own]):
-                # A model that says only spaces has no translation: keep the text.
-                found.setdefault(decode(ids) or clean(text), score)
-            yield list(itertools.starmap(Translation, found.items()))
+def _own_results(search: TextSearch, texts: list[str]) -> Iterator[list[Result]]:
+    for found in search(texts):
+        yield [Result(*each) for each in search.own_translations(found)]
+
+
+def _protected_results(
+    protected: ProtectedTranslator, is_markup: bool, texts: list[str]
+) -> Iterator[list[Result]]:
+    segments: list[Segment] = [[text] for text in texts]
+    for segment, ranked in zip(segments, protected(segments), strict=True):
+        results: dict[str, Result] = {}
+        for each in ranked:
+            text = written(
+                each.segment, escaped if is_markup and each.segment is not segment else str
+            )
+            results.setdefault(text, Result(text, each.score, each.flags, each.sentences))
+        yield list(results.values())
+
+
+def _refuse_unknown(options: Iterable[str]) -> None:
+    for name in options:
+        if name in DecodingConfig().to_dict() or name in ("source_lang", "target_lang"):
+            raise UserError(
+                f"{name} is set as the model loads: give Translator.load(path, {name}=...)."
+            )
+        raise UserError(f"There is no option {name}: see docs/python.md.")
 
 
 def _take_sampling(options: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from t2t_keras import Translator
-from t2t_keras.corpus.builtin import generate
+from t2t_keras.corpus.datasets.builtin import generate
 from tests import tiny
 
 PAIRS = generate()[300:306]

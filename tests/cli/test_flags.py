@@ -2,9 +2,9 @@ import codecs
 
 import pytest
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.cli import flags, train
 from t2t_keras.cli.flagfiles import shipped_folder
-from t2t_keras.errors import UserError
 
 
 def config(*arguments):

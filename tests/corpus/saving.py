@@ -12,9 +12,9 @@ import pytest
 from babel.messages.pofile import escape as po_quote
 from pyarrow import parquet
 
-from t2t_keras.config import ReadConfig
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import ReadConfig
 from t2t_keras.corpus.reading import read_pairs
-from t2t_keras.errors import UserError
 
 PAIRS = [("Hello, you.", "Grüß dich!"), ('He said "no".', "Er sagte „nein“."), ("007", "NA")]
 

@@ -1,9 +1,8 @@
 import re
 
-from t2t_keras.corpus.augmenting import augmented, without_stop
-from t2t_keras.corpus.lines import read_lines
+from t2t_keras.corpus.augmenting import augmented, without_stop, word_pairs
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.corpus.word_pairs import word_pairs
+from t2t_keras.formats.lines import read_lines
 
 PAIR = Pair(
     "Maria paid 1,050 euros to Anton at 9:30.", "Maria zahlte um 9.30 Uhr 1.050 Euro an Anton."

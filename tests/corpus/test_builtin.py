@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from t2t_keras.config import DataConfig
-from t2t_keras.corpus import grammar, lexicon
-from t2t_keras.corpus.builtin import generate
-from t2t_keras.corpus.datasets import open_dataset
+from t2t_keras.config.data import DataConfig
+from t2t_keras.corpus.datasets import grammar, lexicon
+from t2t_keras.corpus.datasets.builtin import generate
+from t2t_keras.corpus.datasets.by_name import open_dataset
 
 NOUNS = {noun.english: noun for noun in lexicon.EVERYTHING}
 VERBS = {verb.english[0]: verb for verb in lexicon.VERBS}

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from t2t_keras.config import DataConfig
-from t2t_keras.corpus.datasets import open_dataset
-from t2t_keras.corpus.direction import choose_direction
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig
+from t2t_keras.corpus.datasets.by_name import open_dataset
+from t2t_keras.corpus.datasets.direction import choose_direction
 
 
 def test_an_unknown_name_is_told_the_known_ones():
@@ -43,7 +43,7 @@ def test_a_direction_that_the_data_set_lacks_is_refused(languages, message):
 
 def test_data_sets_and_scores_do_not_import_tensorflow():
     script = """
-import sys, t2t_keras.corpus.datasets, t2t_keras.evaluation.scores
+import sys, t2t_keras.corpus.datasets.by_name, t2t_keras.evaluation.scores
 assert "tensorflow" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

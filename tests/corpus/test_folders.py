@@ -6,9 +6,9 @@ from collections import Counter
 
 import pytest
 
-from t2t_keras.config import DataConfig
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig
 from t2t_keras.corpus.texts import prepare_texts
-from t2t_keras.errors import UserError
 from tests.corpus.saving import PAIRS, WRITERS, as_tsv, read, refusal, save
 
 

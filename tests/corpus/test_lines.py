@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from t2t_keras.corpus.lines import read_lines, read_sentences
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.formats.lines import read_lines, read_sentences
 from tests.corpus.saving import save
 
 

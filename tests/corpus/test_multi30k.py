@@ -4,10 +4,11 @@ from collections import Counter
 
 import pytest
 
-from t2t_keras.config import DataConfig
-from t2t_keras.corpus import multi30k, network
-from t2t_keras.corpus.datasets import open_dataset
-from t2t_keras.errors import UserError
+from t2t_keras.base import network
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig
+from t2t_keras.corpus.datasets import multi30k
+from t2t_keras.corpus.datasets.by_name import open_dataset
 from tests.corpus import loopback
 
 TEXTS = {

@@ -5,7 +5,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from t2t_keras.corpus.charsets import CHUNK_BYTES
+from t2t_keras.formats.charsets import CHUNK_BYTES
 from tests.corpus.saving import read, save, tmx, tmx_unit, xliff1, xliff2
 
 

@@ -2,10 +2,10 @@ import logging
 
 import pytest
 
-from t2t_keras.config import DataConfig
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig
 from t2t_keras.corpus import texts as texts_module
 from t2t_keras.corpus.texts import prepare_texts
-from t2t_keras.errors import UserError
 from tests.corpus.saving import WRITERS, as_tmx, as_tsv, save
 
 PAIRS = [(f"source {n // 2}", f"target {n}") for n in range(400)]  # Two translations a source.

@@ -13,10 +13,10 @@ from tensorflow_datasets.core.download import checksums
 from tensorflow_datasets.core.utils import gcs_utils
 from tensorflow_datasets.translate import wmt, wmt14
 
-from t2t_keras.config import DataConfig
-from t2t_keras.corpus import network
-from t2t_keras.corpus.datasets import open_dataset
-from t2t_keras.errors import UserError
+from t2t_keras.base import network
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig
+from t2t_keras.corpus.datasets.by_name import open_dataset
 from tests.corpus import loopback
 
 GERMAN_PARTS = ["europarl_v7", "commoncrawl", "newscommentary_v9"]

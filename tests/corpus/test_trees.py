@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2t_keras.config import ReadConfig
+from t2t_keras.config.data import ReadConfig
 from t2t_keras.corpus.reading import read_pairs
-from t2t_keras.corpus.trees import parse_tree
+from t2t_keras.formats.trees import parse_tree
 
 WSJ = """*x*  Copyright (C) 1995  *x*
 

@@ -4,11 +4,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from t2t_keras.config import TrainingConfig
-from t2t_keras.corpus.builtin import generate
-from t2t_keras.data import updates as updates_module
-from t2t_keras.data.records import Records, encode_pairs, write_records
-from t2t_keras.data.updates import Place, Updates, count_tokens, sentence_lengths
+from t2t_keras.config.training import TrainingConfig
+from t2t_keras.corpus.datasets.builtin import generate
+from t2t_keras.training.data import updates as updates_module
+from t2t_keras.training.data.records import Records, write_records
+from t2t_keras.training.data.updates import Place, Updates, count_tokens, sentence_lengths
+from t2t_keras.vocabulary.vocabulary import encode_pairs
 from tests import tiny
 
 PAIRS = sorted(generate()[:1500], key=lambda pair: len(pair.source))

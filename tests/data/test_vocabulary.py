@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2t_keras.data.sentence_pieces import SentencePieces, learn_vocabulary
-from t2t_keras.data.vocabulary import clean
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
+from t2t_keras.text.cleaning import clean
+from t2t_keras.vocabulary.sentence_pieces import SentencePieces, learn_vocabulary
 from tests import tiny
 
 

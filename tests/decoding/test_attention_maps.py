@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 from t2t_keras.decoding.attention_maps import attention_maps
-from t2t_keras.storage.weights import named_variables, read_variables
+from t2t_keras.model.weights import named_variables, read_variables
 from tests import tiny
 from tests.layers.paper import Paper
 

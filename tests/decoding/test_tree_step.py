@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from t2t_keras import Translator, UserError
-from t2t_keras.corpus.trees import parse_tree
-from t2t_keras.data.tree_vocabulary import linearize
-from t2t_keras.serving.ctranslate2 import export_ctranslate2
-from t2t_keras.serving.export import export_saved_model
+from t2t_keras.export.ctranslate2 import export_ctranslate2
+from t2t_keras.export.saved_model import export_saved_model
+from t2t_keras.formats.trees import parse_tree
+from t2t_keras.vocabulary.trees import linearize
 from tests import tiny
 
 TEXTS = [
@@ -60,7 +60,7 @@ def test_any_text_gets_a_tree(parser, text):
 def test_each_bracket_closes_under_its_own_label(parser):
     source, target = parser.trained.vocabularies
     (ids,) = source.encode(TEXTS[:1])
-    found, _ = parser.pipeline.translate(ids, [len(ids)], 4)
+    found, _ = parser.engine.pipeline.translate(ids, [len(ids)], 4)
     for row in found.to_list():
         assert target.encode([target.decode(row)]) == [row[:-1]]
 

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from t2t_keras.corpus.lines import read_lines
-from t2t_keras.corpus.trees import parse_tree, read_trees
 from t2t_keras.evaluation.brackets import COLLINS, Rules, f1, right_branching, score_trees
+from t2t_keras.formats.lines import read_lines
+from t2t_keras.formats.trees import parse_tree, read_trees
 
 GOLD = "(ROOT (S (NP-SBJ (PRP He)) (VP (VBD gave) (PRT (RP up)) (, ,) (NP (-NONE- *))) (. .)))"
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 from t2t_keras.evaluation import tokenizers
 from t2t_keras.evaluation.scores import bleu, score
 

@@ -1,7 +1,7 @@
 import pytest
 import tensorflow as tf
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 from t2t_keras.layers import flash
 from t2t_keras.layers.attention import plain_attention
 from t2t_keras.layers.flash import flash_attention

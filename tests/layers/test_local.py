@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 from t2t_keras.layers.attention import Visibility, plain_attention
 from t2t_keras.layers.local import local_attention
 from tests.layers import kernel_checks as checks

@@ -127,7 +127,7 @@ def gpt2_logits(folder, ids):
 def start(**flags):
     """The model at step 0, and its vocabularies."""
     from t2t_keras import DataConfig, ModelConfig, RunConfig, Transformer
-    from t2t_keras.storage.weights import named_variables
+    from t2t_keras.model.weights import named_variables
     from t2t_keras.training.start import Start, assign_start
 
     flags = {name: str(value) for name, value in flags.items()}

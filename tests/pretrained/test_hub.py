@@ -1,7 +1,7 @@
 import pytest
 
 from t2t_keras import UserError
-from t2t_keras.loading import open_model
+from t2t_keras.pretrained.loading import open_model
 from t2t_keras.pretrained.source import Source
 from tests.corpus.loopback import dead_end
 from tests.pretrained.translators import make_t5
@@ -48,7 +48,7 @@ def test_a_model_that_cannot_be_had_gets_one_line(cli, hub, t5, bert, name, mess
 def test_without_a_network_only_what_was_downloaded_opens(hub, bert, monkeypatch, kind):
     hub.publish("some/bert", bert)
     names = Source("encoder_from", "some/bert").tensors().keys()
-    monkeypatch.setattr("t2t_keras.corpus.network.ANSWER_SECONDS", 0.2)
+    monkeypatch.setattr("t2t_keras.base.network.ANSWER_SECONDS", 0.2)
     with dead_end(kind) as url:
         monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
         assert Source("encoder_from", "some/bert").tensors().keys() == names

@@ -7,7 +7,7 @@ import tensorflow as tf
 from safetensors.numpy import load_file, save_file
 
 from t2t_keras import UserError
-from t2t_keras.costs import count_parameters
+from t2t_keras.model.costs import count_parameters
 from tests import tiny
 from tests.pretrained import checkpoints
 from tests.pretrained.checkpoints import start

@@ -3,8 +3,8 @@ import tensorflow as tf
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from t2t_keras.data.vocabulary import clean, spell
-from t2t_keras.serving import text_ops
+from t2t_keras.export import text_ops
+from t2t_keras.text.cleaning import clean, spell
 from tests.pretrained import checkpoints
 
 ALPHABET = (

@@ -8,8 +8,8 @@ import pytest
 import tensorflow as tf
 
 from benchmarks.environments import peer_python
-from t2t_keras.corpus.lines import read_lines
-from t2t_keras.serving import text_ops
+from t2t_keras.export import text_ops
+from t2t_keras.formats.lines import read_lines
 from tests import tiny
 from tests.pretrained.checkpoints import start
 

@@ -11,9 +11,9 @@ import tensorflow as tf
 
 from benchmarks.environments import peer_python
 from t2t_keras import Translator, UserError
-from t2t_keras.corpus.lines import read_lines
-from t2t_keras.loading import load_trained_model, open_model
-from t2t_keras.serving import text_ops
+from t2t_keras.export import text_ops
+from t2t_keras.formats.lines import read_lines
+from t2t_keras.pretrained.loading import open_model
 from tests import tiny
 
 pytestmark = pytest.mark.slow
@@ -47,7 +47,7 @@ def test_ids_logits_and_greedy_text_are_those_of_transformers(real_data, tmp_pat
     (tmp_path / "texts.json").write_text(json.dumps(texts))
     peer("translate", name, prefix, tmp_path / "texts.json", EXTRA_LENGTH, tmp_path / "out.npz")
 
-    trained = load_trained_model(model, *direction)
+    trained = tiny.load(model, *direction)
     translator = Translator(
         trained.with_decoding(
             beam_size=1, extra_length=EXTRA_LENGTH, engine="tensorflow", protect=False

@@ -5,8 +5,8 @@ import pytest
 import tensorflow as tf
 
 from t2t_keras import ModelConfig, Translator
+from t2t_keras.model.weights import named_variables, read_variables
 from t2t_keras.storage.runs import RunFolder
-from t2t_keras.storage.weights import named_variables, read_variables
 from t2t_keras.training.architecture import is_frozen
 from tests import tiny
 from tests.pretrained.checkpoints import start

@@ -8,8 +8,9 @@ from safetensors.numpy import load_file, save_file
 
 from t2t_keras import Translator, UserError
 from t2t_keras.decoding.pipeline import build_model
-from t2t_keras.loading import load_trained_model, open_model
-from t2t_keras.serving import text_ops
+from t2t_keras.export import text_ops
+from t2t_keras.pretrained.loading import open_model
+from tests import tiny
 from tests.pretrained import translators
 from tests.pretrained.translators import make_marian, make_t5
 
@@ -65,7 +66,7 @@ def test_the_exports_tokeniser_is_pythons_and_markers_stay_text(request, family)
 
 
 def test_every_sentence_of_a_split_text_gets_the_prefix(t5):
-    trained = load_trained_model(t5, "en", "fr")
+    trained = tiny.load(t5, "en", "fr")
     source = trained.vocabularies.source
     assert list(source.prefix_ids) == source.encode(["a French:"])[0]
     translator = Translator(trained.with_decoding(split_sentences=True, extra_length=3))
@@ -92,14 +93,14 @@ def tagged(tmp_path_factory):
     ],
 )
 def test_a_language_picks_its_tag_which_no_output_may_hold(tagged, language, tag):
-    source, target = load_trained_model(tagged, "en", language).vocabularies
+    source, target = tiny.load(tagged, "en", language).vocabularies
     (prefix,) = source.prefix_ids
     assert source.pieces[prefix] == f">>{tag}<<"
     assert prefix in target.banned_ids
 
 
 def test_a_group_of_sources_takes_any_language(tmp_path):
-    info = load_trained_model(make_marian(tmp_path / "m", source_lang="ROMANCE"), "it").info
+    info = tiny.load(make_marian(tmp_path / "m", source_lang="ROMANCE"), "it").info
     assert (info.source_lang, info.target_lang) == ("it", "de")
 
 

@@ -3,11 +3,11 @@ import asyncio
 import pytest
 import tensorflow as tf
 
-from t2t_keras.config import ServerConfig
+from t2t_keras.config.server import ServerConfig
 from t2t_keras.server.batching import JOINED_BYTES, Batcher
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.servable import Servable
-from tests.serving.served import save_toy
+from tests.export.served import save_toy
 
 
 @pytest.fixture(scope="module")

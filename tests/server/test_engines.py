@@ -2,14 +2,13 @@
 
 import pytest
 
-from t2t_keras.loading import load_trained_model
+from t2t_keras.export.ctranslate2 import export_ctranslate2
 from t2t_keras.server.engine_servable import EngineServable
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.servable import Servable
-from t2t_keras.serving.ctranslate2 import export_ctranslate2
 from tests import tiny
+from tests.export.served import serving, wait_until
 from tests.pretrained.translators import make_t5
-from tests.serving.served import serving, wait_until
 
 TEXTS = [b"Where is the station?", b"", b"I am tired. We went home."]
 NO_TENSORFLOW = ["tensorflow", "keras"]
@@ -17,7 +16,7 @@ NO_TENSORFLOW = ["tensorflow", "keras"]
 
 @pytest.fixture(scope="module")
 def shipped():
-    return load_trained_model(tiny.SHIPPED)
+    return tiny.load(tiny.SHIPPED)
 
 
 def test_each_signature_has_the_saved_models_outputs(shipped):

@@ -13,14 +13,14 @@ from libretranslatepy import LibreTranslateAPI
 from starlette.datastructures import Headers
 from starlette.routing import Route
 
-from t2t_keras.config import ServerConfig
+from t2t_keras.config.server import ServerConfig
 from t2t_keras.server.access import Access
 from t2t_keras.server.app import make_app
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.service import Service
-from tests.documents import samples
+from tests.export.served import serving, wait_until
+from tests.formats import samples
 from tests.pretrained.translators import make_t5
-from tests.serving.served import serving, wait_until
 
 KEY, NO_TENSORFLOW = "a-secret-key", ["tensorflow", "keras"]
 WITH_KEY = {"Authorization": f"DeepL-Auth-Key {KEY}"}

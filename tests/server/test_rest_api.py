@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.serving.served import save_toy, serving, wait_until
+from tests.export.served import save_toy, serving, wait_until
 
 M = "/v1/models/toy"
 PREDICT = f"{M}:predict"

@@ -6,7 +6,7 @@ import pytest
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.sharing import MOST_SENTENCES, SharedEngine, is_abandoned
 from t2t_keras.text.splitting import Hypothesis
-from tests.serving.served import wait_until
+from tests.export.served import wait_until
 
 
 class Held:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 from t2t_keras.storage.exports import read_info
 from t2t_keras.storage.runs import Outputs, RunFolder
 from t2t_keras.training.state import State

@@ -13,7 +13,6 @@ import tensorflow as tf
 import tensorflow_text  # noqa: F401  It registers the tokeniser's ops.
 
 from t2t_keras import Transformer, Translator, UserError
-from t2t_keras.loading import load_trained_model
 from t2t_keras.storage.formats import FORMAT_VERSION
 from tests import tiny
 
@@ -27,7 +26,7 @@ def stored(request, tmp_path, monkeypatch):
 
 
 def test_the_run_and_the_export_translate_as_they_did(stored):
-    np.testing.assert_equal(load_trained_model("export").weights, load_trained_model("run").weights)
+    np.testing.assert_equal(tiny.load("export").weights, tiny.load("run").weights)
     assert Translator.load("export").translate(stored["sources"]) == stored["translations"]
     served = tf.saved_model.load("export/1").signatures["serving_default"]
     translations = served(tf.constant(stored["sources"]))["translation"].numpy()
@@ -52,7 +51,7 @@ def test_a_later_format_asks_for_an_upgrade(stored):
     config = Path("run/config.json")
     config.write_text(json.dumps(json.loads(config.read_text()) | {"format_version": 99}))
     with pytest.raises(UserError, match="upgrade t2t-keras"):
-        load_trained_model("run")
+        tiny.load("run")
 
 
 def test_a_ctranslate2_export_of_format_1_is_a_model(stored):

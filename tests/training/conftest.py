@@ -1,8 +1,8 @@
 import pytest
 
-from t2t_keras.serving.card import write_card
+from t2t_keras.export.card import write_card
 from t2t_keras.storage.exports import new_version
-from t2t_keras.training import ending, loop
+from t2t_keras.training import final_model, loop
 from t2t_keras.training.step import StepResult, TrainStep
 from t2t_keras.training.validation import Validation
 from tests import tiny
@@ -17,7 +17,9 @@ def no_arithmetic(monkeypatch, tmp_path):
         return StepResult(1, 1, 1, 1, 1)
 
     def test(run, trained):
-        return ending.Result(run.info.settings.model_dir, "", trained.info.step, 1, 1, 1, "", None)
+        return final_model.Result(
+            run.info.settings.model_dir, "", trained.info.step, 1, 1, 1, "", None
+        )
 
     def export(trained, export_dir):
         with new_version(export_dir) as (folder, version):
@@ -28,8 +30,8 @@ def no_arithmetic(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(TrainStep, "__call__", step)
     monkeypatch.setattr(loop.Loop, "_validator", lambda *_: Validation(2.0, 1.0, []))
-    monkeypatch.setattr(ending, "_test", test)
-    monkeypatch.setattr(ending, "export_saved_model", export)
+    monkeypatch.setattr(final_model, "_test", test)
+    monkeypatch.setattr(final_model, "export_saved_model", export)
 
 
 @pytest.fixture

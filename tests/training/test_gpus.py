@@ -10,9 +10,9 @@ import sys
 import pytest
 import tensorflow as tf
 
-from t2t_keras.config import HardwareConfig
-from t2t_keras.errors import is_out_of_memory
-from t2t_keras.training import devices, loop
+from t2t_keras.base.errors import is_out_of_memory
+from t2t_keras.config.training import HardwareConfig
+from t2t_keras.training import hardware, loop
 from tests import tiny
 
 GROWTH = "TF_FORCE_GPU_ALLOW_GROWTH"
@@ -29,13 +29,13 @@ def announce(monkeypatch, tmp_path, caplog):
     """On a machine without a driver or a card."""
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr(devices, "PCI_DEVICES", tmp_path)
+    monkeypatch.setattr(hardware, "PCI_DEVICES", tmp_path)
     for name in ("get_visible_devices", "list_physical_devices"):
         monkeypatch.setattr(tf.config, name, lambda kind: [])
     caplog.set_level(logging.INFO, "t2t_keras")
 
     def call(**flags):
-        devices.announce_devices(HardwareConfig(**flags))
+        hardware.announce_devices(HardwareConfig(**flags))
         return caplog.records[-1].levelname, caplog.messages[-1]
 
     return call

@@ -10,16 +10,17 @@ import tensorflow as tf
 
 from t2t_keras import Translator
 from t2t_keras.cli import flags, train
-from t2t_keras.corpus.builtin import generate
-from t2t_keras.data.updates import Place, Updates
-from t2t_keras.evaluation.perplexity import CrossEntropy
+from t2t_keras.corpus.datasets.builtin import generate
+from t2t_keras.evaluation.perplexity import cross_entropy
 from t2t_keras.experiments.compared import retest_runs
-from t2t_keras.serving.signatures import Signatures
+from t2t_keras.export.signatures import Signatures
 from t2t_keras.storage.runs import RunFolder
-from t2t_keras.training import synthetic
-from t2t_keras.training.preparation import prepare
+from t2t_keras.training.data import synthetic
+from t2t_keras.training.data.updates import Place, Updates
+from t2t_keras.training.setup import prepare
+from t2t_keras.translation.scoring import Likelihood
 from tests import tiny
-from tests.serving.served import serving
+from tests.export.served import serving
 
 TEACHER = f"--teacher={tiny.SHIPPED}", "--source_text=more.en"
 LINES = [f"{who} {what}." for who in ("I like", "We have", "They want") for what in ("tea", "cats")]
@@ -105,7 +106,7 @@ def test_compare_tests_the_direction_that_it_is_given(begin):
     data = tiny.write_corpus(Path(), tiny.pairs(2), "few")
     (run,) = retest_runs(["runs/a"], [data], {"source_lang": "en", "target_lang": "de"})
     translator = Translator.load("runs/a", target_lang="de")
-    assert run.test_loss == pytest.approx(CrossEntropy(translator)(tiny.pairs(2)))
+    assert run.test_loss == pytest.approx(cross_entropy(translator, tiny.pairs(2)))
 
 
 def test_a_parents_own_direction_stays_without_a_tag(prepared):
@@ -209,8 +210,8 @@ def test_the_pairs_that_a_scorer_finds_worst_are_dropped_and_shown(prepared, cap
 def test_the_scorer_sees_the_masks_that_training_will(prepared, monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "t2t_keras.training.filtering.mean_log_probabilities",
-        lambda model, engine, pairs: (seen.append(pair) or 0.0 for pair in pairs),
+        "t2t_keras.training.data.filtering.likelihoods",
+        lambda model, engine, pairs: (seen.append(pair) or Likelihood(0.0, 1) for pair in pairs),
     )
     data = tiny.write_corpus(Path(), [("Hi, {name}!", "Hallo, {name}!"), ("Yes.", "Ja.")], "few")
     held = "--dev_data=train.en,train.de", "--test_data=train.en,train.de"

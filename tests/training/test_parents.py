@@ -8,10 +8,11 @@ import pytest
 import tensorflow as tf
 
 from t2t_keras import Translator
-from t2t_keras.config import DataConfig, HardwareConfig
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig
+from t2t_keras.config.training import HardwareConfig
 from t2t_keras.corpus.texts import prepare_texts
-from t2t_keras.errors import UserError
-from t2t_keras.loading import load_trained_model
+from t2t_keras.engines.choice import engine_name
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training import loop
 from t2t_keras.training.baseline import _trial
@@ -19,7 +20,6 @@ from t2t_keras.training.blending import SHARES, least_good_share
 from t2t_keras.training.hardware import resolve_precision
 from t2t_keras.training.state import Baseline
 from t2t_keras.training.validation import Validation
-from t2t_keras.translation.engine import engine_name
 from tests import tiny
 from tests.pretrained.translators import make_t5
 
@@ -73,17 +73,17 @@ def test_the_best_of_four_validations_is_kept_and_a_loss_is_said_each_time(tune)
         assert "1.00 BLEU worse than its parent on the dev set: keep using runs/a" in outcome.err
         assert "BLEU      3.00    1.00   -2.00" in outcome.out
     assert [step for step, _ in tiny.metrics(Path("runs/b"), "dev_bleu")] == [0, 2, 4, 6, 8]
-    parent, tuned = (load_trained_model(f"runs/{n}").weights["target_embedding"] for n in "ab")
+    parent, tuned = (tiny.load(f"runs/{n}").weights["target_embedding"] for n in "ab")
     np.testing.assert_allclose(tuned, parent + 2, atol=1e-5)
 
 
 def test_the_final_model_is_the_weighted_mean_also_once_the_base_model_is_gone(tune, monkeypatch):
     monkeypatch.setattr("t2t_keras.training.baseline.Trial.main_score", lambda _: (60.0, {}))
-    base = load_trained_model("runs/a").weights["target_embedding"]
+    base = tiny.load("runs/a").weights["target_embedding"]
     assert tune("--freeze=").status == 0
     shutil.rmtree("runs/a")
     assert "25% fine-tuned weights and 75% base model" in tune("--freeze=", "--blend=0.25").err
-    blend = load_trained_model("runs/b")
+    blend = tiny.load("runs/b")
     np.testing.assert_allclose(blend.weights["target_embedding"], base + 0.25 * 2, atol=1e-5)
     assert engine_name(blend) == "ctranslate2"
 
@@ -133,7 +133,7 @@ def test_a_bilingual_file_is_turned_to_the_parents_direction(tune, cli):
 def test_what_would_spoil_the_parent_or_teach_it_backwards_is_refused(
     tune, monkeypatch, flags, message
 ):
-    parent = load_trained_model("runs/a")
+    parent = tiny.load("runs/a")
     monkeypatch.setattr("t2t_keras.training.parent.open_model", lambda *_: parent)
     before = sorted(Path("runs/a").rglob("*.*"))
     outcome = tune(*flags)
@@ -144,7 +144,7 @@ def test_what_would_spoil_the_parent_or_teach_it_backwards_is_refused(
 def test_a_parent_whose_checkpoints_were_deleted_is_not_begun_anew(tune):
     shutil.rmtree("runs/a/checkpoints")
     assert tune("--model_dir=runs/a").status == 2
-    assert load_trained_model("runs/a").info.step == 2
+    assert tiny.load("runs/a").info.step == 2
 
 
 def test_a_folder_that_holds_the_child_of_another_parent_is_not_resumed(tune):

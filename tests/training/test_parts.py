@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from t2t_keras.config import TrainingConfig
+from t2t_keras.config.training import TrainingConfig
 from t2t_keras.training.loss import divergence, smoothed_cross_entropy
 from t2t_keras.training.optimizer import Adam, LossScale
 from t2t_keras.training.schedule import PaperSchedule, decay, make_schedule

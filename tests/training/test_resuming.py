@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from t2t_keras.config import RunConfig, TrainingConfig
+from t2t_keras.config.run import RunConfig
+from t2t_keras.config.training import TrainingConfig
 from t2t_keras.storage.changes import Change, changes_on_resuming
 from t2t_keras.storage.runs import RunFolder
 from tests import tiny

@@ -15,7 +15,6 @@ import numpy as np
 import pytest
 from moto.server import ThreadedMotoServer
 
-from t2t_keras.loading import load_trained_model
 from t2t_keras.storage import remote
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training import uploads
@@ -62,12 +61,12 @@ def saved_step(place):
 
 def test_a_new_machine_goes_on_from_the_url(begin, cli, s3, url):
     assert "warning" not in begin(f"--save_to={url}", "--checkpoint_steps=1").err
-    first = load_trained_model("runs/a").weights["target_embedding"]
+    first = tiny.load("runs/a").weights["target_embedding"]
     shutil.rmtree("runs")
     shutil.rmtree("saved_models")
     outcome = cli("train", "--model_dir=runs/a", f"--save_to={url}", "--train_steps=6")
     assert outcome.status == 0 and "Resuming at step 2" in outcome.err
-    later = load_trained_model("runs/a").weights["target_embedding"]
+    later = tiny.load("runs/a").weights["target_embedding"]
     np.testing.assert_allclose(later, first + 4, atol=1e-5)
     assert [step for step, _ in tiny.metrics(Path("runs/a"), "loss")] == [1, 2, 3, 4, 5, 6]
     kept = [path.rpartition("/")[2] for path in s3.ls(f"{url}/checkpoints")]
@@ -174,7 +173,7 @@ def test_a_killed_run_whose_folder_is_gone_ends_with_the_same_weights(tmp_path, 
     shutil.rmtree(tmp_path / "run")
     assert "Resuming at step" in tiny.finish(tiny.start(command, hidden=()))[1]
     s3.get(f"{url}/export/1", str(tmp_path / "export"), recursive=True)
-    expected = load_trained_model(tmp_path / "unbroken").weights
+    expected = tiny.load(tmp_path / "unbroken").weights
     for folder in ("run", "export"):
-        np.testing.assert_equal(load_trained_model(tmp_path / folder).weights, expected)
+        np.testing.assert_equal(tiny.load(tmp_path / folder).weights, expected)
     assert tiny.metrics(tmp_path / "run", "loss") == tiny.metrics(tmp_path / "unbroken", "loss")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from t2t_keras.config import HardwareConfig, TrainingConfig
-from t2t_keras.storage.weights import read_variables
+from t2t_keras.config.training import HardwareConfig, TrainingConfig
+from t2t_keras.model.weights import read_variables
 from t2t_keras.training.step import TrainStep
 from tests import tiny
 from tests.layers.paper import Paper, softmax

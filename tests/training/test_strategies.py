@@ -124,7 +124,8 @@ def test_a_long_validation_and_a_long_final_test_time_nobody_out(folder):
 
 REPLICA_CHECKS = """
 import numpy as np, tensorflow as tf
-from t2t_keras.config import HardwareConfig, TrainingConfig
+from t2t_keras.config.training import HardwareConfig
+from t2t_keras.config.training import TrainingConfig
 from t2t_keras.training.cluster import Cluster
 from t2t_keras.training.step import TrainStep
 from tests import tiny

@@ -8,11 +8,10 @@ import pytest
 import tensorflow as tf
 from tensorboard.backend.event_processing.event_file_loader import EventFileLoader
 
-from t2t_keras.corpus.builtin import generate
-from t2t_keras.loading import load_trained_model
+from t2t_keras.corpus.datasets.builtin import generate
 from t2t_keras.storage import checkpoints as checkpoints_module
 from t2t_keras.storage.runs import RunFolder
-from t2t_keras.training import ending, loop
+from t2t_keras.training import final_model, loop
 from t2t_keras.training.step import TrainStep
 from t2t_keras.training.validation import Validation
 from tests import tiny
@@ -34,12 +33,14 @@ def scripted_scores():
         )
 
     def test(run, trained):
-        return ending.Result(run.info.settings.model_dir, "", trained.info.step, 1, 1, 1, "", None)
+        return final_model.Result(
+            run.info.settings.model_dir, "", trained.info.step, 1, 1, 1, "", None
+        )
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(loop.Loop, "_validator", property(validator))
-        patch.setattr(ending, "_test", test)
-        patch.setattr(ending, "can_export", lambda: False)
+        patch.setattr(final_model, "_test", test)
+        patch.setattr(final_model, "can_export", lambda: False)
         yield
 
 
@@ -88,7 +89,7 @@ def assert_same_run(run, unbroken):
     np.testing.assert_equal(ours[:3], theirs[:3])
     for key in ("place", "pairs_seen", "best_bleu", "best_step", "validations_since_best"):
         assert ours.state[key] == theirs.state[key]
-    np.testing.assert_equal(load_trained_model(run).weights, load_trained_model(unbroken).weights)
+    np.testing.assert_equal(tiny.load(run).weights, tiny.load(unbroken).weights)
     for key in ("loss", "learning_rate", "dev_bleu", "test_bleu"):
         assert tiny.metrics(run, key) == tiny.metrics(unbroken, key)
     assert tensorboard_steps(run) == tensorboard_steps(unbroken)
@@ -103,7 +104,7 @@ def test_tensorboard_shows_each_figure_at_each_step(unbroken):
 
 def test_the_final_model_is_the_mean_of_the_last_checkpoints(unbroken):
     paths = [RunFolder(unbroken).checkpoints.path(step) / "weights.npz" for step in (24, 32, 40)]
-    for name, array in load_trained_model(unbroken).weights.items():
+    for name, array in tiny.load(unbroken).weights.items():
         mean = np.mean([np.load(path)[name] for path in paths], 0)
         np.testing.assert_allclose(array, mean, atol=1e-6)
 
@@ -176,7 +177,7 @@ def test_patience_stops_early_and_keeps_the_best(train, tmp_path):
     outcome = train("--eval_steps=4", "--patience=4", "--average_checkpoints=1")
     assert "Reached --patience=4 at step 32" in outcome.err
     best = np.load(RunFolder(tmp_path / "run").checkpoints.path(16) / "weights.npz")
-    np.testing.assert_equal(load_trained_model(tmp_path / "run").weights, dict(best))
+    np.testing.assert_equal(tiny.load(tmp_path / "run").weights, dict(best))
 
 
 def test_a_second_trainer_is_refused(train, copied):
@@ -204,6 +205,6 @@ def test_init_from_starts_at_the_weights_of_a_run_on_new_data(train, tmp_path, u
     tiny.write_corpus(tmp_path, generate()[200:400])
     flags = ("--train_steps=1", "--learning_rate=0", "--d_model=32")
     assert train(f"--init_from={unbroken}", *flags).status == 0
-    start, tuned = load_trained_model(unbroken), load_trained_model(tmp_path / "run")
+    start, tuned = tiny.load(unbroken), tiny.load(tmp_path / "run")
     np.testing.assert_equal(tuned.weights, start.weights)
     assert tuned.vocabularies.source.model == start.vocabularies.source.model

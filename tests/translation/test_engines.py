@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from t2t_keras import Translator, UserError
-from t2t_keras.loading import load_trained_model
-from t2t_keras.serving.ctranslate2 import export_ctranslate2
-from t2t_keras.storage.converted import read_converted, write_converted
+from t2t_keras.engines import repeats
+from t2t_keras.engines.choice import engine_name
+from t2t_keras.engines.ctranslate2 import usable_cores
+from t2t_keras.export.ctranslate2 import export_ctranslate2
 from t2t_keras.storage.ctranslate2 import converted
-from t2t_keras.translation import ctranslate2_loading, repeats
-from t2t_keras.translation.engine import engine_name
+from t2t_keras.storage.published_cache import read_converted, write_converted
 from tests import tiny
 from tests.pretrained.translators import make_marian, make_t5
 
@@ -25,7 +25,7 @@ TEXTS = [source for source, _ in tiny.pairs(12)] + ["dog", ""]
 
 @pytest.fixture(scope="module")
 def shipped():
-    return load_trained_model(tiny.SHIPPED)
+    return tiny.load(tiny.SHIPPED)
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def fast(tmp_path_factory, shipped):
 @pytest.mark.parametrize("make", [None, make_t5, make_marian], ids=["ours", "t5", "marian"])
 def test_greedy_text_scores_and_alignment_are_tensorflows(make, tmp_path):
     """Random weights never end, so each sentence also has to stop at a limit of its own."""
-    trained = load_trained_model(make(tmp_path / "m"), "en", "de") if make else tiny.untrained()
+    trained = tiny.load(make(tmp_path / "m"), "en", "de") if make else tiny.untrained()
     trained = trained.with_decoding(beam_size=1, extra_length=4, no_repeat_ngram=2)
     ours = Translator(trained.with_decoding(engine="tensorflow"))
     theirs = Translator(trained.with_decoding(**EXACT))
@@ -163,9 +163,9 @@ def test_a_repeated_line_is_searched_once_in_bounded_memory(fast, monkeypatch):
 @pytest.mark.parametrize(("quota", "cores"), [("150000 100000", 2), ("max 100000", 16)])
 def test_workers_keep_to_the_containers_share_of_the_cores(monkeypatch, tmp_path, quota, cores):
     (tmp_path / "cpu.max").write_text(quota)
-    monkeypatch.setattr(ctranslate2_loading, "CPU_QUOTA", Path(tmp_path / "cpu.max"))
+    monkeypatch.setattr("t2t_keras.engines.ctranslate2.CPU_QUOTA", Path(tmp_path / "cpu.max"))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
-    assert ctranslate2_loading.usable_cores() == cores
+    assert usable_cores() == cores
 
 
 def test_a_gpu_is_taken_and_one_that_fails_gets_a_notice(fast, monkeypatch, caplog):

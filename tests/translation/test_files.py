@@ -3,7 +3,7 @@
 import pytest
 
 from tests import engines, tiny
-from tests.documents.samples import FILES
+from tests.formats.samples import FILES
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from t2t_keras import Translator
-from t2t_keras.errors import UserError
+from t2t_keras.base.errors import UserError
 from tests import tiny
 
 ENGINES = ("tensorflow", "ctranslate2")

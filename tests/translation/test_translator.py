@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from t2t_keras import Translator, UserError
-from t2t_keras.corpus.builtin import generate
-from t2t_keras.evaluation.perplexity import CrossEntropy
-from t2t_keras.storage.weights import named_variables, read_variables
+from t2t_keras.corpus.datasets.builtin import generate
+from t2t_keras.evaluation.perplexity import cross_entropy
+from t2t_keras.model.weights import named_variables, read_variables
 from tests import tiny
 from tests.layers.paper import Paper, softmax
 
@@ -64,4 +64,4 @@ def test_cross_entropy_is_the_mean_over_reference_pieces(translator):
     for source, target in map(vocabulary.encode, pairs):
         logits = paper.logits([*source, vocabulary.end_id], [vocabulary.start_id, *target])
         log_probs += list(np.log(softmax(logits))[range(len(logits)), [*target, vocabulary.end_id]])
-    assert CrossEntropy(translator)(pairs) == pytest.approx(-np.mean(log_probs), rel=1e-4)
+    assert cross_entropy(translator, pairs) == pytest.approx(-np.mean(log_probs), rel=1e-4)

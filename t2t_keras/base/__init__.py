@@ -1,0 +1,1 @@
+"""What every package uses: errors, files, progress and the registry of plug-ins."""

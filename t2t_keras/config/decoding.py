@@ -1,0 +1,76 @@
+"""How a model searches for a translation, or draws one."""
+
+from dataclasses import dataclass
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.options import Options, option
+from t2t_keras.config.tasks import TASKS
+
+ENGINES = ("auto", "tensorflow", "ctranslate2")
+QUANTIZATIONS = ("auto", "float32", "int8")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecodingConfig(Options):
+    """Decoding"""
+
+    beam_size: int = option(4, "Hypotheses kept at each step. 1 is greedy.", least=1, below=129)
+    alpha: float = option(0.6, "Length penalty: more gives longer output.", least=0, below=10)
+    extra_length: int = option(50, "Output may exceed input by this many pieces.", least=1)
+    no_repeat_ngram: int = option(
+        0, "No run of this many pieces comes twice in an output. 0 is off.", least=0, below=33
+    )
+    split_sentences: bool | None = option(
+        None, "Translate each sentence of a text by itself. On unless --noprotect is given."
+    )
+    batch_size: int = option(32, "Sentences translated at once.", least=1)
+    protect: bool = option(
+        True, "Copy placeholders, tags and line breaks, clean the text, and check the result."
+    )
+    engine: str = option(
+        "auto",
+        "What runs the model. auto is ctranslate2 for a published or fine-tuned model.",
+        choices=ENGINES,
+    )
+    quantization: str = option(
+        "auto",
+        "Arithmetic of ctranslate2. auto takes int8 where it gains, and an export's own.",
+        choices=QUANTIZATIONS,
+    )
+
+    @property
+    def search(self) -> dict[str, float]:
+        """The settings that decide which ids a source's ids give."""
+        names = ("beam_size", "alpha", "extra_length", "no_repeat_ngram")
+        return {name: getattr(self, name) for name in names}
+
+    def length_penalty(self, length: int) -> float:
+        """What a hypothesis's log probability is divided by (Wu et al. 2016)."""
+        return ((5 + length) / 6) ** self.alpha
+
+    def check_task(self, task: str) -> None:
+        if not TASKS[task].target_is_text and self.no_repeat_ngram:
+            raise UserError("A tree has to repeat its brackets, so remove --no_repeat_ngram.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplingConfig(Options):
+    """Sampling"""
+
+    sample: bool = option(False, "Draw each piece by its probability, in place of beam search.")
+    temperature: float = option(
+        1.0, "Divides the logits: less gives safer text, more gives wilder.", least=0.01, below=100
+    )
+    top_p: float = option(
+        1.0, "Draw from the likeliest pieces that together have this probability.", least=1e-6
+    )
+    seed: int | None = option(
+        None, "The same seed gives the same text. A new one when left out.", least=0, below=2**31
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.top_p > 1:
+            raise UserError(f"--top_p={self.top_p} is not allowed: give 1 or less.")
+        if not self.sample and (self.temperature, self.top_p) != (1, 1):
+            raise UserError("--temperature and --top_p are for sampling: add --sample.")

@@ -1,0 +1,141 @@
+"""The model's flags, and the whole description of a `Transformer`."""
+
+from dataclasses import dataclass
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.plugins import plugged_in
+from t2t_keras.config.options import Options, one_input, option, part_option
+
+
+@dataclass(frozen=True, kw_only=True)
+class StackShape(Options):
+    """What the flags say about both stacks at once."""
+
+    num_layers: int = option(6, "Layers in each stack, N.", least=1)
+    d_model: int = option(512, "Width of embeddings and of every layer's output.", least=2)
+    d_ff: int = option(2048, "Inner width of the feed-forward block.", least=1)
+    num_heads: int = option(8, "Attention heads, h.", least=1)
+    d_k: int | None = option(None, "Width of a head's queries and keys: d_model / h.", least=1)
+    d_v: int | None = option(None, "Width of a head's values: d_model / h.", least=1)
+    dropout: float = option(0.1, "Dropout on sub-layer outputs and embeddings.", least=0, below=1)
+    norm: str = option(
+        "post",
+        "Normalise after each residual sum or before each sub-layer.",
+        choices=("post", "pre"),
+    )
+    activation: str = part_option("activation", "Of the feed-forward block.")
+    positions: str = part_option("positions", "How the model learns where a piece stands.")
+    attention: str = part_option(
+        "attention", "Attention kernel. flash needs memory linear in length; local needs --window."
+    )
+    window: int | None = option(
+        None, "Self-attention sees this many positions to each side. All when left out.", least=1
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.d_model % self.num_heads and not (self.d_k and self.d_v):
+            raise UserError(
+                f"--num_heads={self.num_heads} does not divide --d_model={self.d_model}: "
+                "change one of them, or give --d_k and --d_v."
+            )
+        if self.attention == "local" and not self.window:
+            raise UserError("--attention=local needs a window: add --window=N, such as 64.")
+        if self.positions == "rotary" and self.key_width % 2:
+            raise UserError("--positions=rotary turns pairs of dimensions: give an even --d_k.")
+
+    @property
+    def key_width(self) -> int:
+        return self.d_k or self.d_model // self.num_heads
+
+    @property
+    def value_width(self) -> int:
+        return self.d_v or self.d_model // self.num_heads
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig(StackShape):
+    """Model"""
+
+    encoder_layers: int | None = option(None, "Encoder depth, if not --num_layers.", least=1)
+    decoder_layers: int | None = option(None, "Decoder depth, if not --num_layers.", least=1)
+    tie_embeddings: bool = option(
+        True,
+        "The output layer, and the source if the vocabulary is shared, use the target's table.",
+    )
+    encoder_from: str = one_input(
+        "", "A BERT, by Hugging Face name or folder: gives the encoder's shape, pieces and weights."
+    )
+    decoder_from: str = one_input("", "A GPT-2, which gives the same for the decoder.")
+    pretrained_weights: bool = option(True, "Without, those two give shape and pieces alone.")
+    freeze: tuple[str, ...] = option(
+        (),
+        "Weights that stay as they are. pretrained is all but the new ones. Repeatable.",
+        choices=("encoder", "embeddings", "pretrained"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        is_warm = bool(self.encoder_from or self.decoder_from)
+        if "pretrained" in self.freeze and not is_warm:
+            raise UserError("--freeze=pretrained needs --encoder_from or --decoder_from: add one.")
+        if not self.pretrained_weights and not is_warm:
+            raise UserError(
+                "--nopretrained_weights needs --encoder_from or --decoder_from: add one."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StackConfig(StackShape):
+    """The encoder or the decoder, with the vocabulary that it reads."""
+
+    vocab_size: int
+    pad_id: int = 0
+    max_positions: int = 512  # Of learned positions; sinusoids have no limit.
+    norm_epsilon: float = 1e-6
+    relative_buckets: int = 32
+    relative_reach: int = 128  # Longer distances share the last bucket.
+    # Where pretrained models differ from the paper.
+    attention_bias: bool = False
+    embedding_norm: bool = False
+    scale_embeddings: bool = True
+    sines_first: bool = False
+    attention_scale: float | None = None  # In place of 1 / sqrt(d_k).
+    rms_norm: bool = False
+    gated: bool = False
+    feed_forward_bias: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.pad_id < (self.vocab_size or 1):  # A plan may have no pieces yet.
+            raise UserError(f"pad_id {self.pad_id} is none of the {self.vocab_size} pieces' ids.")
+        for name in ("max_positions", "norm_epsilon", "relative_buckets", "relative_reach"):
+            if not getattr(self, name) > 0:
+                raise UserError(f"{name} is {getattr(self, name)}: give a number above 0.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformerConfig(Options):
+    """All that it takes to build a `Transformer`."""
+
+    encoder: StackConfig
+    decoder: StackConfig
+    share_embeddings: bool = True  # The source uses the target's table.
+    tie_output: bool = True  # So does the output layer.
+    output_bias: bool = False
+    output_scale: float = 1.0  # Of the decoder's states, before the output layer.
+    overflows_float16: bool = False
+
+    def __post_init__(self) -> None:
+        stacks = self.encoder, self.decoder
+        tables = {(stack.vocab_size, stack.d_model, stack.scale_embeddings) for stack in stacks}
+        if self.share_embeddings and len(tables) > 1:
+            raise UserError("The stacks differ in their embeddings, so set share_embeddings=False.")
+
+    @property
+    def alignment_layer(self) -> int:
+        """The decoder layer whose cross-attention best shows which piece translates which."""
+        return self.decoder.num_layers * 2 // 3
+
+    def plugged_in(self) -> list[tuple[str, str]]:
+        return plugged_in(self.encoder, self.decoder)

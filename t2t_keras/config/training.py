@@ -1,0 +1,110 @@
+"""How a run learns, and on what hardware."""
+
+from dataclasses import dataclass
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.options import Options, option, part_option
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingConfig(Options):
+    """Training"""
+
+    train_steps: int | None = option(
+        None, "Stop after this many updates. 100,000 when no limit is given.", least=1
+    )
+    train_epochs: float | None = option(
+        None, "Stop after this many passes over the data.", least=1e-6
+    )
+    train_minutes: float | None = option(None, "Stop after training for this long.", least=1e-3)
+    patience: int | None = option(
+        None, "Stop after this many validations with no better BLEU, and use the best.", least=1
+    )
+    batch_tokens: int = option(25000, "Target tokens in an update, without padding.", least=1)
+    batch_sentences: int | None = option(
+        None, "Sentences in an update, in place of --batch_tokens.", least=1
+    )
+    batching: str = option(
+        "bucket",
+        "Group by length, or pack several sentences in a row. fit sizes each side's rows apart.",
+        choices=("bucket", "pack", "fit"),
+    )
+    schedule: str = option(
+        "paper",
+        "After the warm-up the rate falls as step^-0.5, stays, or falls to 0 at the run's limit.",
+        choices=("paper", "constant", "linear"),
+    )
+    learning_rate: float | None = option(
+        None, "The rate at the end of the warm-up: (d_model * warmup_steps)^-0.5.", least=0
+    )
+    warmup_steps: int = option(4000, "Updates over which the rate rises from 0.", least=0)
+    decay_share: float = option(
+        0.6, "The last share of the run, over which the linear schedule falls.", least=0.01
+    )
+    loss: str = part_option("loss", "What training minimises.")
+    label_smoothing: float = option(0.1, "Probability spread over all pieces.", least=0, below=1)
+    token_dropout: float = option(
+        0.0, "Share of the input pieces that training blanks.", least=0, below=1
+    )
+    consistency: float = option(
+        0.0, "Run each pair twice, and add this times the two outputs' divergence.", least=0
+    )
+    weight_decay: float = option(0.0, "Decoupled decay of the matrices, as in AdamW.", least=0)
+    clip_norm: float | None = option(
+        None, "Largest global norm of an update's gradient.", least=1e-6
+    )
+    seed: int = option(1, "Fixes weights, samples, order and dropout.", least=0, below=2**31)
+    log_steps: int = option(100, "Updates between rows of metrics.", least=1)
+    eval_steps: int = option(1500, "Updates between validations.", least=1)
+    eval_share: float | None = option(
+        None, "Also validate each time that this share of the run has passed.", least=1e-3, below=1
+    )
+    checkpoint_steps: int = option(1500, "Updates between the checkpoints to average.", least=1)
+    checkpoint_minutes: float = option(
+        10.0, "Save at least this often, so that a crash costs little.", least=0
+    )
+    average_checkpoints: int = option(5, "The final model is the mean of this many.", least=1)
+    blend: float | None = option(
+        None,
+        "The share of the fine-tuned weights in the final model, beside those of --init_from. "
+        "Chosen on the dev set when left out.",
+        least=0,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, share in (("decay_share", self.decay_share), ("blend", self.blend)):
+            if share and share > 1:
+                raise UserError(f"--{name}={share} is not allowed: give 1 or less.")
+        if self.learning_rate is None and not self.warmup_steps:
+            raise UserError("--warmup_steps=0 leaves the rate open: add --learning_rate.")
+
+    @property
+    def step_limit(self) -> int | None:
+        return self.train_steps or (None if self.train_epochs or self.train_minutes else 100_000)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HardwareConfig(Options):
+    """Hardware"""
+
+    strategy: str = option(
+        "auto",
+        "The tf.distribute strategy. auto follows TF_CONFIG, or else uses every local GPU.",
+        choices=("auto", "mirrored", "multi_worker", "tpu"),
+    )
+    num_replicas: int | None = option(
+        None, "GPUs to use on this machine, or logical CPU devices where it has none.", least=1
+    )
+    tpu: str = option("local", "Name or address of the TPU, for --strategy=tpu.")
+    micro_batch_tokens: int = option(
+        2048, "Most target positions, with padding, that a replica takes at once.", least=1
+    )
+    precision: str = option(
+        "float32",
+        "Arithmetic of training. auto takes the fastest that the hardware has.",
+        choices=("auto", "float32", "mixed_bfloat16", "mixed_float16"),
+    )
+    deterministic: bool = option(
+        False, "Give the same weights each time on a GPU too, at some cost in speed."
+    )

@@ -1,0 +1,1 @@
+"""The ready data sets that `--dataset` names."""

@@ -1,1 +1,0 @@
-"""Pairs of text to batches of ids."""

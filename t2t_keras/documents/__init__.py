@@ -1,1 +1,0 @@
-"""A file to segments, and their translations back into the same file. One module a format."""

@@ -1,0 +1,135 @@
+"""The engine that runs `decoding/`, which is also what a SavedModel holds."""
+
+import copy
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.progress import without_stderr
+from t2t_keras.decoding.attention_maps import attention_maps
+from t2t_keras.decoding.pipeline import Pipeline, build_model
+from t2t_keras.decoding.sampling import Drawing
+from t2t_keras.engines.engine import Sampler
+from t2t_keras.storage.exports import read_info
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.text.splitting import Hypothesis, Ids
+
+SCORED_POSITIONS = 2048  # In a batch.
+
+
+class _GraphEngine:
+    trained: TrainedModel
+    pipeline: Any  # With the functions `search` and `score` of a `Pipeline`.
+
+    def in_direction(self, trained: TrainedModel) -> Self:
+        """Another direction of the same model, on the same graph."""
+        other = copy.copy(self)
+        other.trained = trained
+        return other
+
+    def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
+        flat = np.fromiter(itertools.chain.from_iterable(sources), np.int32)
+        lengths = np.array([len(ids) for ids in sources], np.int32)
+        prefix = np.array(self.trained.vocabularies.source.prefix_ids, np.int32)
+        best = self.pipeline.search(flat, lengths, np.int32(n_best), prefix)
+        ids, scores = (each.numpy() for each in best)
+        ends = np.argmax(ids == self.trained.vocabularies.target.end_id, -1) + 1
+        return [
+            [
+                Hypothesis(ids[row, rank, : ends[row, rank]].tolist(), score)
+                for rank, score in enumerate(row_scores)
+                if rank == 0 or math.isfinite(score)
+            ]
+            for row, row_scores in enumerate(scores.tolist())
+        ]
+
+    def score(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[float]:
+        scores = np.zeros(len(pairs))
+        for rows in _batches([max(map(len, pair)) for pair in pairs]):
+            sides = (_padded([pairs[row][side] for row in rows]) for side in (0, 1))
+            scores[rows] = self.pipeline.score(*sides)
+        return scores.tolist()
+
+    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
+        layer = self.trained.info.architecture.alignment_layer
+        return [self.attention(*pair)[-1][layer].mean(0) for pair in pairs]
+
+    def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For a framed pair, the encoder's, the decoder's and the cross weights of every head."""
+        return TensorFlowEngine(self.trained).attention(source, target)
+
+
+class TensorFlowEngine(_GraphEngine):
+    def __init__(self, trained: TrainedModel) -> None:
+        self.trained, self.model = trained, build_model(trained)
+        self.pipeline = Pipeline(self.model, trained)
+        start_id = trained.vocabularies.target.start_id
+        self._maps = tf.function(
+            lambda source, target: attention_maps(self.model, source, target, start_id),
+            [tf.TensorSpec([None], tf.int32)] * 2,
+            autograph=False,
+        )
+        self._drawing: dict[tuple[float, float], tuple[Drawing, Pipeline]] = {}
+
+    def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
+        if (temperature, top_p) not in self._drawing:  # Each takes seconds to build.
+            drawing, greedy = Drawing(temperature, top_p), self.trained.with_decoding(beam_size=1)
+            self._drawing[temperature, top_p] = drawing, Pipeline(self.model, greedy, drawing)
+        engine, seeds = copy.copy(self), np.random.RandomState(seed)
+        drawing, engine.pipeline = self._drawing[temperature, top_p]
+
+        def sample(sources: Sequence[Ids]) -> list[Ids]:
+            drawing.random.reset_from_seed(seeds.randint(2**31))
+            return [drawn.ids for (drawn,) in engine.search(sources, 1)]
+
+        return sample
+
+    def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        maps = self._maps(np.array(source, np.int32), np.array(target, np.int32))
+        return maps.encoder.numpy(), maps.decoder.numpy(), maps.cross.numpy()
+
+
+class SavedModelEngine(_GraphEngine):
+    """Runs an export's own graph, where the plug-in that its model names is not loaded."""
+
+    def __init__(self, trained: TrainedModel) -> None:
+        import tensorflow_text  # noqa: F401  It registers the tokeniser's ops.
+
+        with without_stderr():  # It notes that the vocabulary has no normaliser.
+            self.trained, self.pipeline = trained, tf.saved_model.load(str(trained.export))
+
+    def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
+        raise UserError("The export's own graph cannot sample: give its --plugin.")
+
+    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
+        """The graph keeps no attention of a given pair, so the two are taken to run in step."""
+        return [_diagonal(len(target), len(source)) for source, target in pairs]
+
+    @staticmethod
+    def can_run(trained: TrainedModel) -> bool:
+        """The graph's search is fixed."""
+        stored = trained.export and read_info(trained.export).decoding.search
+        return stored == trained.info.decoding.search
+
+
+def _diagonal(rows: int, columns: int) -> np.ndarray:
+    distances = np.linspace(0, 1, rows)[:, None] - np.linspace(0, 1, columns)
+    return np.exp(-columns * np.abs(distances))
+
+
+def _batches(lengths: list[int]) -> Iterator[list[int]]:
+    left = sorted(range(len(lengths)), key=lambda row: -lengths[row])
+    while left:
+        rows = max(1, SCORED_POSITIONS // lengths[left[0]])
+        yield left[:rows]
+        del left[:rows]
+
+
+def _padded(sentences: list[Ids]) -> np.ndarray:
+    width = max(map(len, sentences))
+    return np.array([ids + [-1] * (width - len(ids)) for ids in sentences], np.int32)

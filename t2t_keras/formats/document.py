@@ -1,0 +1,116 @@
+"""What every format gives, and what they share in reading and writing."""
+
+import codecs
+import dataclasses
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.formats import limits
+from t2t_keras.formats.charsets import read_text
+from t2t_keras.formats.unpacking import DataFile
+from t2t_keras.text.languages import Language
+from t2t_keras.text.segments import Code, Segment, Translated
+
+Edit = tuple[int, int, str]  # What takes the place of text[start:end].
+
+
+class Unit(NamedTuple):
+    place: str  # For a person, such as "line 12".
+    segment: Segment
+
+    def is_kept(self, translated: Translated) -> bool:
+        """Then it stays exactly as the file has it."""
+        return translated.segment is self.segment
+
+
+class Document(NamedTuple):
+    units: list[Unit]
+    write: Callable[[Sequence[Translated]], bytes]  # From a translation of each unit.
+    is_prose: bool = True  # Its units are paragraphs, and not a program's messages.
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    file: DataFile
+    encoding: str = ""
+    source_lang: str = ""
+    target_lang: str = ""
+
+    def text(self, declaration: bytes = b"") -> str:
+        pieces, size = [], 0
+        for piece in read_text(self.file, self.encoding, declaration):
+            pieces.append(piece)
+            self.check_size(size := size + len(piece))
+        return "".join(pieces)
+
+    def check_size(self, size: int) -> None:
+        if size > limits.MAX_DOCUMENT_BYTES:
+            raise UserError(
+                f"{self.file} has over {limits.MAX_DOCUMENT_BYTES >> 20} MB of text: split it."
+            )
+
+    def encoded(self, text: str) -> bytes:
+        """In UTF-8, with a byte order mark if the file had one."""
+        marks = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+        with self.file.open() as stream:
+            return text.encode("utf-8-sig" if stream.read(3).startswith(marks) else "utf-8")
+
+    def fault(self, place: str, cause_and_mend: str) -> UserError:
+        return UserError(f"{self.file}, {place}: {cause_and_mend}.")
+
+    def is_other_target(self, declared: str) -> bool:
+        known = Language.of(declared) and Language.of(self.target_lang)
+        return (
+            bool(known) and Language.of(declared).written != Language.of(self.target_lang).written
+        )
+
+    def refuse_other_target(self, declared: str) -> None:
+        if self.is_other_target(declared):
+            raise UserError(
+                f"{self.file} is for {declared}, and the model translates into {self.target_lang}: "
+                "give another --target_lang, model or file."
+            )
+
+    @property
+    def target_tag(self) -> str:
+        """As files name a language: de, and not deu or German."""
+        language = Language.of(self.target_lang)
+        return language.tag if language else ""
+
+
+class Lines:
+    """The numbers of a text's lines, for places that are asked for in order."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self._at, self._number = text, 0, 1
+
+    def place(self, at: int) -> str:
+        self._number += self.text.count("\n", self._at, at) - self.text.count("\n", at, self._at)
+        self._at = at
+        return f"line {self._number}"
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    pieces, done = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [text[done:start], new]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def line_end(text: str) -> str:
+    return found[0] if (found := re.search(r"\r\n|\n|\r", text)) else "\n"
+
+
+def own(segment: Segment) -> Segment:
+    """With its codes marked as the document's."""
+    for item in segment:
+        if isinstance(item, Code) and item.node is None:
+            item.node = item.text
+    return segment
+
+
+def has_letters(segment: Segment) -> bool:
+    return any(isinstance(item, str) and any(map(str.isalpha, item)) for item in segment)

@@ -1,0 +1,69 @@
+"""JSON messages. Only the strings change, so the file keeps its own layout."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from t2t_keras.formats.document import Document, Lines, Source, Unit, edited
+from t2t_keras.formats.limits import MAX_NESTING
+from t2t_keras.text.segments import Translated, written
+
+_TOKEN = re.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<is_key>\s*:)?|[][{}]')
+# Browser extensions and FormatJS put a message under such a key, with notes beside it.
+_MESSAGE_KEYS = {"message", "defaultMessage"}
+_NOTE_KEYS = {"description", "placeholders", "id"}
+
+
+def read(source: Source) -> Document:
+    text = source.text()
+    strings = list(_strings(text, source))
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = f"this is not valid JSON ({error.msg.removesuffix(' at')}): mend it"
+        raise source.fault(f"line {error.lineno}", cause) from None
+    noted = {path[:-1] for path, _ in strings if path and path[-1] in _MESSAGE_KEYS}
+    noted -= {p[:-1] for p, _ in strings if p and p[-1] not in _MESSAGE_KEYS | _NOTE_KEYS}
+    noted.discard(())
+    found = [string for path, string in strings if not _is_note(path, noted)]
+    lines = Lines(text)
+    units = [Unit(lines.place(string.start()), [json.loads(string[0])]) for string in found]
+
+    def write(translations: Sequence[Translated]) -> bytes:
+        edits = (
+            (*string.span(), _quoted(written(translated.segment)))
+            for string, unit, translated in zip(found, units, translations, strict=True)
+            if not unit.is_kept(translated)
+        )
+        return source.encoded(edited(text, edits))
+
+    return Document(units, write, is_prose=False)
+
+
+def _strings(text: str, source: Source) -> Iterator[tuple[tuple[str, ...], re.Match[str]]]:
+    """Each value that is a string, after the keys that lead to it."""
+    path: list[str] = []
+    for token in _TOKEN.finditer(text):
+        if token["is_key"]:
+            path[-1:] = [token["string"][1:-1]]
+        elif token["string"]:
+            yield tuple(path), token
+        elif token[0] in "]}":
+            del path[-1:]
+        else:
+            path.append("")
+        if len(path) > MAX_NESTING:
+            cause = f"values are nested over {MAX_NESTING} deep: flatten them"
+            raise source.fault(Lines(text).place(token.start()), cause)
+
+
+def _is_note(path: tuple[str, ...], noted: set[tuple[str, ...]]) -> bool:
+    """Flutter's notes, and $schema, have a sign before their key."""
+    return any(
+        key.startswith(("@", "$schema")) or key in _NOTE_KEYS and path[:depth] in noted
+        for depth, key in enumerate(path)
+    )
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).encode(errors="backslashreplace").decode()

@@ -1,0 +1,1 @@
+"""The Transformer, and the list of its weights."""

@@ -1,0 +1,141 @@
+"""The one list of a model's weights. Their names are part of the stored format: never change one.
+
+Checkpoints, parameter counts, the CTranslate2 export and the pretrained loaders all walk it.
+"""
+
+import functools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from t2t_keras.base import plugins
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.model import StackConfig, TransformerConfig
+
+Shape = tuple[int, ...]
+Listed = Iterator[tuple[str, Shape]]
+
+
+def weight_shapes(config: TransformerConfig) -> dict[str, Shape]:
+    """By name. A kernel is [inputs, outputs], with the heads side by side."""
+    return dict(_model(config))
+
+
+def position_weights(side: str, scheme: Any) -> dict[str, Any]:
+    """The variables of a `PositionScheme`, by name. Its `table` takes the scheme's own."""
+    named = {f"{side}/positions/{w.name}".removesuffix("/table"): w for w in scheme.weights}
+    if len(named) < len(scheme.weights):
+        raise UserError(f"Two weights of {type(scheme).__name__} share a name: give each its own.")
+    return named
+
+
+def _model(config: TransformerConfig) -> Listed:
+    encoder, decoder = config.encoder, config.decoder
+    yield "target_embedding", (decoder.vocab_size, decoder.d_model)
+    if not config.share_embeddings:
+        yield "source_embedding", (encoder.vocab_size, encoder.d_model)
+    if not config.tie_output:
+        yield "output_embedding", (decoder.vocab_size, decoder.d_model)
+    if config.output_bias:
+        yield "output_bias", (decoder.vocab_size,)
+    yield from _stack("encoder", encoder, d_memory=None)
+    yield from _stack("decoder", decoder, d_memory=encoder.d_model)
+
+
+def _stack(side: str, stack: StackConfig, d_memory: int | None) -> Listed:
+    yield from _positions(side, stack)
+    if stack.embedding_norm:
+        yield from _norm(f"{side}/embedding_norm", stack)
+    for number in range(stack.num_layers):
+        yield from _attention(f"{side}/{number}/self_attention", stack, stack.d_model)
+        if d_memory:
+            yield from _attention(f"{side}/{number}/cross_attention", stack, d_memory)
+        yield from _feed_forward(f"{side}/{number}/feed_forward", stack)
+    if stack.norm == "pre":
+        yield from _norm(f"{side}/final_norm", stack)
+
+
+def _positions(side: str, stack: StackConfig) -> Listed:
+    """Ours are spelled out, so that the list needs no TensorFlow. A plug-in is asked."""
+    if stack.positions == "learned":
+        yield f"{side}/positions", (stack.max_positions, stack.d_model)
+    elif stack.positions == "relative":
+        yield f"{side}/positions", (stack.relative_buckets, stack.num_heads)
+    elif stack.positions not in plugins.BUILT_IN["positions"]:
+        scheme = plugins.find("positions", stack.positions)(stack, side == "decoder")
+        yield from ((name, tuple(w.shape)) for name, w in position_weights(side, scheme).items())
+
+
+def _attention(prefix: str, stack: StackConfig, d_memory: int) -> Listed:
+    keys, values = stack.num_heads * stack.key_width, stack.num_heads * stack.value_width
+    yield from _linear(f"{prefix}/query", stack.d_model, keys, stack.attention_bias)
+    yield from _linear(f"{prefix}/key", d_memory, keys, stack.attention_bias)
+    yield from _linear(f"{prefix}/value", d_memory, values, stack.attention_bias)
+    yield from _linear(f"{prefix}/output", values, stack.d_model, stack.attention_bias)
+    yield from _norm(f"{prefix}/norm", stack)
+
+
+def _feed_forward(prefix: str, stack: StackConfig) -> Listed:
+    yield from _linear(f"{prefix}/inner", stack.d_model, stack.d_ff, stack.feed_forward_bias)
+    if stack.gated:
+        yield from _linear(f"{prefix}/gated", stack.d_model, stack.d_ff, stack.feed_forward_bias)
+    yield from _linear(f"{prefix}/outer", stack.d_ff, stack.d_model, stack.feed_forward_bias)
+    yield from _norm(f"{prefix}/norm", stack)
+
+
+def _linear(prefix: str, inputs: int, outputs: int, has_bias: bool) -> Listed:
+    yield f"{prefix}/kernel", (inputs, outputs)
+    if has_bias:
+        yield f"{prefix}/bias", (outputs,)
+
+
+def _norm(prefix: str, stack: StackConfig) -> Listed:
+    yield f"{prefix}/gain", (stack.d_model,)
+    if not stack.rms_norm:
+        yield f"{prefix}/bias", (stack.d_model,)
+
+
+Weights = dict[str, np.ndarray]
+
+
+def named_variables(model: Any) -> dict[str, Any]:
+    """Each `tf.Variable` of a `Transformer` once, by name."""
+    apart = {"output_bias": model.output_embedding.bias}
+    for side in ("encoder", "decoder"):
+        apart |= position_weights(side, getattr(model, side).positions)
+    named = {
+        name: (apart[name] if name in apart else _follow(model, name)).value
+        for name in weight_shapes(model.config)
+    }
+    assert len(named) == len(model.weights), "a weight is missing from model/weights.py"
+    return named
+
+
+def _follow(model: Any, name: str) -> Any:
+    """A name is a path of attributes, but for a few that `.keras` files know otherwise."""
+    path = name.replace("/norm/", "_norm/").replace("/output/", "/combine/")
+    steps = f"{path}/table" if path.endswith("_embedding") else path
+    return functools.reduce(
+        lambda layer, step: layer.blocks[int(step)] if step.isdecimal() else getattr(layer, step),
+        steps.split("/"),
+        model,
+    )
+
+
+def read_variables(variables: Mapping[str, Any]) -> Weights:
+    return {name: variable.numpy() for name, variable in variables.items()}
+
+
+def assign_variables(variables: Mapping[str, Any], weights: Mapping[str, np.ndarray]) -> None:
+    check_fit({name: variable.shape for name, variable in variables.items()}, weights)
+    for name, variable in variables.items():
+        variable.assign(weights[name])
+
+
+def check_fit(shapes: Mapping[str, Any], weights: Mapping[str, np.ndarray]) -> None:
+    for name in sorted(shapes.keys() | weights.keys()):
+        if name not in shapes or name not in weights or shapes[name] != weights[name].shape:
+            raise UserError(
+                f"The stored weight {name} does not fit the model: restore config.json from a copy."
+            )

@@ -1,0 +1,75 @@
+"""What a MODEL is: the value of `--init_from`, and of a `--model_dir` that is only read."""
+
+import dataclasses
+from pathlib import Path
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import cached, refuse_url
+from t2t_keras.pretrained.marian import Marian
+from t2t_keras.pretrained.source import HUB, Source
+from t2t_keras.pretrained.t5 import T5
+from t2t_keras.storage import ctranslate2
+from t2t_keras.storage.exports import find_export, read_export, versions
+from t2t_keras.storage.formats import CONFIG, read_json
+from t2t_keras.storage.published_cache import read_converted, write_converted
+from t2t_keras.storage.runs import RunFolder
+from t2t_keras.storage.trained import TrainedModel
+
+
+def open_model(name: str | Path, cache_dir: str = "", flag: str = "model_dir") -> TrainedModel:
+    """A run, an export's version folder or their parent, hf://OWNER/NAME, or a Hub's folder."""
+    model = dataclasses.replace(_read_model(name, cache_dir, flag), cache_dir=cache_dir)
+    # A model drops sentences from a longer text, so only its caller can ask for whole lines.
+    return model.with_decoding(split_sentences=model.info.decoding.split_sentences or None)
+
+
+def _read_model(name: str | Path, cache_dir: str, flag: str) -> TrainedModel:
+    if hub_name := on_hub(name):
+        return open_published(hub_name, cache_dir)
+    refuse_url(flag, name, f"copy the model to this machine, or give {HUB}OWNER/NAME")
+    path = Path(name).expanduser()
+    if not path.is_dir():
+        mend = f"the folder of a run or of an export, or {HUB}OWNER/NAME for the Hugging Face Hub"
+        raise UserError(f"{path} is not a folder: give {mend}.")
+    for folder in (path, *versions(path)[-1:]):
+        if (folder / ctranslate2.MODEL).exists():
+            return ctranslate2.read_export(folder)
+    if RunFolder(path).exists():
+        if "model_type" in read_json(path / CONFIG):
+            return open_published(str(path), cache_dir)
+        return RunFolder(path).trained_model()
+    if export := find_export(path):
+        return read_export(export)
+    raise UserError(f"{path} holds no checkpoint and no export: give a folder that train wrote.")
+
+
+def on_hub(name: str | Path) -> str:
+    """hf://OWNER/NAME, also where a `Path` has made one slash of the two. Else ""."""
+    scheme, _, rest = str(name).partition(":/")
+    return HUB + rest.strip("/") if scheme == "hf" else ""
+
+
+CACHE_VERSION = 1  # Raise it when the same files should give another model.
+
+
+def open_published(name: str, cache_dir: str = "") -> TrainedModel:
+    """`name` is hf://OWNER/NAME or a folder. For one in the cache, the Hub is not asked."""
+    source = Source("", name)
+    key = [CACHE_VERSION, _files_as_they_are(source.folder) if source.is_local else name]
+    folder = cached(cache_dir, "models", key, lambda into: write_converted(into, _convert(source)))
+    return read_converted(folder)
+
+
+def _convert(source: Source) -> TrainedModel:
+
+    kind = source.config().get("model_type", "unknown")
+    for family in (T5, Marian):
+        if family.model_type == kind:
+            return family(source).convert()
+    raise source.fault(f"is a {kind} model: give a T5 or a Marian one, such as OPUS-MT's")
+
+
+def _files_as_they_are(folder: Path) -> list[object]:
+    """With the time of the last change, which no copy can set back."""
+    states = ((path, path.stat()) for path in sorted(folder.resolve().iterdir()) if path.is_file())
+    return [[str(path), state.st_size, state.st_ctime_ns] for path, state in states]

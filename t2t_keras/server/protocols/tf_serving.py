@@ -1,0 +1,78 @@
+"""TF Serving's REST API, under /v1."""
+
+import asyncio
+import re
+from urllib.parse import unquote
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from t2t_keras.server.access import Access
+from t2t_keras.server.batching import Batcher
+from t2t_keras.server.errors import ApiError
+from t2t_keras.server.protocols.tf_serving_bodies import PredictBody
+from t2t_keras.server.requests import json_response, read_body, unless_gone
+from t2t_keras.server.service import Service
+
+_MODEL = r"(?P<name>[^/:]+)(/versions/(?P<version>[0-9]{1,18})|/labels/(?P<label>[^/:]+))?"
+ROUTES = {
+    "GET": re.compile(rf"/v1/models(/{_MODEL})?(/(?P<action>metadata))?"),
+    "POST": re.compile(rf"/v1/models/{_MODEL}:(?P<action>predict|classify|regress)"),
+}
+SMALL_ANSWER = 2**16  # A larger answer is written in a thread, so that others need not wait.
+
+
+def make_api(service: Service, access: Access) -> ASGIApp:
+    async def api(scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            access.check_key(request.headers)
+            response = await _answer(request, service)
+        except ApiError as error:
+            response = json_response({"error": str(error)}, error.status)
+        except ClientDisconnect:
+            return
+        await response(scope, receive, send)
+
+    return api
+
+
+async def _answer(request: Request, service: Service) -> Response:
+    # Before percent-decoding, and with its query, which no route takes.
+    parts = (request.scope["raw_path"], request.scope["query_string"])
+    path = b"?".join(filter(None, parts)).decode("latin-1")
+    route = ROUTES[request.method].fullmatch(path) if request.method in ROUTES else None
+    if not route:
+        raise ApiError(f"Malformed request: {request.method} {path}")
+    if not route["name"]:
+        raise ApiError("Missing model name in request.")
+    name, version = unquote(route["name"]), int(route["version"]) if route["version"] else None
+    versions = next((each for each in service.models if each.name == name), service.models[0])
+
+    def find() -> tuple[int, Batcher]:
+        if route["label"]:
+            raise ApiError(f"Unrecognized servable version label: {unquote(route['label'])}")
+        return versions.find(name, version)
+
+    if not route["action"]:
+        return json_response({"model_version_status": versions.status(name, version)})
+    if route["action"] == "metadata":
+        number, batcher = find()
+        spec = {"name": name, "signature_name": "", "version": str(number)}
+        signatures = {"signature_def": {"signature_def": batcher.servable.metadata}}
+        return json_response({"model_spec": spec, "metadata": signatures})
+    if route["action"] != "predict":
+        raise ApiError(f"This model takes no :{route['action']} request: use :predict.")
+
+    limit, seconds = service.config.max_body_bytes, service.config.timeout_seconds
+    body = PredictBody.parse(
+        await read_body(request, limit, "max_body_bytes", seconds, service.is_closing)
+    )
+    # Nothing is awaited between `find` and `submit`, so the version cannot be unloaded between.
+    _, batcher = find()
+    texts = body.texts(batcher.servable.input_name(body.signature))
+    outputs = await unless_gone(request, batcher.submit(body.signature, texts))
+    if sum(array.nbytes for array in outputs.values()) <= SMALL_ANSWER:
+        return json_response(body.answer(outputs))
+    return await asyncio.to_thread(lambda: json_response(body.answer(outputs)))

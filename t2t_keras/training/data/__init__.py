@@ -1,0 +1,1 @@
+"""From a run's sets of pairs to its stream of updates."""

@@ -1,0 +1,112 @@
+"""From prepared texts to a vocabulary and records, each cached by what it is made from."""
+
+import functools
+import hashlib
+import itertools
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import cached
+from t2t_keras.base.progress import with_progress
+from t2t_keras.config.data import DataConfig
+from t2t_keras.config.tasks import TASKS
+from t2t_keras.corpus.pairs import Pair
+from t2t_keras.corpus.texts import Texts
+from t2t_keras.text.masking import masked_pair
+from t2t_keras.text.parsing import Parser
+from t2t_keras.training.data.mixture import Mixture, Part
+from t2t_keras.training.data.records import MixedRecords, Records, write_records
+from t2t_keras.vocabulary.learning import LEARNERS
+from t2t_keras.vocabulary.sentence_pieces import SentencePieces
+from t2t_keras.vocabulary.vocabulary import Vocabularies, Vocabulary
+
+SAMPLE_PAIRS = 500_000
+CACHE_VERSION = 1  # Raise it when the same input should give other pieces or records.
+
+log = logging.getLogger(__name__)
+
+
+def prepare_vocabularies(
+    texts: Texts | Mixture,
+    config: DataConfig,
+    seed: int,
+    given: Sequence[Vocabulary | None] = (None, None),
+    tags: Sequence[str] = (),
+) -> Vocabularies:
+    """Learn one for each side that is not `given` one."""
+    learn = functools.partial(_vocabulary, texts, config=config, seed=seed, tags=tags)
+    return LEARNERS[config.task].vocabularies(learn, config.vocabulary == "shared", given)
+
+
+def _vocabulary(
+    texts: Texts | Mixture,
+    sides: tuple[int, ...],
+    config: DataConfig,
+    seed: int,
+    tags: Sequence[str],
+) -> Vocabulary:
+    def learn(folder: Path) -> None:
+        log.info(f"Learning a vocabulary from {min(texts.count, SAMPLE_PAIRS):,} pairs.")
+        pairs = texts.sample(SAMPLE_PAIRS, seed)
+        learned = LEARNERS[config.task].pieces(pairs, sides, config.vocab_size, tags)
+        (folder / "model").write_bytes(learned.model)
+
+    sample = seed if texts.count > SAMPLE_PAIRS else None
+    key = [CACHE_VERSION, texts.digest, config.task, sides, config.vocab_size, sample, *tags]
+    folder = cached(config.cache_dir, "vocabularies", key, learn)
+    vocabulary = SentencePieces((folder / "model").read_bytes())
+    if vocabulary.size < config.vocab_size:
+        log.info(
+            f"The corpus is too small for --vocab_size={config.vocab_size}, "
+            f"so the vocabulary shrinks to {vocabulary.size:,} pieces."
+        )
+    return vocabulary
+
+
+def training_pairs(texts: Texts, vocabularies: Vocabularies, config: DataConfig) -> Iterator[Pair]:
+    if not (config.protect and TASKS[config.task].target_is_text):
+        return texts.train()
+    parse = Parser(vocabularies.source.unlearned)
+    return (Pair(*masked_pair(*pair, parse)) for pair in texts.train())
+
+
+def prepare_records(texts: Texts, vocabularies: Vocabularies, config: DataConfig) -> Records:
+    def encode(folder: Path) -> None:
+        pairs = with_progress(training_pairs(texts, vocabularies, config), "Encoding", texts.count)
+        write_records(folder, pairs, vocabularies, config.max_length)
+
+    models = [hashlib.sha256(vocabulary.model).hexdigest() for vocabulary in vocabularies]
+    key = [CACHE_VERSION, texts.digest, models, config.max_length] + ["masked", 2] * config.protect
+    key += vocabularies.source.prefix_ids
+    records = Records(cached(config.cache_dir, "records", key, encode))
+    limit = f"--max_length={config.max_length}"
+    if not len(records):
+        raise UserError(f"All {texts.count:,} training pairs are longer than {limit}: raise it.")
+    if records.counts.too_long:
+        log.info(f"Dropped {records.counts.too_long:,} pairs with a side longer than {limit}.")
+    return records
+
+
+def prepare_mixture(
+    mixture: Mixture, vocabularies: Vocabularies, config: DataConfig, prefixes: Sequence[str]
+) -> Records | MixedRecords:
+    """`prefixes` has one for each direction, unless the vocabulary knows the only one."""
+
+    def records_of(part: Part) -> Records:
+        source = vocabularies.source
+        if prefixes and prefixes[part.direction]:
+            source = source.with_prefix(prefixes[part.direction])
+        if part.tag:
+            source = source.with_longer_prefix(part.tag)
+        return prepare_records(part.texts, vocabularies._replace(source=source), config)
+
+    if len(mixture.parts) == 1:
+        return records_of(*mixture.parts)
+    groups = itertools.groupby(mixture.parts, lambda part: part.group)
+    mixed = MixedRecords([list(map(records_of, parts)) for _, parts in groups], mixture.weights)
+    if mixture.weights:
+        taken = (f"{n:,} of {size:,}" for n, size in zip(mixed.taken, mixed.sizes, strict=True))
+        log.info(f"An epoch takes these pairs of each set: {', '.join(taken)}.")
+    return mixed

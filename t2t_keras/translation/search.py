@@ -1,0 +1,60 @@
+"""From texts to the model's hypotheses: encode, split, search and join. Every caller comes here."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from t2t_keras.engines.engine import Engine
+from t2t_keras.engines.repeats import RememberingSearch
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.text.cleaning import clean
+from t2t_keras.text.splitting import Hypothesis, Ids, Splitter, join
+
+REMEMBERED_TEXTS = 4096  # More than a chunk of lines, so that each is encoded once.
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float  # The log probability over the length penalty.
+
+
+class Found(NamedTuple):
+    text: str
+    ids: Ids
+    parts: list[Ids]  # What the model was asked, each by itself.
+    by_part: list[list[Hypothesis]]
+
+    @property
+    def hypotheses(self) -> list[Hypothesis]:
+        return join(self.by_part)
+
+
+class TextSearch:
+    """With `every_sentence` it cuts as a SavedModel does. Else only what is too long is cut."""
+
+    def __init__(
+        self, trained: TrainedModel, engine: Engine, n_best: int, every_sentence: bool = False
+    ) -> None:
+        source, self.target = trained.vocabularies
+        self.split = Splitter(source.pieces, trained.room, every_sentence)
+        self.encode = functools.lru_cache(REMEMBERED_TEXTS)(lambda text: source.encode([text])[0])
+        self._search = RememberingSearch(engine, n_best)
+
+    def __call__(
+        self, texts: Sequence[str], most_pieces: int | None = None, most_parts: int | None = None
+    ) -> list[Found]:
+        sources = list(map(self.encode, texts))
+        parts = [self.split(ids[:most_pieces])[:most_parts] for ids in sources]
+        searched = iter(self._search([part for own in parts for part in own]))
+        return [
+            Found(text, ids, own, [next(searched) for _ in own])
+            for text, ids, own in zip(texts, sources, parts, strict=True)
+        ]
+
+    def own_translations(self, found: Found) -> list[Translation]:
+        """The model's text with no repair, which is also the SavedModel's. Without repeats."""
+        scores: dict[str, float] = {}
+        for ids, score in found.hypotheses:
+            # A model that says only spaces has no translation: keep the text.
+            scores.setdefault(self.target.decode(ids) or clean(found.text), score)
+        return [Translation(*each) for each in scores.items()]

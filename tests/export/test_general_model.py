@@ -1,0 +1,53 @@
+import re
+
+import pytest
+import sacrebleu
+
+from t2t_keras import Translator
+from t2t_keras.cli import flags, train
+from t2t_keras.engines.ctranslate2 import CTranslate2Engine
+from t2t_keras.formats.lines import read_sentences
+from tests import tiny
+
+
+@pytest.fixture(scope="module")
+def translator():
+    return Translator.load(tiny.GENERAL)
+
+
+def test_it_is_small_and_credits_each_source_with_its_terms():
+    files = [path for path in (tiny.GENERAL / "1").rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) <= 25_000_000
+    card = (tiny.GENERAL / "1" / "MODEL_CARD.md").read_text(encoding="utf-8")
+    credits = "Tatoeba.*CC BY 2.0", "Europarl.*research", "t5-small.*Apache", "GUM.*CC BY-NC-SA"
+    assert [credit for credit in credits if not re.search(credit, card)] == []
+
+
+def test_it_was_trained_with_its_flagfile(translator):
+    words = ["--flagfile=en_de", "--train_data=x", "--source_text=x"]
+    config, info = train.make_config(flags.parse(words, train.FLAGS)), translator.trained.info
+    assert (info.history.training, info.decoding) == (config.training, config.decoding)
+    assert info.history.notes == config.card_note
+
+
+def test_it_runs_on_the_fast_engine_by_default(translator):
+    assert isinstance(translator.engine, CTranslate2Engine)
+
+
+def test_one_word_gives_one_word(translator):
+    assert translator.translate(["dog"]) == ["Hund"]
+
+
+def test_it_keeps_digits_without_protection():
+    translator = Translator.load(tiny.GENERAL, protect=False)
+    (translation,) = translator.translate(["Room 214 opens at 9:30."])
+    assert re.findall(r"\d+", translation) == ["214", "9", "30"]
+
+
+@pytest.mark.slow
+def test_it_scores_12_bleu_on_news(translator, real_data):
+    sources, references = (
+        list(read_sentences(str(real_data / "newstest" / "en-de" / f"newstest2014.{language}")))
+        for language in ("en", "de")
+    )
+    assert sacrebleu.corpus_bleu(translator.translate(sources), [references]).score >= 12
