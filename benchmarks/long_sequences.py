@@ -25,8 +25,8 @@ import keras
 import tensorflow as tf
 from matplotlib.figure import Figure
 
-from t2t_keras.layers.attention import Visibility
-from t2t_keras.layers.kernels import self_attention_kernel
+from t2t_keras.layers.multi_head import find_kernel
+from t2t_keras.layers.visibility import Visibility
 
 LAYERS = ("plain", "flash", "local", "LSTM", "convolution")
 D_MODEL, HEADS, WINDOW, KERNEL_WIDTH = 128, 2, 64, 3
@@ -44,7 +44,7 @@ Results = dict[int, dict[str, Point | None]]  # None where memory ran out.
 class SelfAttention(keras.layers.Layer):
     def __init__(self, kernel: str) -> None:
         super().__init__()
-        self.kernel = self_attention_kernel(kernel)
+        self.kernel = kernel
         self.window = WINDOW if kernel == "local" else None
         self.project_in = keras.layers.EinsumDense(
             "bld,dphk->bphlk", (3, HEADS, None, D_MODEL // HEADS)
@@ -54,7 +54,7 @@ class SelfAttention(keras.layers.Layer):
     def call(self, x: tf.Tensor, segments: tf.Tensor) -> tf.Tensor:
         query, key, value = tf.unstack(self.project_in(x), axis=1)
         visibility = Visibility(segments, segments, window=self.window)
-        return self.project_out(self.kernel(query, key, value, visibility))
+        return self.project_out(find_kernel(self.kernel, visibility)(query, key, value, visibility))
 
 
 def make_step(name: str, length: int, xla: bool) -> Callable[[], object]:

@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
-from t2t_keras.layers.attention import HIDDEN
 from t2t_keras.layers.cache import AttentionCache, DecoderCache, LayerCache
+from t2t_keras.layers.visibility import HIDDEN
 from t2t_keras.model.transformer import Transformer
 
 KeysValues = tuple[Tensor, Tensor]  # [batch, heads, slots, d_k] and [batch, heads, slots, d_v]

@@ -6,7 +6,7 @@ import tensorflow as tf
 from tensorflow import Tensor
 
 from t2t_keras.decoding.search import Step
-from t2t_keras.layers.attention import HIDDEN
+from t2t_keras.layers.visibility import HIDDEN
 
 
 class Drawing:

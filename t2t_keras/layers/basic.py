@@ -13,8 +13,7 @@ from t2t_keras.base.errors import require_tensorflow_backend
 
 register = keras.saving.register_keras_serializable("t2t_keras")
 
-ACTIVATIONS: dict[str, Any] = plugins.PARTS["activation"]
-ACTIVATIONS.update(
+plugins.PARTS["activation"].update(
     relu=keras.activations.relu,
     gelu=keras.activations.gelu,
     gelu_tanh=partial(keras.activations.gelu, approximate=True),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import tensorflow as tf
 from tensorflow import Tensor
 
-from t2t_keras.layers.attention import Visibility
+from t2t_keras.layers.visibility import Visibilities, Visibility
 
 
 @dataclass
@@ -19,9 +19,8 @@ class AttentionCache:
     key: Tensor
     value: Tensor
 
-    def append(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+    def append(self, key: Tensor, value: Tensor) -> None:
         self.key, self.value = tf.concat([self.key, key], 2), tf.concat([self.value, value], 2)
-        return self.key, self.value
 
 
 @dataclass
@@ -60,15 +59,12 @@ class DecoderCache:
     ancestry: Tensor
     is_source: Tensor
 
-    def visibilities(self, window: int | None) -> tuple[Visibility, Visibility]:
-        """Of the past, and of the memory."""
+    def visibilities(self) -> Visibilities:
         batch, slots = tf.shape(self.ancestry)[0], tf.shape(self.ancestry)[2]
         beams = tf.ones([batch, self.ancestry.shape[1]], tf.int32)
         past = BeamVisibility(
             beams,
             tf.ones([batch, slots], tf.int32),
-            causal=True,
-            window=window,
             position=self.position,
             ancestry=self.ancestry,
         )
@@ -79,4 +75,4 @@ class DecoderCache:
             position=self.position,
             ancestry=self.is_source[:, None],
         )
-        return past, memory
+        return Visibilities(past, memory)

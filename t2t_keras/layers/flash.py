@@ -12,7 +12,8 @@ from keras import ops
 from tensorflow import Tensor
 
 from t2t_keras.base import plugins
-from t2t_keras.layers.attention import Visibility, plain_attention
+from t2t_keras.layers.attention import plain_attention
+from t2t_keras.layers.visibility import Visibility
 
 State = TypeVar("State")
 TILE = 256  # Most positions in a tile.

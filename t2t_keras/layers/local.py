@@ -8,7 +8,8 @@ from tensorflow import Tensor
 
 from t2t_keras.base import plugins
 from t2t_keras.base.errors import UserError
-from t2t_keras.layers.attention import Visibility, attention_weights, plain_attention
+from t2t_keras.layers.attention import plain_attention
+from t2t_keras.layers.visibility import Visibility
 
 NO_SEGMENT = -1  # Of the keys beyond either end of the row: no query sees them.
 
@@ -39,11 +40,14 @@ def local_attention(query: Tensor, key: Tensor, value: Tensor, visibility: Visib
     query_segments = blocks.of_queries(visibility.query_segments[:, None, :, None])
     key_segments = blocks.of_keys(visibility.key_segments[:, None, :, None], fill=NO_SEGMENT)
     block_visibility = dataclasses.replace(
-        visibility, query_segments=query_segments[:, 0, :, 0], key_segments=key_segments[:, 0, :, 0]
+        visibility,
+        query_segments=query_segments[:, 0, :, 0],
+        key_segments=key_segments[:, 0, :, 0],
+        keys_before=size,
     )
-    bias = block_visibility.bias(query_start=size)  # The keys start one block earlier.
-    weights = attention_weights(blocks.of_queries(query), blocks.of_keys(key), bias)
-    output = tf.matmul(tf.cast(weights, value.dtype), blocks.of_keys(value))
+    output = plain_attention(
+        blocks.of_queries(query), blocks.of_keys(key), blocks.of_keys(value), block_visibility
+    )
 
     d_v = ops.shape(value)[3]
     output = ops.moveaxis(tf.reshape(output, [batch, blocks.count, heads, size, d_v]), 1, 2)

@@ -1,7 +1,7 @@
 """Multi-head attention, section 3.2.2."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any
 
@@ -10,58 +10,15 @@ from keras import ops
 from tensorflow import Tensor
 
 from t2t_keras.base import plugins
-from t2t_keras.layers.attention import Visibility, segments_of
+from t2t_keras.layers import flash, local  # noqa: F401  They register their kernels.
 from t2t_keras.layers.basic import Layer, Linear, register
 from t2t_keras.layers.cache import AttentionCache
-from t2t_keras.layers.kernels import cross_attention_kernel, self_attention_kernel
-from t2t_keras.layers.light_ops import swap
+from t2t_keras.layers.step_ops import join_beams, split_beams, step_attention
+from t2t_keras.layers.visibility import Visibility, segments_of
+
+Kernel = Callable[[Tensor, Tensor, Tensor, Visibility], Tensor]
 
 _watched: ContextVar[list[Tensor] | None] = ContextVar("watched", default=None)
-
-
-@contextlib.contextmanager
-def watch_attention() -> Iterator[list[Tensor]]:
-    """Yield a list that gets the weights [batch, heads, q, k] of each attention as it runs."""
-    weights: list[Tensor] = []
-    token = _watched.set(weights)
-    try:
-        yield weights
-    finally:
-        _watched.reset(token)
-
-
-@register
-class ScaledDotProductAttention(Layer):
-    """Equation 1 as a layer, computed by the kernel that `kernel` names.
-
-    query [batch, heads, q, d_k], key [batch, heads, k, d_k], value [batch, heads, k, d_v]
-    """
-
-    def __init__(self, kernel: str = "plain", **kwargs: Any) -> None:
-        super().__init__({"kernel": kernel}, **kwargs)
-        plugins.require([("attention", kernel)])
-        self.kernel = kernel
-
-    def call(
-        self,
-        query: Tensor,
-        key: Tensor,
-        value: Tensor,
-        visibility: Visibility | None = None,
-        key_mask: Tensor | None = None,
-    ) -> Tensor:
-        if visibility is None:
-            if key_mask is not None and key_mask.shape.rank == 3:
-                key_mask = key_mask[:, 0]  # Keras gives each head a copy.
-            visibility = Visibility(segments_of(query[:, 0]), segments_of(key[:, 0], key_mask))
-        choose = self_attention_kernel if visibility.window else cross_attention_kernel
-        kernel = choose(self.kernel)
-        if (watched := _watched.get()) is not None:
-            # The weights times the identity are the weights, however a kernel computes them.
-            batch, heads, length, _ = ops.shape(key)
-            identity = tf.eye(length, batch_shape=[batch, heads], dtype=value.dtype)
-            watched.append(kernel(query, key, identity, visibility))
-        return kernel(query, key, value, visibility)
 
 
 @register
@@ -110,32 +67,87 @@ class MultiHeadAttention(Layer):
         if visibility is None:
             keys = segments_of(seen, *masks)
             visibility = Visibility(segments_of(x), keys, to_memory=memory is not None)
-        beams = visibility.query_segments.shape[1] if cache else None
+        if cache:
+            return self.step(x, visibility, cache)
+        query = visibility.rotated(self.split_heads(self.queries(x)))
+        key, value = self.keys_and_values(seen)
+        heads = self.attend(query, visibility.rotated(key), value, visibility=visibility)
+        return self.combine(self.join_heads(heads))
 
-        query = self.split_heads(self.query(x), beams)
-        if self.query_factor:
-            query *= self.query_factor
-        if cache and visibility.to_memory:
-            key, value = cache.key, cache.value
-        else:
-            key, value = self.keys_and_values(seen, beams)
-            if visibility.rotation:
-                query, key = visibility.rotation(query), visibility.rotation(key)
-            if cache:
-                key, value = cache.append(key, value)
-        heads = self.attend(query, key, value, visibility=visibility)
-        return self.combine(self.join_heads(heads, beams))
+    def queries(self, x: Tensor) -> Tensor:
+        return self.query(x) * self.query_factor if self.query_factor else self.query(x)
 
-    def keys_and_values(self, memory: Tensor, beams: int | None = None) -> tuple[Tensor, Tensor]:
-        key, value = self.key(memory), self.value(memory)
-        return self.split_heads(key, beams), self.split_heads(value, beams)
+    def keys_and_values(self, memory: Tensor) -> tuple[Tensor, Tensor]:
+        return self.split_heads(self.key(memory)), self.split_heads(self.value(memory))
 
-    def split_heads(self, x: Tensor, beams: int | None = None) -> Tensor:
+    def split_heads(self, x: Tensor) -> Tensor:
         """[batch, length, heads * width] to [batch, heads, length, width]"""
-        return swap(x, beams or ops.shape(x)[1], self.num_heads, x.shape[-1] // self.num_heads)
+        x = tf.reshape(x, [-1, ops.shape(x)[1], self.num_heads, x.shape[-1] // self.num_heads])
+        return tf.transpose(x, [0, 2, 1, 3])
 
-    def join_heads(self, heads: Tensor, beams: int | None = None) -> Tensor:
-        """The inverse. Beams stay rows of one matrix, which spares each product two reshapes."""
-        length, width = beams or ops.shape(heads)[2], self.num_heads * self.d_v
-        x = swap(heads, self.num_heads, length, self.d_v)
-        return tf.reshape(x, [-1, width] if beams else [-1, length, width])
+    def join_heads(self, heads: Tensor) -> Tensor:
+        """[batch, heads, length, d_v] to [batch, length, heads * d_v]"""
+        x = tf.transpose(heads, [0, 2, 1, 3])
+        return tf.reshape(x, [-1, ops.shape(x)[1], self.num_heads * self.d_v])
+
+    def step(self, x: Tensor, visibility: Visibility, cache: AttentionCache) -> Tensor:
+        """One position of every beam, over the keys and values that the cache has kept."""
+        sizes = visibility.query_segments.shape[1], self.num_heads
+        query = visibility.rotated(split_beams(self.queries(x), *sizes))
+        if not visibility.to_memory:
+            key, value = split_beams(self.key(x), *sizes), split_beams(self.value(x), *sizes)
+            cache.append(visibility.rotated(key), value)
+        heads = self.attend(query, cache.key, cache.value, visibility=visibility)
+        return self.combine(join_beams(heads, *sizes, self.d_v))
+
+
+@register
+class ScaledDotProductAttention(Layer):
+    """Equation 1 as a layer, computed by the kernel that `kernel` names.
+
+    query [batch, heads, q, d_k], key [batch, heads, k, d_k], value [batch, heads, k, d_v]
+    """
+
+    def __init__(self, kernel: str = "plain", **kwargs: Any) -> None:
+        super().__init__({"kernel": kernel}, **kwargs)
+        plugins.require([("attention", kernel)])
+        self.kernel = kernel
+
+    def call(
+        self,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        visibility: Visibility | None = None,
+        key_mask: Tensor | None = None,
+    ) -> Tensor:
+        if visibility is None:
+            if key_mask is not None and key_mask.shape.rank == 3:
+                key_mask = key_mask[:, 0]  # Keras gives each head a copy.
+            visibility = Visibility(segments_of(query[:, 0]), segments_of(key[:, 0], key_mask))
+        kernel = find_kernel(self.kernel, visibility)
+        if (watched := _watched.get()) is not None:
+            # The weights times the identity are the weights, however a kernel computes them.
+            batch, heads, length, _ = ops.shape(key)
+            identity = tf.eye(length, batch_shape=[batch, heads], dtype=value.dtype)
+            watched.append(kernel(query, key, identity, visibility))
+        return kernel(query, key, value, visibility)
+
+
+def find_kernel(name: str, visibility: Visibility) -> Kernel:
+    if visibility.is_decoding and name in plugins.BUILT_IN["attention"]:
+        return step_attention  # For one position, all of ours compute the same.
+    if name == "local" and not visibility.window:
+        name = "flash"  # The decoder sees the whole source, and this keeps memory linear.
+    return plugins.find("attention", name)
+
+
+@contextlib.contextmanager
+def watch_attention() -> Iterator[list[Tensor]]:
+    """Yield a list that gets the weights [batch, heads, q, k] of each attention as it runs."""
+    weights: list[Tensor] = []
+    token = _watched.set(weights)
+    try:
+        yield weights
+    finally:
+        _watched.reset(token)

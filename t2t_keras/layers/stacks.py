@@ -11,11 +11,11 @@ from tensorflow import Tensor
 from t2t_keras.base import plugins
 from t2t_keras.config.model import StackConfig
 from t2t_keras.layers import embeddings  # noqa: F401  It registers the position schemes.
-from t2t_keras.layers.attention import Visibility, segments_of
 from t2t_keras.layers.basic import FeedForward, Layer, LayerNorm, RMSNorm, register
 from t2t_keras.layers.cache import DecoderCache, LayerCache
 from t2t_keras.layers.dropout import Dropout
 from t2t_keras.layers.multi_head import MultiHeadAttention
+from t2t_keras.layers.visibility import Visibilities
 
 Function = Callable[[Tensor], Tensor]
 NO_DROPOUT = Dropout()
@@ -68,32 +68,29 @@ class TransformerLayer(ConfiguredLayer):
         self,
         x: Tensor,
         memory: Tensor | None = None,
-        visibility: Visibility | None = None,
-        memory_visibility: Visibility | None = None,
-        dropout: Dropout | None = None,
+        visible: Visibilities | None = None,
         cache: LayerCache | None = None,
+        dropout: Dropout | None = None,
         training: bool = False,
         mask: Tensor | None = None,
         x_mask: Tensor | None = None,  # What Keras calls `mask` once there is a second tensor.
         memory_mask: Tensor | None = None,
     ) -> Tensor:
+        mask = x_mask if mask is None else mask
+        visible = visible or Visibilities.of_masks(x, mask, memory, memory_mask)
         dropout = dropout or Dropout.when(training, self.config.dropout)
-        attend = partial(
-            self.self_attention.__call__,
-            visibility=visibility,
-            cache=cache and cache.past,
-            mask=x_mask if mask is None else mask,
-        )
-        x = self.residual(x, attend, self.self_attention_norm, dropout)
-        if memory is not None or cache:
-            attend = partial(
-                self.cross_attention.__call__,
-                memory=memory,
-                visibility=memory_visibility,
-                cache=cache and cache.memory,
-                memory_mask=memory_mask,
+
+        def attend_to_self(x: Tensor) -> Tensor:
+            return self.self_attention(x, visibility=visible.own, cache=cache and cache.past)
+
+        def attend_to_memory(x: Tensor) -> Tensor:
+            return self.cross_attention(
+                x, memory=memory, visibility=visible.memory, cache=cache and cache.memory
             )
-            x = self.residual(x, attend, self.cross_attention_norm, dropout)
+
+        x = self.residual(x, attend_to_self, self.self_attention_norm, dropout)
+        if visible.memory:
+            x = self.residual(x, attend_to_memory, self.cross_attention_norm, dropout)
         return self.residual(x, self.feed_forward, self.feed_forward_norm, dropout)
 
     def residual(
@@ -107,8 +104,7 @@ class TransformerLayer(ConfiguredLayer):
 class Stack(ConfiguredLayer):
     """Positions and N layers, over embeddings [batch, length, d_model].
 
-    segments [batch, length] number the sentences in a row from 1, with 0 for padding, and
-    positions count from 0 in each. Left out, a row is one sentence, padded as its Keras mask says.
+    Without `visible`, each row is one sentence, padded as its Keras mask says.
     With a `cache`, x is one position of every beam, [batch * beam, d_model].
     """
 
@@ -128,59 +124,51 @@ class Stack(ConfiguredLayer):
     def call(
         self,
         x: Tensor,
-        segments: Tensor | None = None,
-        positions: Tensor | None = None,
         memory: Tensor | None = None,
-        memory_segments: Tensor | None = None,
-        training: bool = False,
-        dropout_key: Tensor | None = None,
+        visible: Visibilities | None = None,
         cache: DecoderCache | None = None,
+        dropout_key: Tensor | None = None,
+        training: bool = False,
         mask: Tensor | None = None,
         x_mask: Tensor | None = None,
         memory_mask: Tensor | None = None,
     ) -> Tensor:
-        memory_visibility = None
         if cache:
-            visibility, memory_visibility = cache.visibilities(self.config.window)
-            places = cache.position[None]
+            visible, places = cache.visibilities(), cache.position[None]
         else:
-            segments = segments_of(x, segments, mask, x_mask)
-            visibility = Visibility(segments, segments, self.causal, self.config.window)
-            if memory is not None:
-                memory_segments = segments_of(memory, memory_segments, memory_mask)
-                memory_visibility = Visibility(segments, memory_segments, to_memory=True)
+            mask = x_mask if mask is None else mask
+            visible = visible or Visibilities.of_masks(x, mask, memory, memory_mask)
             places = tf.range(tf.shape(x)[1])
-
-        x, visibility = self.with_positions(x, visibility, places, positions)
+        x, visible = self.with_positions(x, visible, places)
         dropout = Dropout.when(training, self.config.dropout, dropout_key)
         x = dropout(x if self.embedding_norm is None else self.embedding_norm(x))
         for number, block in enumerate(self.blocks):
-            x = block(
-                x,
-                memory=memory,
-                visibility=visibility,
-                memory_visibility=memory_visibility,
-                dropout=dropout,
-                cache=cache and cache.layers[number],
-            )
+            own_cache = cache and cache.layers[number]
+            x = block(x, memory=memory, visible=visible, cache=own_cache, dropout=dropout)
         return x if self.final_norm is None else self.final_norm(x)
 
     def with_positions(
-        self, x: Tensor, visibility: Visibility, places: Tensor, positions: Tensor | None
-    ) -> tuple[Tensor, Visibility]:
-        """Apply the scheme's hooks. places [length] are the positions unless the row is packed."""
-        scheme = self.positions
+        self, x: Tensor, visible: Visibilities, places: Tensor
+    ) -> tuple[Tensor, Visibilities]:
+        """Apply all that depends on order: the scheme's hooks, causality and the window.
+
+        places [length] are the positions unless the row is packed.
+        """
+        scheme, positions = self.positions, visible.positions
         if (encodings := scheme.encode(places)) is not None:
             encodings = tf.cast(encodings, x.dtype)
             x += encodings if positions is None else tf.gather(encodings, positions)
-        reach = places[0] if visibility.is_decoding else tf.size(places) - 1
+        reach = places[0] if visible.own.is_decoding else tf.size(places) - 1
         bias = scheme.bias(tf.range(-reach, reach + 1))
         at = places[None, None] if positions is None else positions[:, None]
-        return x, dataclasses.replace(
-            visibility,
+        own = dataclasses.replace(
+            visible.own,
+            causal=self.causal,
+            window=self.config.window,
             distance_bias=None if bias is None else tf.cast(bias, tf.float32),
             rotation=lambda heads: scheme.rotate(heads, at),
         )
+        return x, dataclasses.replace(visible, own=own)
 
 
 @register

@@ -14,6 +14,7 @@ from t2t_keras.layers.basic import register
 from t2t_keras.layers.dropout import derive_key
 from t2t_keras.layers.embeddings import Embedding
 from t2t_keras.layers.stacks import Decoder, Encoder
+from t2t_keras.layers.visibility import Visibilities
 
 Inputs = Mapping[str, Tensor]
 
@@ -24,7 +25,7 @@ class Transformer(keras.Model):
 
     The inputs are ids [batch, length] under "source" and "target", padded with the stack's
     `pad_id`; "target" begins with the start piece. Packed rows add "source_segments",
-    "source_positions", "target_segments" and "target_positions": see `Stack`.
+    "source_positions", "target_segments" and "target_positions": see `Visibilities`.
     """
 
     def __init__(self, config: TransformerConfig | dict[str, Any], **kwargs: Any) -> None:
@@ -62,8 +63,9 @@ class Transformer(keras.Model):
         """The memory, [batch, source length, d_model]."""
         return self.encoder(
             self.source_embedding(inputs["source"]),
-            segments=self.segments(inputs, "source"),
-            positions=inputs.get("source_positions"),
+            visible=Visibilities.of_segments(
+                self.segments(inputs, "source"), positions=inputs.get("source_positions")
+            ),
             training=training,
             dropout_key=None if dropout_key is None else derive_key(dropout_key, 0),
         )
@@ -78,10 +80,12 @@ class Transformer(keras.Model):
         """What the output layer reads, [batch, target length, d_model]."""
         return self.decoder(
             self.target_embedding(inputs["target"]),
-            segments=self.segments(inputs, "target"),
-            positions=inputs.get("target_positions"),
             memory=memory,
-            memory_segments=self.segments(inputs, "source"),
+            visible=Visibilities.of_segments(
+                self.segments(inputs, "target"),
+                self.segments(inputs, "source"),
+                inputs.get("target_positions"),
+            ),
             training=training,
             dropout_key=None if dropout_key is None else derive_key(dropout_key, 1),
         )

@@ -3,7 +3,8 @@
 import numpy as np
 import tensorflow as tf
 
-from t2t_keras.layers.attention import Visibility, plain_attention
+from t2t_keras.layers.attention import plain_attention
+from t2t_keras.layers.visibility import Visibility
 
 BATCH, HEADS, D_K, D_V = 4, 2, 6, 3
 

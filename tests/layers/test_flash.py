@@ -5,8 +5,9 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.layers import flash
 from t2t_keras.layers.attention import plain_attention
 from t2t_keras.layers.flash import flash_attention
-from t2t_keras.layers.kernels import cross_attention_kernel, self_attention_kernel
 from t2t_keras.layers.local import local_attention
+from t2t_keras.layers.multi_head import find_kernel
+from t2t_keras.layers.visibility import Visibility
 from tests.layers import kernel_checks as checks
 
 
@@ -74,8 +75,9 @@ def test_tensorflow_has_no_fused_attention_op_to_hand_over_to():
 
 def test_kernels_are_found_by_name():
     names = ["plain", "flash", "local"]
+    near, whole = Visibility(None, None, window=2), Visibility(None, None)
     plain, tiled, local = plain_attention, flash_attention, local_attention
-    assert [self_attention_kernel(name) for name in names] == [plain, tiled, local]
-    assert [cross_attention_kernel(name) for name in names] == [plain, tiled, tiled]
+    assert [find_kernel(name, near) for name in names] == [plain, tiled, local]
+    assert [find_kernel(name, whole) for name in names] == [plain, tiled, tiled]
     with pytest.raises(UserError, match="plain, flash, local"):
-        self_attention_kernel("sparse")
+        find_kernel("sparse", whole)

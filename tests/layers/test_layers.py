@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from t2t_keras.layers.attention import Visibility
 from t2t_keras.layers.basic import FeedForward, LayerNorm, Linear
 from t2t_keras.layers.dropout import Dropout, derive_key
 from t2t_keras.layers.embeddings import Embedding, LearnedPositions, SinusoidalPositions
 from t2t_keras.layers.multi_head import MultiHeadAttention, ScaledDotProductAttention
 from t2t_keras.layers.stacks import Decoder, Encoder, TransformerLayer
+from t2t_keras.layers.visibility import Visibility
 from tests import tiny
 from tests.layers import paper
 

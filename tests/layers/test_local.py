@@ -3,8 +3,9 @@ import pytest
 import tensorflow as tf
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.layers.attention import Visibility, plain_attention
+from t2t_keras.layers.attention import plain_attention
 from t2t_keras.layers.local import local_attention
+from t2t_keras.layers.visibility import Visibility
 from tests.layers import kernel_checks as checks
 
 

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from t2t_keras.layers.attention import Visibility, plain_attention
+from t2t_keras.layers.attention import plain_attention
 from t2t_keras.layers.flash import flash_attention
 from t2t_keras.layers.local import local_attention
 from t2t_keras.layers.positions import RelativePositions, RotaryPositions
+from t2t_keras.layers.visibility import Visibility
 from tests import tiny
 from tests.layers import kernel_checks
 
