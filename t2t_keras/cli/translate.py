@@ -1,10 +1,9 @@
 """`translate`"""
 
-import itertools
 import logging
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,9 +16,8 @@ from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.cli.streams import is_stream, json_line, open_output, stdin_has_paused
 from t2t_keras.config.decoding import DecodingConfig, SamplingConfig
 from t2t_keras.config.options import Options, one_input, option
-from t2t_keras.formats.charsets import no_notices
-from t2t_keras.formats.documents import SUFFIXES, format_to_translate
 from t2t_keras.formats.lines import read_sentences
+from t2t_keras.formats.registry import SUFFIXES, format_to_translate
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.accelerators import marks_in
 from t2t_keras.text.checks import Report
@@ -117,7 +115,10 @@ def _translate_lines(trained: TrainedModel, given: Given, flags: TranslateFlags)
     total, marks = None, None
     if not is_stream(flags.input):
         total = sum(1 for _ in lines)  # So that a fault in its last line shows before any work.
-        marks, lines = marks_in(_read_again(flags)), _read_again(flags)
+        marks, lines = (
+            marks_in(read_sentences(flags.input, flags.encoding)),
+            read_sentences(flags.input, flags.encoding),
+        )
     trained = ready_to_run(trained, **given.of(DecodingConfig))
 
     typing = flags.input == "-" and sys.stdin.isatty()
@@ -146,14 +147,3 @@ def _translate_lines(trained: TrainedModel, given: Given, flags: TranslateFlags)
             line = json_line(listed) if flags.n_best else best[0].text
             print(line, file=output, flush=True)
     return report
-
-
-def _read_again(flags: TranslateFlags) -> Iterator[str]:
-
-    lines = read_sentences(flags.input, flags.encoding)
-    while True:
-        with no_notices():
-            some = list(itertools.islice(lines, 1000))
-        if not some:
-            return
-        yield from some

@@ -3,23 +3,17 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.corpus.locating import Part
-from t2t_keras.formats import po_pairs, xliff_pairs
-from t2t_keras.formats.bilingual import FormatReader, reader_for
-from t2t_keras.formats.charsets import no_notices
+from t2t_keras.formats.registry import FORMATS, bilingual_format
 from t2t_keras.formats.sides import Sides
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.text.languages import Language, closeness
 
-_DECLARED_LANGUAGES: dict[FormatReader, Callable[[DataFile, str], tuple[str, str] | None]] = {
-    po_pairs.read: po_pairs.declared_languages,
-    xliff_pairs.read: xliff_pairs.declared_languages,
-}
 _LOCALE = re.compile(r"[a-z]{2,3}([-_][A-Z\d]\w+)?(@\w+)?")
 
 log = logging.getLogger(__name__)
@@ -33,7 +27,7 @@ class Catalogue(NamedTuple):
 
 def leave_out_other_languages(parts: list[Part], sides: Sides, dropped: Counter[str]) -> list[Part]:
     files = [part[0] for part in parts if len(part) == 1]
-    catalogues = _catalogues([x for x in files if reader_for(x) in _DECLARED_LANGUAGES], sides)
+    catalogues = _catalogues(files, sides)
     if len({catalogue.target for catalogue in catalogues} - {""}) < 2:
         return parts
     if not sides.languages[1]:
@@ -55,16 +49,16 @@ def leave_out_other_languages(parts: list[Part], sides: Sides, dropped: Counter[
     return [part for part in parts if part not in left_out]
 
 
-@no_notices()
 def _catalogues(files: list[DataFile], sides: Sides) -> list[Catalogue]:
     """Those with a translation. The folder beats the header, as it does for gettext itself."""
     found = []
     for file in files:
+        if not (declared_languages := FORMATS[bilingual_format(file)].languages):
+            continue
         path = PurePath(str(file))
         folder = _locale(path.parent.parent.name) if path.parent.name == "LC_MESSAGES" else ""
         try:
             if file not in sides.declared:
-                declared_languages = _DECLARED_LANGUAGES[reader_for(file)]
                 sides.declared[file] = declared_languages(file, sides.config.encoding)
         except UserError:
             if not folder:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from t2t_keras.config.data import ReadConfig
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus.locating import locate
-from t2t_keras.formats import po_pairs, records, tmx, xliff_pairs, xlsx
-from t2t_keras.formats.bilingual import reader_for
 from t2t_keras.formats.charsets import guessed_encoding
+from t2t_keras.formats.registry import bilingual_format
 
-_BY_READER = {
-    po_pairs.read: "plural forms, escapes, languages and encodings in .po files",
-    tmx.read: "line breaks, the direction of units and encodings in TMX",
-    xliff_pairs.read: "segments, statuses, tracked changes, line breaks and encodings in XLIFF",
+_BY_FORMAT = {
+    "po": "plural forms, escapes, languages and encodings in .po files",
+    "tmx": "line breaks, the direction of units and encodings in TMX",
+    "xliff": "segments, statuses, tracked changes, line breaks and encodings in XLIFF",
 }
 _ENCODINGS = "legacy encodings other than Windows-1252"
 
@@ -22,10 +21,10 @@ def reading_changes(data: Sequence[str], config: ReadConfig) -> str:
     changes = {}
     for part in locate(data, config):
         is_bilingual = len(part) == 1 and TASKS[config.task].target_is_text
-        reader = reader_for(part[0]) if is_bilingual else None
-        may_be_guessed = not config.encoding and reader not in (xlsx.read, records.read_parquet)
-        if reader in _BY_READER:
-            changes[_BY_READER[reader]] = True
+        kind = bilingual_format(part[0]) if is_bilingual else ""
+        may_be_guessed = not config.encoding and kind not in ("xlsx", "parquet")
+        if kind in _BY_FORMAT:
+            changes[_BY_FORMAT[kind]] = True
         elif may_be_guessed and any(guessed_encoding(file) not in ("", "cp1252") for file in part):
             changes[_ENCODINGS] = True
     return "; ".join(changes)

@@ -13,7 +13,6 @@ from t2t_keras.config.direction import Direction
 from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.reading import read_pairs
-from t2t_keras.formats.charsets import no_notices
 from t2t_keras.formats.sides import OtherLanguagesError
 from t2t_keras.text.languages import Language, closeness
 
@@ -67,7 +66,6 @@ def _aligned(part: Part, directions: Sequence[Direction]) -> dict[Direction, str
     }
 
 
-@no_notices()
 def _bilingual(
     part: Part, config: ReadConfig, directions: Sequence[Direction]
 ) -> dict[Direction, str]:

@@ -12,9 +12,8 @@ from t2t_keras.corpus.catalogues import leave_out_other_languages
 from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.formats import aligned
-from t2t_keras.formats.bilingual import reader_for
-from t2t_keras.formats.charsets import no_notices
 from t2t_keras.formats.misalignment import Slip, find_slip
+from t2t_keras.formats.registry import pairs_of
 from t2t_keras.formats.sides import Sides
 from t2t_keras.formats.trees import read_treebank
 
@@ -36,7 +35,6 @@ def read_pairs(
         yield from _read_part(part, sides, dropped)
 
 
-@no_notices()
 def count_by_file(data: Sequence[str], sides: Sides) -> list[int]:
     """How many of the pairs of `read_pairs` each file gives."""
     parts = _parts(data, sides, Counter())
@@ -47,9 +45,8 @@ def sides_of(data: Sequence[str], config: ReadConfig) -> Sides:
     """The direction that the first bilingual file of `data` takes, for other splits to follow."""
     sides = Sides(config)
     for part in _parts(data, sides, Counter()):
-        with no_notices():  # They come when the file is read in full.
-            if len(part) == 1 and next(_read_part(part, sides, Counter()), None):
-                break
+        if len(part) == 1 and next(_read_part(part, sides, Counter()), None):
+            break
     return sides
 
 
@@ -71,7 +68,7 @@ def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair
     elif len(part) == 2:
         stored = aligned.read(*part, sides.config.encoding, lengths)
     else:
-        stored = reader_for(part[0])(part[0], sides, dropped)
+        stored = pairs_of(part[0], sides, dropped)
     for source, target in stored:
         source, target = normalize("NFC", source.strip()), normalize("NFC", target.strip())
         source_lengths.append(len(source))

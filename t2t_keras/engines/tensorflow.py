@@ -10,7 +10,6 @@ import numpy as np
 import tensorflow as tf
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.base.progress import without_stderr
 from t2t_keras.decoding.attention_maps import attention_maps
 from t2t_keras.decoding.pipeline import Pipeline, build_model
 from t2t_keras.decoding.sampling import Drawing
@@ -100,8 +99,7 @@ class SavedModelEngine(_GraphEngine):
     def __init__(self, trained: TrainedModel) -> None:
         import tensorflow_text  # noqa: F401  It registers the tokeniser's ops.
 
-        with without_stderr():  # It notes that the vocabulary has no normaliser.
-            self.trained, self.pipeline = trained, tf.saved_model.load(str(trained.export))
+        self.trained, self.pipeline = trained, tf.saved_model.load(str(trained.export))
 
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
         raise UserError("The export's own graph cannot sample: give its --plugin.")

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterator
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.formats.bilingual import is_bilingual
 from t2t_keras.formats.lines import document_ids, sentences_of
 from t2t_keras.formats.misalignment import Lengths, find_slip
+from t2t_keras.formats.registry import is_bilingual
 from t2t_keras.formats.unpacking import DataFile
 
 

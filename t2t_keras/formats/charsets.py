@@ -1,8 +1,7 @@
-"""Bytes to text. chardet names the encoding, and decoding is strict."""
+"""Bytes to text. chardet names an encoding that nothing else names, and decoding is strict."""
 
 import codecs
-import contextlib
-import io
+import functools
 import logging
 import re
 from collections.abc import Iterator
@@ -11,7 +10,13 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.formats.unpacking import DataFile
 
 CHUNK_BYTES = 2**18
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",  # Before UTF-16, whose mark it starts with.
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 # UTF-8 that other text does not make by chance: Western accents and quotes, or a long word.
 _WESTERN_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 _UTF8_WORD = re.compile(
@@ -26,66 +31,53 @@ def read_text(file: DataFile, encoding: str = "", declaration: bytes = b"") -> I
 
     `declaration` is the pattern in whose one group the file's format names an encoding.
     """
+    for text, guess in _decoded(file, encoding, declaration):
+        if guess:
+            _warn_once(file, guess)
+        yield text
+
+
+def guessed_encoding(file: DataFile) -> str:
+    """The legacy encoding that chardet names for a file. Empty if the file is Unicode."""
+    return next((guess for text, guess in _decoded(file, "", b"") if not text.isascii()), "")
+
+
+def _decoded(file: DataFile, encoding: str, declaration: bytes) -> Iterator[tuple[str, str]]:
+    """Each piece, and its encoding if that is a guess."""
     check_encoding(encoding)
     with file.open() as stream:
         read = stream.read1 if file.is_pipe else stream.read
-        line = 1
-        chunk = read(CHUNK_BYTES)
-        encoding = _unicode_encoding(file, chunk[:4096], encoding)
+        chunk, line, is_guess = read(CHUNK_BYTES), 1, False
+        marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if chunk.startswith(mark))
+        encoding = next(marked, encoding)
         declared = _declared_encoding(chunk, declaration)
-        while chunk and not encoding and chunk.isascii():  # ASCII says nothing of the encoding.
-            yield chunk.decode("ascii")
+        if not encoding and _has_zeros(chunk):
+            encoding = _detected(file, chunk[:4096], line)
+        while chunk and not encoding and chunk.isascii():
+            yield chunk.decode("ascii"), ""
             line += chunk.count(b"\n")
             chunk = read(CHUNK_BYTES)
-        is_guess = False
         if not encoding:
-            chunk += _more_evidence(file, stream, chunk)
-            encoding = "utf-8" if _is_mostly_utf8(chunk) else declared or _guess(chunk)
-            is_guess = encoding not in ("utf-8", declared)
-        _announce(file, encoding, is_guess)
+            if not file.is_pipe:  # A pipe's next line may be long in coming.
+                chunk += stream.read(4 * CHUNK_BYTES)
+            if chunk and not chunk.endswith(b"\n"):
+                chunk += stream.readline(CHUNK_BYTES)
+            encoding = "utf-8" if _is_mostly_utf8(chunk) else declared
+        if not encoding:
+            encoding, is_guess = _detected(file, chunk, line), True
         decoder = codecs.getincrementaldecoder(encoding)()
         while True:
+            if is_guess:
+                _refuse_utf8_within(file, chunk, encoding, line)
             try:
                 text = decoder.decode(chunk, final=not chunk)
             except UnicodeError as error:
                 raise _undecodable(file, encoding, error, line) from None
             if not chunk:
                 return
-            yield text
+            yield text, encoding if is_guess else ""
             line += text.count("\n")
             chunk = read(CHUNK_BYTES)
-            if is_guess and (found := _utf8_within(chunk, encoding)):
-                line += chunk.count(b"\n", 0, found.start())
-                raise UserError(
-                    f"{file}, line {line} is UTF-8 but earlier lines are not: "
-                    "save it in one encoding, or give --encoding."
-                )
-
-
-def guessed_encoding(file: DataFile) -> str:
-    """What `read_text` would guess for a file that names no encoding. Empty if it need not."""
-    with file.open() as stream:
-        chunk = stream.read(CHUNK_BYTES)
-        if chunk.startswith(_BYTE_ORDER_MARKS) or b"\0" in chunk[:4096]:
-            return ""
-        while chunk and chunk.isascii():
-            chunk = stream.read(CHUNK_BYTES)
-        chunk += _more_evidence(file, stream, chunk)
-    return "" if _is_mostly_utf8(chunk) else _guess(chunk)
-
-
-@contextlib.contextmanager
-def no_notices() -> Iterator[None]:
-    """Do not announce an encoding: for a second look at a file."""
-
-    def refuse(record: logging.LogRecord) -> bool:
-        return False
-
-    log.addFilter(refuse)
-    try:
-        yield
-    finally:
-        log.removeFilter(refuse)
 
 
 def check_encoding(encoding: str) -> None:
@@ -95,23 +87,6 @@ def check_encoding(encoding: str) -> None:
         raise UserError(
             f"--encoding={encoding} is unknown: give a name such as utf-8, cp1251 or shift_jis."
         ) from None
-
-
-def _unicode_encoding(file: DataFile, head: bytes, given: str) -> str:
-    """A byte order mark beats the given encoding, as it cannot err. Zeros mean UTF-16 or UTF-32."""
-    is_marked, zeros = head.startswith(_BYTE_ORDER_MARKS), head[:1024].count(0)
-    if not is_marked and (given or not zeros):
-        return given
-    import chardet  # Late, because plain UTF-8 never needs it.
-
-    found = chardet.detect(head[:4] if is_marked else head, compat_names=False)["encoding"] or ""
-    if found.startswith(("utf-8-sig", "utf-16", "utf-32")):
-        return found
-    if zeros > min(2, len(head) // 4):  # One or two are strays.
-        raise UserError(
-            f"{file} is not text that can be read: unpack or export it, or give --encoding."
-        )
-    return ""
 
 
 def _declared_encoding(head: bytes, declaration: bytes) -> str:
@@ -125,12 +100,6 @@ def _declared_encoding(head: bytes, declaration: bytes) -> str:
     return "" if name.startswith(("utf", "ascii")) else {"iso8859-1": "cp1252"}.get(name, name)
 
 
-def _more_evidence(file: DataFile, stream: io.BufferedReader, chunk: bytes) -> bytes:
-    if not file.is_pipe:
-        return stream.read(4 * CHUNK_BYTES) + stream.readline(CHUNK_BYTES)
-    return b"" if chunk.endswith(b"\n") else stream.readline(CHUNK_BYTES)  # Never wait for more.
-
-
 def _is_mostly_utf8(sample: bytes) -> bool:
     """Also if it is damaged, for which chardet would name an encoding that garbles all of it."""
     text = sample.decode("utf-8", errors="replace")
@@ -139,33 +108,59 @@ def _is_mostly_utf8(sample: bytes) -> bool:
     return 2 * broken <= beyond_ascii or not re.search(rb"[\x80-\xfd]", sample)
 
 
-def _guess(sample: bytes) -> str:
-    import chardet
+def _has_zeros(head: bytes) -> bool:
+    """They mean UTF-16, UTF-32 or no text at all. One or two are strays."""
+    return head[:1024].count(0) > min(2, len(head) // 4)
 
-    # chardet weighs only the start of what it gets, so it gets the lines that differ.
-    evidence = b"\n".join(line for line in sample.splitlines() if not line.isascii())
-    guesses = chardet.detect_all(
+
+def _detected(file: DataFile, sample: bytes, line: int) -> str:
+    """chardet's choice, unless one that it finds about as likely would give another text."""
+    import chardet  # Late, because plain UTF-8 never needs it.
+
+    evidence = sample
+    if not _has_zeros(sample):
+        # chardet weighs only the start of what it gets, so it gets the lines that differ.
+        evidence = b"\n".join(row for row in sample.splitlines() if not row.isascii())
+    best, *others = chardet.detect_all(
         evidence, ignore_threshold=True, prefer_superset=True, compat_names=False
     )
-    # A few accents fit many encodings about equally, and Windows-1252 is by far the commonest.
-    least = 0.8 * guesses[0]["confidence"] - 0.02
-    close = [guess["encoding"] for guess in guesses if guess["confidence"] >= least]
-    encoding = "cp1252" if "cp1252" in close else close[0]
-    # A mix of two encodings is then refused as UTF-8, at its first line that is not.
-    return encoding if encoding and not _utf8_within(sample, encoding) else "utf-8"
+    if not (encoding := best["encoding"]):
+        raise UserError(
+            f"{file} is not text that can be read: unpack or export it, or give --encoding."
+        )
+    readings = {evidence.decode(encoding, errors="replace")}
+    for other in others:
+        # Windows-1252 is by far the commonest, so it is a rival from further behind.
+        share = 0.8 if other["encoding"] == "cp1252" else 0.9
+        if other["encoding"] and other["confidence"] >= share * best["confidence"] - 0.02:
+            reading = evidence.decode(other["encoding"], errors="replace")
+            if not re.search("[\x80-\x9f]", reading):  # No text has these control characters.
+                readings.add(reading)
+    if len(readings) == 1:
+        return encoding
+    line += sample.decode(errors="replace").partition("\ufffd")[0].count("\n")
+    raise UserError(
+        f"{file}, line {line} is not valid UTF-8, and its encoding is not clear: save it as UTF-8, "
+        "or name it with --encoding, such as --encoding=cp1252 for Western text from Windows."
+    )
 
 
-def _utf8_within(chunk: bytes, encoding: str) -> re.Match[bytes] | None:
+def _refuse_utf8_within(file: DataFile, chunk: bytes, encoding: str, line: int) -> None:
+    """A legacy encoding decodes nearly any bytes, so strict decoding does not show such a mix."""
     is_latin = b"\xc4".decode(encoding, errors="ignore") == "Ä"
-    return is_latin and _WESTERN_UTF8.search(chunk) or _UTF8_WORD.search(chunk)
+    if found := is_latin and _WESTERN_UTF8.search(chunk) or _UTF8_WORD.search(chunk):
+        line += chunk.count(b"\n", 0, found.start())
+        raise UserError(
+            f"{file}, line {line} is UTF-8 but other lines are not: "
+            "save it in one encoding, or give --encoding."
+        )
 
 
-def _announce(file: DataFile, encoding: str, is_guess: bool) -> None:
+@functools.lru_cache(maxsize=4096)
+def _warn_once(file: DataFile, encoding: str) -> None:
+    """Once, because a file may be read several times."""
     name = re.sub(r"^CP(?=125)", "Windows-", codecs.lookup(encoding).name.upper())
-    if is_guess:
-        log.warning(f"{file} is not UTF-8 and is read as {name}: give --encoding if it is not.")
-    elif not name.startswith("UTF-8"):
-        log.info(f"{file} is read as {name}.")
+    log.warning(f"{file} is not UTF-8 and is read as {name}: give --encoding if it is not.")
 
 
 def _undecodable(file: DataFile, encoding: str, error: UnicodeError, line: int) -> UserError:

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.formats import tables
-from t2t_keras.formats.charsets import no_notices
 from t2t_keras.formats.limits import MAX_LINE_CHARACTERS
 from t2t_keras.formats.lines import record_lines
 from t2t_keras.formats.sides import Sides
@@ -123,7 +122,6 @@ def _tsv_rows(file: DataFile, lines: Iterator[str], encoding: str) -> Iterator[R
         yield number, line.split("\t")
 
 
-@no_notices()
 def _is_quoted(file: DataFile, encoding: str) -> bool:
     """Whether every cell that opens with a quote parses strictly."""
     try:

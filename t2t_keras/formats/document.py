@@ -2,8 +2,9 @@
 
 import codecs
 import dataclasses
+import enum
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from t2t_keras.base.errors import UserError
@@ -16,19 +17,56 @@ from t2t_keras.text.segments import Code, Segment, Translated
 Edit = tuple[int, int, str]  # What takes the place of text[start:end].
 
 
+class State(enum.Enum):
+    EMPTY = "It waits for a translation, as every unit of a file in one language does."
+    DRAFT = "It has a translation that is fuzzy, rejected or not yet reviewed."
+    TRANSLATED = "It has a finished translation."
+    LOCKED = "The file says to leave it as it is, with a translation or without."
+
+
 class Unit(NamedTuple):
+    """A message, a paragraph or one plural form of a message."""
+
     place: str  # For a person, such as "line 12".
-    segment: Segment
+    source: Segment
+    target: Segment | None = None  # Only a bilingual file has one.
+    state: State = State.EMPTY
+    key: str = ""  # With the context, it names a message in every language. Prose has none.
+    context: str = ""
+    note: str = ""  # For translators.
+    plural_form: str = ""  # As the format names it. The forms of a message share its key.
 
     def is_kept(self, translated: Translated) -> bool:
-        """Then it stays exactly as the file has it."""
-        return translated.segment is self.segment
+        """Whether the translation is the source, untouched."""
+        return translated.segment is self.source
 
 
 class Document(NamedTuple):
     units: list[Unit]
-    write: Callable[[Sequence[Translated]], bytes]  # From a translation of each unit.
+    # The file with these translations, by the index of their units. Other units stay as they are.
+    write: Callable[[Mapping[int, Translated]], bytes]
     is_prose: bool = True  # Its units are paragraphs, and not a program's messages.
+
+    @property
+    def open_units(self) -> dict[int, Unit]:
+        """Those that wait for a translation, by their index."""
+        return {n: unit for n, unit in enumerate(self.units) if unit.state is State.EMPTY}
+
+    def texts(self) -> Iterator[str]:
+        """What there is to translate, without its codes."""
+        for unit in self.open_units.values():
+            yield from (item for item in unit.source if isinstance(item, str))
+
+
+def monolingual(
+    units: list[Unit], write: Callable[[Sequence[Translated]], bytes], is_prose: bool = True
+) -> Document:
+    """A file in which translations take the place of their sources. `write` gets one a unit."""
+
+    def write_some(translations: Mapping[int, Translated]) -> bytes:
+        return write([translations.get(n, Translated(unit.source)) for n, unit in enumerate(units)])
+
+    return Document(units, write_some, is_prose)
 
 
 @dataclasses.dataclass(frozen=True)

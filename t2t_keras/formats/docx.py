@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from lxml import etree
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.formats.document import Document, Source, Unit, has_letters
+from t2t_keras.formats.document import Document, Source, Unit, has_letters, monolingual
 from t2t_keras.formats.docx_runs import fill, is_code, to_segment
 from t2t_keras.formats.limits import MAX_ARCHIVE_MEMBERS
 from t2t_keras.formats.unpacking import check_packing
@@ -44,7 +44,7 @@ def read(source: Source) -> Document:
                 has_changed = True
         return _packed(source, parts if has_changed else {})
 
-    return Document(units, write)
+    return monolingual(units, write)
 
 
 def _member_names(source: Source) -> list[str]:

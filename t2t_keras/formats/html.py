@@ -6,7 +6,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from html.parser import HTMLParser
 
-from t2t_keras.formats.document import Document, Lines, Source, Unit, edited, has_letters, own
+from t2t_keras.formats.document import (
+    Document,
+    Lines,
+    Source,
+    Unit,
+    edited,
+    has_letters,
+    monolingual,
+    own,
+)
 from t2t_keras.text.segments import Code, Role, Segment, Translated, joined, written
 from t2t_keras.text.tags import Nesting, escaped, refuses_translation
 
@@ -28,7 +37,7 @@ def read(source: Source) -> Document:
             new = edited(new, [(*charset.span(1), "utf-8")])
         return source.encoded(new)
 
-    return Document(units, write)
+    return monolingual(units, write)
 
 
 def read_text(

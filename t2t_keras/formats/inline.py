@@ -1,9 +1,10 @@
-"""The text of a TMX or XLIFF segment, without its inline codes and its tracked deletions."""
+"""The inline codes that TMX and XLIFF share: which of them part words, and a text without them."""
 
 import html
 import re
 from collections.abc import Mapping
-from xml.etree.ElementTree import Element
+
+from t2t_keras.formats.xml import Element, attributes_of, name_of
 
 # What these hold is the markup of the original document, not text.
 _CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"}
@@ -20,40 +21,47 @@ _SPACE_MARKUP = re.compile(
     """,
     re.I | re.X,
 )
+_ONLY_SPACE = re.compile(r'nbsp|space$|\\~|(?:^|val=")[ \xa0]+(?:$|")', re.I)
 _TYPES = ("type", "ctype", "subType", "name")
 _MARKUP = ("equiv-text", "equiv", "disp", "equivStart", "dispStart")
 _GAP = "\uffff"  # No XML text has it.
 
 
-def text_of(element: Element, stored: Mapping[str, bool] | None = None) -> str:
-    """`stored` says, by id, which of the codes that the file keeps apart mean a space."""
+def text_of(element: Element, stored: Mapping[str, str] | None = None) -> str:
+    """Also without tracked deletions. `stored` is as for `gap_of`."""
     if not len(element):
         return element.text or ""
     text = _with_gaps(element, stored or {})
     return re.sub(rf"(\s?){_GAP}[{_GAP} ]*", lambda gap: gap[1] or " ", text)
 
 
-def means_space(code: Element) -> bool:
-    """Whether a code parts words: a line break, a tab or the edge of a paragraph."""
+def gap_of(code: Element, stored: Mapping[str, str]) -> str:
+    """A line end for a break, a tab or a paragraph's edge, a space for a space, and else "".
+
+    `stored` has the gaps of the codes that the file keeps apart, by their kind and id.
+    """
+    name = code.get("dataRef") or code.get("dataRefStart")
+    if gap := stored.get(f"data {name}" if name else f"tag {code.get('id')}"):
+        return gap
     markup = [code.get(name, "") for name in _MARKUP]
-    if code.tag not in ("g", "pc", "hi", "mrk"):  # Those hold text.
+    if name_of(code) not in ("g", "pc", "hi", "mrk"):  # Those hold text.
         markup.append((code.text or "").strip() if len(code) else code.text or "")
-    types = [code.tag, *(code.get(name, "") for name in _TYPES)]
-    return any(_SPACE_TYPE.search(name) for name in types if name) or any(
-        _SPACE_MARKUP.search(html.unescape(text)) for text in markup if text
-    )
+    types = [name_of(code), *(code.get(name, "") for name in _TYPES)]
+    found = [name for name in types if name and _SPACE_TYPE.search(name)]
+    found += [text for text in map(html.unescape, markup) if _SPACE_MARKUP.search(text)]
+    if not found:
+        return ""
+    return " " if all(map(_ONLY_SPACE.search, found)) else "\n"
 
 
-def _with_gaps(element: Element, stored: Mapping[str, bool]) -> str:
+def _with_gaps(element: Element, stored: Mapping[str, str]) -> str:
     text = element.text or ""
     for child in element:
         tail = child.tail or ""
-        name = child.get("dataRef") or child.get("dataRefStart")
-        key = f"data {name}" if name else f"tag {child.get('id')}"
-        gap = _GAP if stored.get(key) or means_space(child) else ""
-        if child.tag == "cp":  # XLIFF 2's way to write a control character.
+        gap = _GAP if gap_of(child, stored) else ""
+        if name_of(child) == "cp":  # XLIFF 2's way to write a control character.
             text += _character(child.get("hex", ""))
-        elif child.tag not in _CODES and not _is_deleted(child):
+        elif name_of(child) not in _CODES and not _is_deleted(child):
             text += gap + _with_gaps(child, stored) + gap
         elif text.endswith(" "):
             tail = tail.removeprefix(" ")
@@ -66,7 +74,7 @@ def _with_gaps(element: Element, stored: Mapping[str, bool]) -> str:
 def _is_deleted(mark: Element) -> bool:
     """Trados and memoQ keep what a reviser struck out."""
     kind = mark.get("mtype") or mark.get("type", "")
-    return kind.endswith("deleted") or mark.get("mq:tctype") == "del"
+    return kind.endswith("deleted") or attributes_of(mark).get("mq:tctype") == "del"
 
 
 def _character(hexadecimal: str) -> str:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.formats.charsets import no_notices, read_text
-from t2t_keras.formats.document import Document, Source, Unit
+from t2t_keras.formats.charsets import read_text
+from t2t_keras.formats.document import Document, Source, Unit, monolingual
 from t2t_keras.formats.limits import MAX_LINE_CHARACTERS
 from t2t_keras.formats.unpacking import DataFile, files_at
 from t2t_keras.text.segments import Translated, written
@@ -77,7 +77,6 @@ def sentences_of(file: DataFile, encoding: str) -> Iterator[str]:
         yield from _segments(file, lines) if is_sgm else lines
 
 
-@no_notices()
 def document_ids(file: DataFile, encoding: str) -> list[str]:
     """Those of a .sgm file, in order."""
     return [name for line in lines_of(file, encoding) for name in _DOCUMENT.findall(line)]
@@ -125,4 +124,4 @@ def read(source: Source) -> Document:
     def write(translations: Sequence[Translated]) -> bytes:
         return source.encoded("".join(written(each.segment) for each in translations))
 
-    return Document([Unit(f"line {n}", [line]) for n, line in enumerate(lines, 1)], write, False)
+    return monolingual([Unit(f"line {n}", [line]) for n, line in enumerate(lines, 1)], write, False)

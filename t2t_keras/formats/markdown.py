@@ -10,7 +10,15 @@ import yaml
 from markdown_it.token import Token
 
 from t2t_keras.formats import html, markdown_codes
-from t2t_keras.formats.document import Document, Source, Unit, edited, has_letters, line_end
+from t2t_keras.formats.document import (
+    Document,
+    Source,
+    Unit,
+    edited,
+    has_letters,
+    line_end,
+    monolingual,
+)
 from t2t_keras.text.segments import Code, Translated, written
 
 # Other values of the front matter, such as a layout or a slug, are names.
@@ -43,7 +51,7 @@ def read(source: Source) -> Document:
             edited(text, ((p.start, p.end, t) for p, t in edits if t is not None))
         )
 
-    return Document([unit for piece in pieces for unit in piece.units], write)
+    return monolingual([unit for piece in pieces for unit in piece.units], write)
 
 
 def _front_matter(front: re.Match[str], source: Source) -> Iterator[Piece]:

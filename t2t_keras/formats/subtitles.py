@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 import regex
 
-from t2t_keras.formats.document import Document, Lines, Source, Unit, edited, line_end, own
+from t2t_keras.formats.document import (
+    Document,
+    Lines,
+    Source,
+    Unit,
+    edited,
+    line_end,
+    monolingual,
+    own,
+)
 from t2t_keras.text.segments import Code, Role, Segment, Translated, joined, written
 from t2t_keras.text.tags import UNWRITABLE, escaped, find_tags
 
@@ -58,7 +67,7 @@ def read(source: Source) -> Document:
                 edits.append((cue[0].start, cue[-1].start + len(cue[-1].text), shown))
         return source.encoded(edited(text, edits))
 
-    return Document(units, write)
+    return monolingual(units, write)
 
 
 def _lines(text: str, source: Source) -> Iterator[Line]:

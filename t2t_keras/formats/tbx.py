@@ -1,19 +1,18 @@
 """TBX term bases, of version 2 and 3."""
 
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element
 
 from t2t_keras.formats.sides import Sides
 from t2t_keras.formats.unpacking import DataFile
-from t2t_keras.formats.xml_units import read_units
+from t2t_keras.formats.xml import LANG, Element, children, stream
 
 
 def read(file: DataFile, sides: Sides) -> Iterator[tuple[str, str]]:
     """Every source term of an entry, with the preferred target term."""
     root = "martif" if b"<martif" in file.head() else "tbx"
-    for entry, _ in read_units(file, sides.config.encoding, root, ("termEntry", "conceptEntry")):
-        sets = [each for each in entry if each.tag in ("langSet", "langSec")]
-        labels = [each.get("xml:lang") or each.get("lang", "") for each in sets]
+    for entry in stream(file, sides.config.encoding, root, ("termEntry", "conceptEntry")):
+        sets = children(entry, "langSet", "langSec")
+        labels = [each.get(LANG) or each.get("lang", "") for each in sets]
         if len(sets) > 1 and not all(sides.languages):
             sides.pick(file, labels)
         source, target = (sides.find(file, labels, side) for side in (0, 1))
@@ -28,8 +27,8 @@ def read(file: DataFile, sides: Sides) -> Iterator[tuple[str, str]]:
 
 def _terms(language: Element) -> Iterator[tuple[str, str]]:
     for group in language.iter():
-        if (term := group.find("term")) is not None:
-            notes = [*group.iter("termNote"), *group.iter("administrativeStatus")]
+        if (term := group.find("{*}term")) is not None:
+            notes = [*group.iter("{*}termNote"), *group.iter("{*}administrativeStatus")]
             status = " ".join(note.text or "" for note in notes).lower()
             yield "".join(term.itertext()).strip(), status
 

@@ -3,17 +3,16 @@
 import functools
 from collections import Counter
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.formats.inline import text_of
 from t2t_keras.formats.sides import SIDES, Sides, listed
 from t2t_keras.formats.unpacking import DataFile
-from t2t_keras.formats.xml_units import read_units
+from t2t_keras.formats.xml import LANG, Element, name_of, stream
 from t2t_keras.text.languages import Language, closeness
 
 
-def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, str]]:
+def pairs(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, str]]:
     header_source = ""
     seen: dict[str, None] = {}
     left_open = [side for side in (0, 1) if not sides.languages[side]]
@@ -34,14 +33,14 @@ def read(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[
         sides.check_different(file, source, target)
         return source, target
 
-    for unit, _ in read_units(file, sides.config.encoding, "tmx", ("header", "tu")):
-        if unit.tag == "header":
+    for unit in stream(file, sides.config.encoding, "tmx", ("header", "tu")):
+        if name_of(unit) == "header":
             header_source = unit.get("srclang", "")
             continue
         segments: dict[str, Element] = {}  # Of two in one language, the first counts.
-        for variant in unit.findall("tuv"):
-            if (segment := variant.find("seg")) is not None:
-                segments.setdefault(variant.get("xml:lang") or variant.get("lang", ""), segment)
+        for variant in unit.findall("{*}tuv"):
+            if (segment := variant.find("{*}seg")) is not None:
+                segments.setdefault(variant.get(LANG) or variant.get("lang", ""), segment)
         own_source = unit.get("srclang", "").removeprefix("*all*")
         if found := places(tuple(segments), own_source or header_source):
             both = list(segments.values())

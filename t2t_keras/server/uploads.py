@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from t2t_keras.formats.documents import SUFFIXES, format_of
+from t2t_keras.formats.registry import SUFFIXES, format_of
 from t2t_keras.server.errors import ApiError
 
 MAX_UPLOADS = 100  # That are kept at one time.

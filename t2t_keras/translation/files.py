@@ -10,9 +10,8 @@ from t2t_keras.base.files import atomic, refuse_url
 from t2t_keras.base.progress import with_progress
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.engines.engine import Engine
-from t2t_keras.formats.charsets import no_notices
-from t2t_keras.formats.document import Document, Source
-from t2t_keras.formats.documents import SUFFIXES, format_of, format_to_translate, read_document
+from t2t_keras.formats.document import Document, Source, Unit
+from t2t_keras.formats.registry import SUFFIXES, format_of, format_to_translate, read_document
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.accelerators import marks_in
@@ -57,32 +56,59 @@ def translate_files(
         require_writable(files.values())
     elif str(output) != "-":
         check_output(output, [input, *files_of(glossary, memory)], kinds[input], overwrite)
-    protected = ProtectedTranslator(
-        trained,
-        engine,
-        glossary=as_glossary(glossary, info),
-        memory=as_memory(memory, info),
-        in_document=True,
-        tries_again=tries_again,
-    )
+    terms, known = as_glossary(glossary, info), as_memory(memory, info)
 
     def read(path: Path) -> Document:
         source = Source(DataFile(path), encoding, info.source_lang, info.target_lang)
         return read_document(kinds[path], source)
 
-    with no_notices():
-        for path in files if len(files) > 1 else ():
-            read(path)
+    for path in files if len(files) > 1 else ():
+        read(path)  # And read again in its turn, so that a folder is not held in memory.
+    protected = _for_documents(trained, engine, tries_again, terms, known)
     for path, target in files.items():
-        document = read(path)
-        results = translate_units(protected, document)
-        translations = list(with_progress(results, path.name, len(document.units), "segments"))
-        for unit, translated in zip(document.units, translations, strict=True):
-            report.add(
-                f"{path.relative_to(input)} " * input.is_dir() + unit.place, translated.flags
-            )
-        _save(document.write(translations), target)
+        prefix = f"{path.relative_to(input)} " if input.is_dir() else ""
+        _save(_translated(protected, read(path), path.name, report, prefix), target)
     return report
+
+
+def translate_document(
+    trained: TrainedModel,
+    engine: Engine,
+    document: Document,
+    tries_again: bool,
+    glossary: Pairs | Glossary | None = None,
+    memory: Pairs | Memory | None = None,
+) -> tuple[bytes, Report]:
+    """A document that is read already, with the model's languages in its `Source`."""
+    terms, known = as_glossary(glossary, trained.info), as_memory(memory, trained.info)
+    protected, report = _for_documents(trained, engine, tries_again, terms, known), Report()
+    return _translated(protected, document, "The document", report), report
+
+
+def _for_documents(
+    trained: TrainedModel,
+    engine: Engine,
+    tries_again: bool,
+    glossary: Glossary | None,
+    memory: Memory | None,
+) -> ProtectedTranslator:
+    return ProtectedTranslator(
+        trained, engine, glossary=glossary, memory=memory, in_document=True, tries_again=tries_again
+    )
+
+
+def _translated(
+    protected: ProtectedTranslator, document: Document, title: str, report: Report, prefix: str = ""
+) -> bytes:
+    """The file with its open units translated. Their flags are added to `report`."""
+    units = document.open_units
+    results = translate_units(protected, list(units.values()), document.is_prose)
+    translations = dict(
+        zip(units, with_progress(results, title, len(units), "segments"), strict=True)
+    )
+    for index, translated in translations.items():
+        report.add(prefix + units[index].place, translated.flags)
+    return document.write(translations)
 
 
 def check_output(output: Path, inputs: Iterable[Path | int], kind: str, overwrite: bool) -> None:
@@ -95,16 +121,16 @@ def check_output(output: Path, inputs: Iterable[Path | int], kind: str, overwrit
 
 def texts_of(path: Path) -> Iterator[str]:
     """What there is to translate in a file."""
-    with no_notices():
-        document = read_document(format_of(path) or "lines", Source(DataFile(path)))
-    return (item for unit in document.units for item in unit.segment if isinstance(item, str))
+    return read_document(format_of(path) or "lines", Source(DataFile(path))).texts()
 
 
-def translate_units(protected: ProtectedTranslator, document: Document) -> Iterator[Translated]:
-    texts = () if document.is_prose else (written(unit.segment) for unit in document.units)
+def translate_units(
+    protected: ProtectedTranslator, units: Sequence[Unit], is_prose: bool
+) -> Iterator[Translated]:
+    texts = () if is_prose else (written(unit.source) for unit in units)
     protected.accelerator_marks = marks_in(texts)
-    for start in range(0, len(document.units), UNITS_AT_ONCE):
-        segments = [unit.segment for unit in document.units[start : start + UNITS_AT_ONCE]]
+    for start in range(0, len(units), UNITS_AT_ONCE):
+        segments = [unit.source for unit in units[start : start + UNITS_AT_ONCE]]
         yield from (best for best, *_ in protected(segments))
 
 

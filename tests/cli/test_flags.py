@@ -99,13 +99,19 @@ def test_data_adds_up_but_the_command_line_replaces_a_flagfile(tmp_path):
 
 @pytest.mark.parametrize(
     "mark, encoding",
-    [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (b"", "cp1252")],
+    [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le")],
 )
 def test_a_flagfile_saved_on_windows_works(tmp_path, mark, encoding):
     text = '--seed=3 \r\n# Größe\r\n\r\n--train_data="C:\\Meine Sätze\\a.tsv"\r\n'
     (tmp_path / "f").write_bytes(mark + text.encode(encoding))
     given = settings(f"--flagfile={tmp_path}/f")
     assert (given["seed"], given["train_data"]) == (3, ("C:\\Meine Sätze\\a.tsv",))
+
+
+def test_a_flagfile_whose_encoding_is_not_clear_is_refused(tmp_path):
+    (tmp_path / "f").write_bytes("--train_data=Sätze.tsv".encode("cp1252"))
+    with pytest.raises(UserError, match="save it as UTF-8"):
+        settings(f"--flagfile={tmp_path}/f")
 
 
 def test_an_empty_value_takes_back_a_limit():

@@ -90,7 +90,8 @@ def as_tmx(pairs):
 
 def xliff1(units):
     return (
-        '<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" version="1.2">'
+        '<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" version="1.2" '
+        'xmlns:sdl="urn:sdl" xmlns:mq="MQXliff" xmlns:m="urn:memsource">'
         f'<file source-language="en" target-language="de-DE"><body>{units}</body></file></xliff>'
     )
 

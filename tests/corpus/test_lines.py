@@ -8,6 +8,9 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.formats.lines import read_lines, read_sentences
 from tests.corpus.saving import save
 
+GERMAN = "Die Größe der Datei lässt sich später ändern, wenn Sie „Öffnen“ wählen. Schöne Grüße!"
+RUSSIAN = "Здравствуйте, это предложение написано на русском языке для проверки кодировки."
+
 
 @pytest.fixture
 def lines(tmp_path):
@@ -27,7 +30,7 @@ def test_byte_order_marks_of_joined_files_are_not_text(lines):
 
 
 def test_windows_1252_is_read_with_a_notice_even_after_much_ascii(lines, caplog):
-    assert lines(b"plain\n" * 100_000 + "„Grüße“\n".encode("cp1252"))[-1] == "„Grüße“"
+    assert lines(b"plain\n" * 100_000 + GERMAN.encode("cp1252"))[-1] == GERMAN
     assert "Windows-1252" in caplog.text
 
 
@@ -44,17 +47,30 @@ def test_broken_utf8_is_named_by_line(lines, content):
 @pytest.mark.parametrize(
     "text, encoding, name",
     [
-        ("Привет, мир", "cp1251", "Windows-1251"),
+        (RUSSIAN, "cp1251", "Windows-1251"),
         ("这是一个句子", "gbk", "GB18030"),
         ("Była mała", "cp1250", "Windows-1250"),
         ("Günaydın, bugün nasılsın? Çocuklar bahçede oynuyor.", "cp1254", "Windows-1254"),
-        ("naïve", "cp1252", "Windows-1252"),
-        ("it’s 5 €", "cp1252", "Windows-1252"),
     ],
 )
 def test_a_legacy_encoding_is_found_and_named(lines, caplog, text, encoding, name):
     assert lines(b"Plain English\n" * 5000 + text.encode(encoding))[-1] == text
     assert f"is read as {name}: give --encoding" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text, encoding", [("naïve", "cp1252"), ("it’s 5 €", "cp1252"), ("„Grüße“", "cp1252")]
+)
+def test_too_little_evidence_is_refused_until_the_encoding_is_named(lines, text, encoding):
+    content = b"Plain English\n" + text.encode(encoding)
+    with pytest.raises(UserError, match="line 2 is not valid UTF-8.*--encoding"):
+        lines(content)
+    assert lines(content, encoding)[-1] == text
+
+
+def test_a_file_that_is_read_twice_is_warned_of_once(lines, caplog):
+    assert lines(RUSSIAN.encode("cp1251")) == lines(RUSSIAN.encode("cp1251"))
+    assert caplog.text.count("Windows-1251") == 1
 
 
 def test_the_flag_beats_a_guess_and_a_byte_order_mark_beats_the_flag(lines):
@@ -63,12 +79,12 @@ def test_the_flag_beats_a_guess_and_a_byte_order_mark_beats_the_flag(lines):
         assert lines("für".encode(marked), "cp1251") == ["für"]
 
 
-@pytest.mark.parametrize("text, encoding", [("für", "cp1252"), ("Здравствуйте", "cp1251")])
+@pytest.mark.parametrize("text, encoding", [(GERMAN, "cp1252"), (RUSSIAN, "cp1251")])
 def test_a_mix_of_utf8_and_a_legacy_encoding_is_refused(lines, text, encoding):
     legacy = f"{text}\n".encode(encoding) * 9
-    with pytest.raises(UserError, match="line 2 is not valid UTF-8"):
+    with pytest.raises(UserError, match="line 1 is UTF-8 but other lines are not"):
         lines(f"{text}\n".encode() + legacy)
-    with pytest.raises(UserError, match="line 400010 is UTF-8 but earlier lines are not"):
+    with pytest.raises(UserError, match="line 400010 is UTF-8 but other lines are not"):
         lines(legacy + b"plain\n" * 400_000 + text.encode())
 
 

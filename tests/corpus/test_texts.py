@@ -6,6 +6,7 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import DataConfig
 from t2t_keras.corpus import texts as texts_module
 from t2t_keras.corpus.texts import prepare_texts
+from t2t_keras.formats import charsets
 from tests.corpus.saving import WRITERS, as_tmx, as_tsv, save
 
 PAIRS = [(f"source {n // 2}", f"target {n}") for n in range(400)]  # Two translations a source.
@@ -63,6 +64,7 @@ def test_a_second_call_reads_no_file_and_repeats_the_warnings(tmp_path, monkeypa
     config = DataConfig(train_data=str(path), cache_dir=str(tmp_path))
     first = prepare_texts(config, 1)
     monkeypatch.delattr(texts_module, "write_spool")
+    charsets._warn_once.cache_clear()  # As in a new process.
     second = prepare_texts(config, 2)
     assert list(first.train()) == list(second.train())
     assert ("two\nlines", "für\tdich") in [*second.train(), *second.dev, *second.test]
@@ -92,7 +94,8 @@ def test_a_table_reads_as_it_did_unless_its_encoding_is_newly_known(prepare, tmp
         path = save(tmp_path / "a.tsv", as_tsv([*PAIRS, ("Hello", target)]).encode(encoding))
         return prepare(None, train_data=str(path)).reading_changes
 
-    assert changes("Grüß dich", "utf-8") == changes("Grüß dich", "cp1252") == ""
+    german = "Die Größe der Datei lässt sich später ändern. Schöne Grüße!"
+    assert changes(german, "utf-8") == changes(german, "cp1252") == ""
     assert "encodings" in changes("Günaydın, bugün nasılsın?", "cp1254")
 
 

@@ -30,7 +30,6 @@ def hosts_asked(monkeypatch, tmp_path):
         pytest.fail(f"looked at {path}")
 
     monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path / "tfds"))
-    monkeypatch.setattr(gcs_utils, "_is_gcs_disabled", False)
     monkeypatch.setattr(gcs_utils, "exists", no_bucket)
     return loopback.forbid_other_hosts(monkeypatch)
 
@@ -81,6 +80,8 @@ def make_archives(monkeypatch, folder, language="de"):
 
 
 def download_from(monkeypatch, address):
+    unknown = checksums.UrlInfo(1, "0" * 64, "dev.tgz")
+    monkeypatch.setattr(wmt14.Wmt14Translate, "url_infos", {f"{address}/dev.tgz": unknown})
     for part in FRENCH_PARTS + TEST_PARTS:
         subset = wmt.DATASET_MAP[part]
         monkeypatch.setattr(subset, "_urls", [f"{address}/{subset._urls[0].rpartition('/')[2]}"])

@@ -14,7 +14,7 @@ from t2t_keras.base import files
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import DataConfig
 from t2t_keras.corpus.datasets.direction import choose_direction
-from t2t_keras.corpus.datasets.tfds_download import prepare, quiet_and_off_the_cloud
+from t2t_keras.corpus.datasets.tfds_download import prepare, quietly
 from t2t_keras.corpus.pairs import Corpus, Pair, Reader
 
 EXAMPLE = "tfds:wmt14_translate/de-en"
@@ -22,7 +22,7 @@ EXAMPLE = "tfds:wmt14_translate/de-en"
 
 def open_tfds(config: DataConfig) -> Corpus:
     """Has TFDS download and prepare the data set, unless it has done so before."""
-    with quiet_and_off_the_cloud():
+    with quietly():
         builder = _find_builder(config)
         source_lang, target_lang = choose_direction(config, _languages(builder, config))
         if not builder.is_prepared():
@@ -116,7 +116,7 @@ def _read(
     """Without tf.data, which would start TensorFlow's runtime before a strategy has set it up."""
     for path in paths:
         try:
-            with quiet_and_off_the_cloud():
+            with quietly():
                 records = tf.compat.v1.io.tf_record_iterator(path)
             for record in records:
                 sides = tf.train.Example.FromString(record).features.feature

@@ -1,33 +1,29 @@
-"""Runs a TFDS builder without its chatter, its cloud bucket and its endless wait for a server."""
+"""Runs a TFDS builder without its chatter and its long wait for a network that is not there."""
 
 import contextlib
 import io
 import logging
-import threading
-from collections.abc import Iterable, Iterator
-from typing import Any
-from unittest import mock
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import filelock
 import requests
 import tensorflow_datasets as tfds
-from tensorflow_datasets.core.download import download_manager, downloader, extractor
-from tensorflow_datasets.core.utils import gcs_utils, tqdm_utils
+from tensorflow_datasets.core.download import download_manager, extractor
 
 from t2t_keras.base import files, network
 from t2t_keras.base.errors import UserError
-from t2t_keras.base.progress import SECONDS_BETWEEN_LINES
 
 log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def quiet_and_off_the_cloud() -> Iterator[None]:
+def quietly() -> Iterator[None]:
+    tfds.display_progress_bar(sys.stderr.isatty())
     with contextlib.ExitStack() as stack:
-        # TFDS has no public switch for its look at the bucket when a builder is made.
-        stack.enter_context(mock.patch.object(gcs_utils, "_is_gcs_disabled", True))
-        stack.enter_context(mock.patch.object(tqdm_utils, "_active", False))
         stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
         for logger in map(logging.getLogger, ["absl", "tensorflow"]):
             stack.callback(logger.setLevel, logger.level)
@@ -39,11 +35,13 @@ def prepare(builder: tfds.core.DatasetBuilder, title: str, cache_dir: str) -> No
     """Download the archives that are neither cached nor in `manual_dir`, and write the records."""
     lock = files.cache_root(cache_dir) / "tfds" / f"{builder.name}.lock"
     lock.parent.mkdir(parents=True, exist_ok=True)
-    downloads = Downloads(title)
-    with downloads.watched(), filelock.FileLock(lock):
+    with filelock.FileLock(lock):
         if builder.is_prepared():  # By another process, while we waited.
             builder.info.read_from_directory(builder.data_dir)
             return
+        if not _has_archives(builder):
+            _require_network(builder, title)
+        log.info(f"Downloading and preparing {title}, this once.")
         try:
             builder.download_and_prepare(
                 download_config=tfds.download.DownloadConfig(try_download_gcs=False)
@@ -53,6 +51,8 @@ def prepare(builder: tfds.core.DatasetBuilder, title: str, cache_dir: str) -> No
             raise UserError(
                 f"{archive}, has the wrong checksum for {title}: delete it and try again."
             ) from error
+        except (requests.RequestException, tfds.download.DownloadError) as error:
+            raise network.fetch_error(title, "its servers", error) from error
         except (AssertionError, ImportError, OSError, extractor.ExtractError) as error:
             # Such as an archive that only a person can download, or a full disk.
             raise UserError(
@@ -61,44 +61,18 @@ def prepare(builder: tfds.core.DatasetBuilder, title: str, cache_dir: str) -> No
             ) from error
 
 
-class Downloads:
-    """Stands between TFDS and the network, to add time limits and to tell the progress."""
+def _has_archives(builder: tfds.core.DatasetBuilder) -> bool:
+    """Then it may need no network, and only TFDS knows."""
+    downloads = Path(builder.data_dir_root) / "downloads"
+    return any(downloads.glob("manual/*")) or any(downloads.glob(f"{builder.name}/*.INFO"))
 
-    def __init__(self, title: str) -> None:
-        self.title = title
-        self.bytes = 0
-        self.live_hosts: set[str] = set()
-        self.ended = threading.Event()
-        self.tfds_open_url = downloader._open_url
 
-    @contextlib.contextmanager
-    def watched(self) -> Iterator[None]:
-        threading.Thread(target=self._tell_progress, daemon=True).start()
-        try:
-            with mock.patch.object(downloader, "_open_url", self._open_url):
-                yield
-        finally:
-            self.ended.set()
-
-    def _tell_progress(self) -> None:
-        while not self.ended.wait(SECONDS_BETWEEN_LINES):
-            log.info(f"Preparing {self.title}, this once: {self.bytes / 1e6:,.0f} MB downloaded")
-
-    @contextlib.contextmanager
-    def _open_url(self, url: str, **options: Any) -> Iterator[tuple[Any, Iterator[bytes]]]:
-        try:
-            if (host := urlsplit(url).netloc) not in self.live_hosts:
-                network.check_host(url)
-                self.live_hosts.add(host)
-            with self.tfds_open_url(url, timeout=network.STALL_SECONDS, **options) as opened:
-                response, blocks = opened
-                yield response, self._counted(blocks)
-        except (requests.RequestException, tfds.download.DownloadError, TimeoutError) as error:
-            raise network.fetch_error(self.title, url, error) from error
-
-    def _counted(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        for block in blocks:
-            if self.ended.is_set():  # Else Ctrl-C would wait for the download's thread.
-                raise InterruptedError
-            self.bytes += len(block)
-            yield block
+def _require_network(builder: tfds.core.DatasetBuilder, title: str) -> None:
+    """One server that answers is enough, as the list also has those of the set's other configs."""
+    by_host = {urlsplit(url).netloc: url for url in builder.url_infos or ()}
+    urls = list(by_host.values())
+    with ThreadPoolExecutor() as pool:
+        checks = [pool.submit(network.check_host, url) for url in urls]
+    errors = [error for check in checks if (error := check.exception())]
+    if errors and len(errors) == len(urls):
+        raise network.fetch_error(title, urls[0], errors[0])

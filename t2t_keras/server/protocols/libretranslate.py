@@ -8,7 +8,7 @@ from typing import Any
 from starlette.responses import FileResponse, Response
 
 from t2t_keras.config.direction import Direction
-from t2t_keras.formats.documents import SUFFIXES
+from t2t_keras.formats.registry import SUFFIXES
 from t2t_keras.server.endpoints import Call, Endpoint
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.language_detection import detect

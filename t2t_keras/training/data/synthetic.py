@@ -11,7 +11,6 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.base.files import file_digest
 from t2t_keras.base.progress import with_progress
 from t2t_keras.corpus.pairs import Corpus, Pair
-from t2t_keras.formats.charsets import no_notices
 from t2t_keras.formats.lines import read_sentences
 from t2t_keras.training.data.other_models import Helper, as_line, read_rows
 from t2t_keras.translation.translator import Translator
@@ -35,9 +34,8 @@ def translated_corpus(
         raise UserError(f"{name} has no line to translate: give text with one sentence a line.")
 
     def translate(translator: Translator, path: Path) -> None:
-        with no_notices():
-            lines = _lines(files, helper.config.encoding, unseen, Counter())
-            _translate_on(translator, lines, count, path, f"Translating {name}")
+        lines = _lines(files, helper.config.encoding, unseen, Counter())
+        _translate_on(translator, lines, count, path, f"Translating {name}")
 
     path = helper.answers([digest.hexdigest(), helper.config.teacher_beam_size], translate)
 

@@ -1,0 +1,140 @@
+"""The table of formats, and which of them a file has."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.formats import (
+    delimited,
+    docx,
+    html,
+    json,
+    lines,
+    markdown,
+    po,
+    records,
+    subtitles,
+    tmx,
+    xliff,
+    xlsx,
+)
+from t2t_keras.formats.document import Document, Source
+from t2t_keras.formats.sides import Sides
+from t2t_keras.formats.unpacking import DataFile, files_at
+from t2t_keras.text.languages import Language
+
+PairReader = Callable[[DataFile, Sides, Counter[str]], Iterator[tuple[str, str]]]
+
+
+class Format(NamedTuple):
+    suffixes: str
+    read: Callable[[Source], Document] | None = None  # If it can be translated.
+    pairs: PairReader | None = None  # If one file holds both languages.
+    start: bytes = b""  # The pattern that shows such a file, where its suffix does not.
+    # The source and target language of a catalogue, to choose among several.
+    languages: Callable[[DataFile, str], tuple[str, str] | None] | None = None
+
+
+_XML_PROLOGUE = rb"\s*(<[?!][^>]*>\s*)*"
+FORMATS = {
+    "lines": Format(".txt", lines.read),
+    "po": Format(
+        ".po .pot", po.read, po.pairs, rb'(\s*#.*\n)*+\s*msg(id|ctxt)\s*"', po.declared_languages
+    ),
+    "xliff": Format(
+        ".xlf .xliff .sdlxliff .mqxliff .mxliff",
+        xliff.read,
+        xliff.pairs,
+        _XML_PROLOGUE + rb"<(\w+:)?xliff\b",
+        xliff.declared_languages,
+    ),
+    "json": Format(".json .arb", json.read),
+    "html": Format(".html .htm .xhtml", html.read),
+    "markdown": Format(".md .markdown", markdown.read),
+    "subtitles": Format(".srt .vtt", subtitles.read),
+    "docx": Format(".docx", docx.read),
+    "delimited": Format(".tsv .csv", pairs=delimited.read),
+    "jsonl": Format(
+        ".jsonl .ndjson .json", pairs=records.read_json_lines, start=rb'\s*\{\s*"[^"\n]*"\s*:'
+    ),
+    "parquet": Format(".parquet", pairs=records.read_parquet, start=rb"PAR1\x15"),
+    "xlsx": Format(".xlsx .xlsm", pairs=xlsx.read, start=rb"PK\x03\x04"),
+    "tmx": Format(".tmx", pairs=tmx.pairs, start=_XML_PROLOGUE + rb"<tmx\b"),
+}
+# Of the formats that can be translated, by the names that --input_format takes.
+SUFFIXES = {name: each.suffixes for name, each in FORMATS.items() if each.read}
+CORPUS_SUFFIXES = ("src", "source", "tgt", "trg", "target", "ref", "hyp", "tok", "sgm", "sgml")
+# Each is a language's code, and far more often that of a program's file.
+PROGRAM_SUFFIXES = ("as", "cs", "el", "ml", "pl", "ps", "sc", "sh", "so", "sv", "ts", "lua")
+_TREE = rb"(\s*\*x\*.*\n)*+\s*(\(\s*+[A-Z0-9$=`-]*+\s*+){2,40}[^\s()]+\)[\s()]"
+
+
+def format_of(name: str | PurePath) -> str:
+    """By the suffix. "" if it is none of ours."""
+    suffix = PurePath(name).suffix.lower()
+    return next((kind for kind, suffixes in SUFFIXES.items() if suffix in suffixes.split()), "")
+
+
+def format_to_translate(path: Path, source_lang: str) -> str:
+    """Read as lines, a file of an unknown kind would have its keys and its syntax translated."""
+    suffix = path.suffix if format_of(path) else files_at(path)[0].suffix
+    if kind := format_of(f"name{suffix}"):
+        return kind
+    if suffix[1:] in ("", source_lang, *CORPUS_SUFFIXES) or _is_language(suffix[1:]):
+        return "lines"
+    raise UserError(
+        f"{path} is of no format that can be translated: if each of its lines is plain text, add "
+        "--input_format=lines."
+    )
+
+
+def _is_language(suffix: str) -> bool:
+    return suffix not in PROGRAM_SUFFIXES and bool(Language.of(suffix))
+
+
+def read_document(kind: str, source: Source) -> Document:
+    if kind not in FORMATS or not (read := FORMATS[kind].read):
+        raise UserError(f"{source.file} cannot be translated: give one of {', '.join(SUFFIXES)}.")
+    return read(source)
+
+
+def bilingual_format(file: DataFile) -> str:
+    """By the file's suffix, or else by how it starts."""
+    for name, each in FORMATS.items():
+        if each.pairs and file.suffix in each.suffixes.split():
+            return name
+    head = file.head()
+    if name := _by_start(head):
+        return name
+    if file.suffix in (".mo", ".gmo"):
+        raise UserError(f"{file} is a compiled catalogue: give its .po file, or run msgunfmt.")
+    if re.match(_TREE, head):
+        raise UserError(f"{file} holds trees: add --task=parsing.")
+    if file.suffix in (".sgm", ".sgml"):
+        raise UserError(f"{file} holds one language: give SOURCE.sgm,REFERENCE.sgm.")
+    if file.suffix == ".xml" or head.startswith(b"<?xml"):
+        raise UserError(f"{file} is XML, but neither TMX nor XLIFF: export it as one of those.")
+    return "delimited"
+
+
+def pairs_of(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, str]]:
+    read = FORMATS[bilingual_format(file)].pairs
+    assert read
+    return read(file, sides, dropped)
+
+
+def is_bilingual(file: DataFile) -> bool:
+    """Whether the file is surely more than sentences in one language."""
+    head = file.head()
+    if _by_start(head):
+        return True
+    lines = [line.strip() for line in head.split(b"\n")[:-1] if line.strip()]
+    separators = rb"\t|[,;]\S" if file.suffix == ".csv" else rb"\t"
+    return sum(bool(re.search(separators, line)) for line in lines) > max(1, 0.9 * len(lines))
+
+
+def _by_start(head: bytes) -> str:
+    return next((name for name, x in FORMATS.items() if x.start and re.match(x.start, head)), "")
