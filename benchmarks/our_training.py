@@ -9,7 +9,7 @@ from worker import Job, serve
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.config.model import TransformerConfig
 from t2t_keras.config.run import RunConfig
-from t2t_keras.training.data.records import Records
+from t2t_keras.training.data.records import MixedRecords, Records
 
 
 def updates(job: Job) -> Iterator[int]:
@@ -30,7 +30,8 @@ def updates(job: Job) -> Iterator[int]:
         strategy,
         lambda name: is_frozen(name, config.model),
     )
-    stream = Updates(Records(Path(job["records"])), config.training).starting_at(Place())
+    records = MixedRecords([[Records(Path(job["records"]))]])
+    stream = Updates(records, config.training).starting_at(Place())
     for number, (update, _) in enumerate(stream):
         assert math.isfinite(step(update, number).loss)
         yield count_tokens(update)

@@ -23,6 +23,7 @@ from t2t_keras.config.training import HardwareConfig, TrainingConfig
 from t2t_keras.corpus.texts import prepare_texts
 from t2t_keras.training.architecture import planned_architecture, with_vocabularies
 from t2t_keras.training.data.encoding import prepare_records, prepare_vocabularies
+from t2t_keras.training.data.mixture import Mixture, Part
 from t2t_keras.vocabulary.vocabulary import encode_pairs
 
 BATCH_TOKENS = 1800
@@ -106,7 +107,8 @@ def prepare_workload(shape: Shape, data: str | None) -> Workload:
         training=TrainingConfig(batch_tokens=BATCH_TOKENS, batching="pack"),
     )
     texts = prepare_texts(config.data, config.training.seed)
-    vocabularies = prepare_vocabularies(texts, config.data, config.training.seed)
+    mixture = Mixture(texts.name, [Part(texts)], [texts])
+    vocabularies = prepare_vocabularies(mixture, config.data, config.training.seed)
     records = prepare_records(texts, vocabularies, config.data)
     architecture = with_vocabularies(planned_architecture(config), vocabularies)
     # The table keeps all its rows, even if so small a corpus cannot fill them.

@@ -14,7 +14,9 @@ from t2t_keras.cli import flags as command_line
 from t2t_keras.cli import train
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.corpus.texts import prepare_texts
-from t2t_keras.training.data.encoding import prepare_records, training_pairs
+from t2t_keras.training.data.encoding import as_seen, prepare_records
+from t2t_keras.training.data.mixture import Mixture, Part
+from t2t_keras.training.settings import resolve
 from t2t_keras.vocabulary.vocabulary import encode_pairs
 
 PEER_BATCHES = 8  # A turn takes each of them once.
@@ -31,15 +33,16 @@ def main() -> None:
 
     typed = [f"--init_from=hf://{flags.name}", f"--train_data={flags.train_data}"]
     typed += ["--precision=float32"]
-    start = Start(
-        train.make_config(command_line.parse(["--flagfile=finetune", *typed], train.FLAGS))
-    )
-    config = start.config
+    request = train.make_config(command_line.parse(["--flagfile=finetune", *typed], train.FLAGS))
+    config, parent = resolve(request)
+    start = Start(config, parent)
     texts = prepare_texts(config.data, config.training.seed)
-    vocabularies = start.vocabularies(texts)
+    vocabularies = start.vocabularies(Mixture(texts.name, [Part(texts)], [texts]))
     records = prepare_records(texts, vocabularies, config.data)
     pad_id, start_id = vocabularies.target.pad_id, vocabularies.target.start_id
-    pairs = encode_pairs(list(training_pairs(texts, vocabularies, config.data)), vocabularies)
+    pairs = encode_pairs(
+        list(as_seen(texts.train(), config.data, vocabularies.source)), vocabularies
+    )
     batches = sample_batches(pairs, config.training.batch_tokens, PEER_BATCHES, pad_id, start_id)
 
     ours = {"config": config.to_dict(), "architecture": start.plan.to_dict(), "start_id": start_id}

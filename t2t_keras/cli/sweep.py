@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.base.files import cache_root
 from t2t_keras.base.markup import markdown_table
 from t2t_keras.cli import train
 from t2t_keras.cli.flagfiles import Run, find, read_sweep
@@ -21,7 +20,7 @@ from t2t_keras.config.run import RunConfig, default_export_dir, default_model_di
 from t2t_keras.experiments.compared import read_runs
 from t2t_keras.experiments.report import write_report
 from t2t_keras.experiments.sweep import planned_parameters, run_sweep
-from t2t_keras.training.folders import refuse_urls
+from t2t_keras.training.settings import refuse_urls
 from t2t_keras.training.signals import Interrupted, caught_signals
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,6 @@ ARGUMENTS = "SWEEP_FILE"
 
 
 def run(given: Given) -> int:
-
     flags = given.build(SweepFlags)
     if len(given.arguments) != 1:
         raise UserError("Give one sweep file, as in `t2t-keras sweep table3`.")
@@ -50,8 +48,7 @@ def run(given: Given) -> int:
         raise UserError(f"{path} has no [{unknown[0]}]: give one of {', '.join(sections)}.")
     base = parse_runs(shared, train.FLAGS)
     values = base.values | given.values
-    refuse_urls(values.get("model_dir", ""), values.get("export_dir", ""))
-    cache_root(values.get("cache_dir", ""))  # It refuses a URL too.
+    refuse_urls(values)
     folder = Path(values.get("model_dir") or default_model_dir(path.stem))
     variants = {
         name: functools.partial(_config, base, section, given, folder.expanduser() / name)
@@ -110,7 +107,6 @@ def _train_in_own_process(config: RunConfig, plugins: Sequence[str] = ()) -> int
 
 
 def _report(folders: list[str], page: Path) -> None:
-
     try:
         print(write_report(read_runs(folders), page))
         log.info(f"Wrote {page}.")

@@ -83,7 +83,10 @@ class DataConfig(ReadConfig):
     max_length_ratio: float | None = option(
         None, "Drop training pairs with one side this many times as long as the other.", least=1
     )
-    protect: bool = option(False, "Train with placeholders masked, as translating will send them.")
+    train_with_masks: bool = option(
+        False,
+        "Mask placeholders in the training pairs, as translating does. --protect turns it on too.",
+    )
     train_weights: tuple[str, ...] = option(
         (), "The ratio of pairs from each --train_data, such as 3,1. Their sizes when left out."
     )

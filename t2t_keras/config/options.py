@@ -54,9 +54,7 @@ class Options:
         flags = []
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
-            if isinstance(value, Options):
-                flags += value.to_flags()
-            elif isinstance(value, bool):
+            if isinstance(value, bool):
                 flags += [f"--{'' if value else 'no'}{field.name}"] * (value != field.default)
             elif value not in (None, ""):
                 values = value if isinstance(value, tuple) else [value]

@@ -1,7 +1,9 @@
 """All the settings of one run, and its folders."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any, Self
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import DataConfig
@@ -12,6 +14,13 @@ from t2t_keras.config.tasks import TASKS
 from t2t_keras.config.training import HardwareConfig, TrainingConfig
 
 EXPORTS = Path("saved_models")
+PARTS: dict[str, type[Options]] = {
+    "data": DataConfig,
+    "model": ModelConfig,
+    "training": TrainingConfig,
+    "hardware": HardwareConfig,
+    "decoding": DecodingConfig,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +44,7 @@ class RunConfig(Options):
     training: TrainingConfig = field(default_factory=TrainingConfig)
     hardware: HardwareConfig = field(default_factory=HardwareConfig)
     decoding: DecodingConfig = field(default_factory=DecodingConfig)
-    # With `init_from`, a setting at its default takes the parent's value unless it is named here.
+    # A setting at its default takes the stored run's or the parent's value unless it is named here.
     given: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -47,19 +56,44 @@ class RunConfig(Options):
                 "A parser has its own pieces: remove --encoder_from and --decoder_from."
             )
 
+    @classmethod
+    def from_values(cls, values: Mapping[str, Any]) -> Self:
+        """From settings by the names of their flags. Other names are passed over."""
+
+        def own(kind: type[Options]) -> dict[str, Any]:
+            return {each.name: values[each.name] for each in fields(kind) if each.name in values}
+
+        return cls.from_dict(own(cls) | {name: own(part) for name, part in PARTS.items()})
+
+    def values(self) -> dict[str, Any]:
+        """Every setting, by the name of its flag."""
+        values = self.to_dict()
+        del values["given"]
+        for name in PARTS:
+            values |= values.pop(name)
+        return values
+
+    def asked(self) -> dict[str, Any]:
+        """The settings that count as given, and so beat a stored run's and a parent's."""
+        defaults = RunConfig().values()
+        return {
+            name: value
+            for name, value in self.values().items()
+            if value != defaults[name] or name in self.given
+        }
+
     def to_flags(self) -> list[str]:
-        """With `init_from`, a default is named only if it was given, as it beats the parent's."""
-        flags = [flag for flag in super().to_flags() if not flag.startswith("--given=")]
-        if not self.init_from:
-            return flags
-        defaults = [f"--max_length={DataConfig.max_length}", *DecodingConfig().to_flags()]
-        unasked = [flag for flag in defaults if flag[2:].partition("=")[0] not in self.given]
-        switches = [
-            f"--{'' if value else 'no'}{name}"
-            for name, value in self.decoding.to_dict().items()
-            if isinstance(value, bool) and name in self.given
-        ]
-        return [flag for flag in flags if flag not in unasked] + switches
+        """The command that asks for the same. An empty value takes a setting back."""
+        flags = []
+        for name, value in self.asked().items():
+            if isinstance(value, bool):
+                flags.append(f"--{name}" if value else f"--no{name}")
+            elif value in (None, ()):
+                flags.append(f"--{name}=")
+            else:
+                values = value if isinstance(value, tuple) else [value]
+                flags += [f"--{name}={each}" for each in values]
+        return flags
 
 
 def default_model_dir(name: str = "default") -> Path:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.run import RunConfig
 from t2t_keras.model.costs import count_parameters
+from t2t_keras.training.settings import resolve
 from t2t_keras.training.start import Start
 
 # Each is made when its turn comes, so that one with wrong flags stops no other.
@@ -38,4 +39,4 @@ def run_sweep(variants: Variants, train: Callable[[RunConfig], int]) -> Outcome:
 
 def planned_parameters(config: RunConfig) -> int:
     """If the corpus fills the vocabulary."""
-    return count_parameters(Start(config).plan)
+    return count_parameters(Start(*resolve(config)).plan)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from t2t_keras.config.tasks import LABELS, MAIN_SCORES, TASKS
 from t2t_keras.evaluation.scores import paired_bootstrap
@@ -104,17 +104,12 @@ def _score(run: Run, tested: Outputs, lines: Sequence[int] = ()) -> float:
 
 
 def _differences(run: Run, first: Run) -> str:
-    ours, theirs = (_flat(each.info.settings.to_dict()) for each in (run, first))
+    ours, theirs = (each.info.settings.values() for each in (run, first))
     return ", ".join(
         f"{name}={' '.join(value) if isinstance(value, tuple) else _shown(value, '')}"
         for name, value in ours.items()
         if value != theirs[name] and name not in UNSHOWN
     )
-
-
-def _flat(settings: dict[str, Any]) -> dict[str, Any]:
-    parts = [part if isinstance(part, dict) else {name: part} for name, part in settings.items()]
-    return {name: value for part in parts for name, value in part.items()}
 
 
 def _shown(value: object, style: str) -> str:

@@ -192,7 +192,11 @@ class RunFolder:
             )
 
     def info(self) -> RunInfo:
-        return formats.read_config_as(self.path, RunInfo)
+        content = formats.read_config(self.path)
+        match content:
+            case {"settings": {"data": {"protect": _} as data}}:  # Its name in earlier releases.
+                data["train_with_masks"] = data.pop("protect")
+        return formats.convert(content, RunInfo, self.path / formats.CONFIG)
 
     def vocabularies(self) -> Vocabularies:
         return read_vocabularies(self.path)

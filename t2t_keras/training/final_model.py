@@ -14,12 +14,11 @@ from t2t_keras.evaluation.scores import tokenized_bleu
 from t2t_keras.export.saved_model import can_export, export_saved_model
 from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
-from t2t_keras.training.baseline import beside_parent, warn_if_worse
-from t2t_keras.training.blending import blended
+from t2t_keras.training.fine_tuning import beside_parent, blended, warn_if_worse
 from t2t_keras.training.setup import Prepared, digest_pairs
 from t2t_keras.training.state import State
 from t2t_keras.training.summaries import Summaries
-from t2t_keras.training.trials import Trial
+from t2t_keras.training.validation import Trial
 from t2t_keras.translation.translator import Translator
 
 log = logging.getLogger(__name__)
@@ -38,7 +37,7 @@ def finish(run: Prepared, state: State) -> Result:
         "blend": settings.training.blend,
     }
     exporting = settings.export and can_export()
-    if (earlier := folder.result()) and _with_later_settings(earlier["asked"]) == asked:
+    if (earlier := folder.result()) and _asks_the_same(earlier["asked"], asked):
         result = Result(**earlier["result"] | {"model_dir": settings.model_dir})
         if Path(result.export).is_dir() if result.export else not exporting:
             warn_if_worse(result, run)
@@ -73,12 +72,16 @@ def finish(run: Prepared, state: State) -> Result:
     return result
 
 
-def _with_later_settings(asked: dict[str, Any]) -> dict[str, Any]:
-    """An earlier release stored fewer."""
-    stored: Any = asked.get("decoding")
-    is_whole = isinstance(stored, dict)
-    decoding = {"decoding": DecodingConfig().to_dict() | stored} if is_whole else {}
-    return {"blend": None} | asked | decoding
+def _asks_the_same(stored: dict[str, Any], asked: dict[str, Any]) -> bool:
+    """Earlier releases stored fewer settings, and the others then had their defaults."""
+    if not isinstance(stored.get("decoding"), dict):
+        return False
+    decoding = DecodingConfig().to_dict() | stored["decoding"]
+    # Before there was a blend, split_sentences was false where it is now unset.
+    is_unset = "blend" not in stored and asked["decoding"]["split_sentences"] is None
+    if is_unset and not decoding["split_sentences"]:
+        decoding["split_sentences"] = None
+    return {"notes": [], "blend": None} | stored | {"decoding": decoding} == asked
 
 
 def _final_steps(run: Prepared, state: State) -> list[int]:

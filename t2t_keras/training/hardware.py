@@ -49,10 +49,6 @@ def reuse_cpu_memory() -> None:
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
 
 
-def speed_up_bfloat16() -> None:
-    speed_up_products("mixed_bfloat16")
-
-
 def speed_up_products(precision: str) -> None:
     """Have XLA give matrix products to oneDNN where that gains: not with AVX2 alone.
 

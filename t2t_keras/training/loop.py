@@ -16,7 +16,6 @@ from t2t_keras.evaluation.perplexity import perplexity
 from t2t_keras.model.costs import training_flops
 from t2t_keras.model.weights import read_variables
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.training.baseline import baseline
 from t2t_keras.training.cluster import Cluster
 from t2t_keras.training.data.updates import (
     Update,
@@ -26,6 +25,7 @@ from t2t_keras.training.data.updates import (
     sentence_lengths,
 )
 from t2t_keras.training.display import Display
+from t2t_keras.training.fine_tuning import baseline
 from t2t_keras.training.schedule import decay
 from t2t_keras.training.setup import Prepared
 from t2t_keras.training.signals import Interrupted, caught_signals

@@ -1,14 +1,12 @@
-"""What a run with `--init_from` takes from its parent, beside shape, pieces and weights."""
+"""Opening the model that `--init_from` names, and checking that it suits the run."""
 
 import dataclasses
 import logging
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import DataConfig
-from t2t_keras.config.decoding import DecodingConfig
 from t2t_keras.config.direction import Direction
 from t2t_keras.config.run import RunConfig, default_export_dir
 from t2t_keras.config.tasks import TASKS
@@ -16,10 +14,8 @@ from t2t_keras.corpus.multilingual import languages_of_files
 from t2t_keras.corpus.reading import sides_of
 from t2t_keras.pretrained.loading import open_model
 from t2t_keras.storage.directions import directions_of, with_direction
-from t2t_keras.storage.runs import RunInfo
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.directions import best_directions
-from t2t_keras.text.languages import closeness
 from t2t_keras.training.data.mixture import Mixture
 from t2t_keras.training.data.sets import language_tags
 from t2t_keras.vocabulary.vocabulary import Vocabularies
@@ -30,8 +26,8 @@ SHOWN_CHARACTERS = 12
 log = logging.getLogger(__name__)
 
 
-def open_parent(config: RunConfig) -> tuple[TrainedModel, RunConfig]:
-    """The parent in the run's direction, and the run's settings with those that it inherits."""
+def open_parent(config: RunConfig) -> TrainedModel:
+    """The parent in the run's direction."""
     data = config.data
     parent = open_model(config.init_from, data.cache_dir, "init_from")
     if parent.ctranslate2:
@@ -50,11 +46,7 @@ def open_parent(config: RunConfig) -> tuple[TrainedModel, RunConfig]:
         parent = _with_language_pairs(parent, data)
     elif parent.info.directions:
         parent = with_direction(parent, *_wanted_direction(data, directions_of(parent.info)))
-    info = parent.info
-    config = _inherit(config, info.direction, info.max_length, info.decoding)
-    if TASKS[data.task].target_is_text and not data.directions:
-        _refuse_files_of_other_languages(config.data)
-    return parent, config
+    return parent
 
 
 def _with_language_pairs(parent: TrainedModel, data: DataConfig) -> TrainedModel:
@@ -73,38 +65,6 @@ def _with_language_pairs(parent: TrainedModel, data: DataConfig) -> TrainedModel
     return dataclasses.replace(parent, info=dataclasses.replace(info, directions=directions))
 
 
-def as_begun(config: RunConfig, earlier: RunInfo) -> RunConfig:
-    """A resumed run has what it inherited, and no need of its parent."""
-    own = earlier.settings
-    if not (config.init_from and own.init_from):
-        return dataclasses.replace(config, given=())
-    languages = own.data.direction
-    return _inherit(config, languages, own.data.max_length, own.decoding)
-
-
-def _inherit(
-    config: RunConfig, languages: Direction, max_length: int, decoding: DecodingConfig
-) -> RunConfig:
-    def under(own: Any, inherited: dict[str, Any]) -> Any:
-        is_open = {name: getattr(own, name) == getattr(type(own), name) for name in inherited}
-        taken = {k: v for k, v in inherited.items() if is_open[k] and k not in config.given}
-        return dataclasses.replace(own, **taken)
-
-    data = {"max_length": max_length}
-    # One given language may turn the model around, and then the other is not the parent's.
-    asked = config.data.source_lang, config.data.target_lang
-    is_turned = any(
-        a and b and closeness(a, b) for a, b in zip(asked, languages[::-1], strict=True)
-    )
-    named = dict(zip(("source_lang", "target_lang"), languages, strict=True))
-    return dataclasses.replace(
-        config,
-        data=under(config.data, data if is_turned or config.data.directions else data | named),
-        decoding=under(config.decoding, decoding.to_dict()),
-        given=(),
-    )
-
-
 def _wanted_direction(data: DataConfig, offered: list[Direction]) -> Direction:
     """That of the flags. Where they leave several, that of the data, turned if it has to be."""
     asked = data.direction
@@ -117,8 +77,10 @@ def _wanted_direction(data: DataConfig, offered: list[Direction]) -> Direction:
     return found.reverse if can_turn and not best_directions(offered, found) else found
 
 
-def _refuse_files_of_other_languages(data: DataConfig) -> None:
+def refuse_files_of_other_languages(data: DataConfig) -> None:
     """A bilingual file is turned as it is read. Two files are read in the order given."""
+    if data.directions or not TASKS[data.task].target_is_text:
+        return
     wanted = data.direction
     for files, named in languages_of_files(data).items():
         if not best_directions([named], wanted):

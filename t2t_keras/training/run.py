@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import tensorflow as tf
 
@@ -10,17 +11,19 @@ from t2t_keras.base import plugins
 from t2t_keras.base.errors import UserError, is_out_of_memory, naming_lack_of_memory
 from t2t_keras.base.ram import release_memory
 from t2t_keras.config.run import RunConfig
+from t2t_keras.config.training import HardwareConfig
 from t2t_keras.decoding.agreement import check_plugged_in_parts, refusing_variables
 from t2t_keras.model.weights import assign_variables
 from t2t_keras.storage.checkpoints import Checkpoint
+from t2t_keras.storage.exports import check_export_dir
 from t2t_keras.storage.remote import Remote
 from t2t_keras.storage.runs import Result, RunFolder
 from t2t_keras.training.architecture import is_frozen
 from t2t_keras.training.cluster import Cluster
 from t2t_keras.training.final_model import finish
-from t2t_keras.training.folders import with_places
 from t2t_keras.training.hardware import announce_devices
 from t2t_keras.training.loop import Loop, describe_saved, mend_for_decoding
+from t2t_keras.training.settings import make_request
 from t2t_keras.training.setup import Prepared, follow, prepare
 from t2t_keras.training.start import assign_start
 from t2t_keras.training.state import Budget, State
@@ -31,46 +34,57 @@ log = logging.getLogger(__name__)
 
 
 def train(config: RunConfig) -> Result | None:
-    """Train in `config.model_dir`, or resume there. Workers other than the chief get None."""
-    config = with_places(config)
-    plugins.require(plugins.plugged_in(config.model, config.training))
-    folder = RunFolder(config.model_dir)
-    remote = Remote(config.save_to, folder) if config.save_to else None
+    """Train in `config.model_dir`, or resume there. Workers other than the chief get None.
+
+    A config without data goes on with the run's own settings, under those that it gives.
+    """
+    return carry_out(make_request(config.asked()))
+
+
+def carry_out(request: RunConfig) -> Result | None:
+    """`request` is from `make_request`."""
+    check_export_dir(Path(request.export_dir))
+    plugins.require(plugins.plugged_in(request.model, request.training))
+    folder = RunFolder(request.model_dir)
+    remote = Remote(request.save_to, folder) if request.save_to else None
     with naming_lack_of_memory(
         "stop what else uses the GPU, or choose one in CUDA_VISIBLE_DEVICES."
     ):
-        cluster = Cluster(config.hardware)
+        cluster = Cluster(request.hardware)
     with _noticing_lost_workers(cluster):
         if not cluster.is_chief:
             cluster.wait_for_all()
-            _train(follow(config, folder), cluster, config)
+            _train(follow(request, folder), cluster, request.hardware)
             return None
         with folder.locked():
             if remote:
                 remote.fetch()
-            run = prepare(config, folder)
+            run = prepare(request, folder)
             cluster.wait_for_all()
             with uploading(remote) as upload:
-                state = _train(run, cluster, config, upload)
+                state = _train(run, cluster, request.hardware, upload)
                 release_memory()  # The optimiser's memory, before the final model takes its own.
                 with _naming_failures(run, state), naming_lack_of_memory(mend_for_decoding(run)):
                     return finish(run, state)
 
 
 def _train(
-    run: Prepared, cluster: Cluster, config: RunConfig, on_save: Callable[[], None] = lambda: None
+    run: Prepared,
+    cluster: Cluster,
+    hardware: HardwareConfig,
+    on_save: Callable[[], None] = lambda: None,
 ) -> State:
-    announce_devices(config.hardware)
+    announce_devices(hardware)
     checkpoints = run.folder.checkpoints
     checkpoint = checkpoints.newest() if checkpoints.steps() else None
     state = State.from_dict(checkpoint.state) if checkpoint else State()
     cluster.wait_for_all()  # All have read before the chief changes anything.
-    budget = Budget(config.training, len(run.records), state)
+    budget = Budget(run.info.settings.training, len(run.records), state)
     if limit := budget.reached():
         log.info(f"{run.folder.path} has reached {limit}. Raise it to train on.")
         return state
     with _naming_failures(run, state):
-        step = _make_step(run, cluster, config, checkpoint)
+        step = _make_step(run, cluster, hardware, checkpoint)
         del checkpoint
         if cluster.is_chief:
             run.folder.rewind_logs(state.log_sizes)
@@ -81,8 +95,9 @@ def _train(
 
 
 def _make_step(
-    run: Prepared, cluster: Cluster, config: RunConfig, checkpoint: Checkpoint | None
+    run: Prepared, cluster: Cluster, hardware: HardwareConfig, checkpoint: Checkpoint | None
 ) -> TrainStep:
+    config = run.info.settings
     check_plugged_in_parts(run.info.architecture)
     for kind, name in plugins.plugged_in(config.training):
         with refusing_variables(f"--{kind}={name}"):
@@ -92,7 +107,7 @@ def _make_step(
         run.info.architecture,
         start_id,
         config.training,
-        config.hardware,
+        hardware,
         cluster.strategy,
         lambda name: is_frozen(name, config.model),
     )

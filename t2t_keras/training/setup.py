@@ -25,9 +25,9 @@ from t2t_keras.training.architecture import (
 )
 from t2t_keras.training.data.encoding import prepare_mixture
 from t2t_keras.training.data.mixture import Mixture
-from t2t_keras.training.data.records import MixedRecords, Records
+from t2t_keras.training.data.records import MixedRecords
 from t2t_keras.training.data.sets import gather
-from t2t_keras.training.parent import as_begun
+from t2t_keras.training.settings import resolve
 from t2t_keras.training.start import Start
 from t2t_keras.training.state import State
 from t2t_keras.vocabulary.vocabulary import Vocabularies
@@ -44,16 +44,16 @@ class Prepared:
     info: RunInfo
     texts: Mixture
     vocabularies: Vocabularies
-    records: Records | MixedRecords
+    records: MixedRecords
     initial_weights: Weights = dataclasses.field(default_factory=dict)
 
 
-def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
+def prepare(request: RunConfig, folder: RunFolder) -> Prepared:
     """For the chief. A folder without a checkpoint has nothing to lose, and starts anew."""
     if folder.checkpoints.steps():
-        return _resume(config, folder)
-    start = Start(config)
-    config = start.config
+        return _resume(request, folder)
+    config, parent = resolve(request)
+    start = Start(config, parent)
     texts = gather(config, folder, by_file=bool(config.init_from))
     vocabularies = start.vocabularies(texts)
     records = prepare_mixture(texts, vocabularies, config.data, [*start.directions.values()])
@@ -80,7 +80,7 @@ def prepare(config: RunConfig, folder: RunFolder) -> Prepared:
     return Prepared(folder, info, texts, vocabularies, records, weights)
 
 
-def follow(config: RunConfig, folder: RunFolder) -> Prepared:
+def follow(request: RunConfig, folder: RunFolder) -> Prepared:
     """For the other workers, once the chief is done. A shared cache then has everything."""
     if not folder.exists():
         raise UserError(
@@ -88,19 +88,20 @@ def follow(config: RunConfig, folder: RunFolder) -> Prepared:
             "that all workers share."
         )
     info, vocabularies = folder.info(), folder.vocabularies()
-    config = as_begun(config, info)
+    is_resumed = bool(folder.checkpoints.steps())
+    config, parent = resolve(request, info.settings if is_resumed else None)
     _refuse(_changes(info.settings.training.to_dict(), config.training.to_dict()), folder)
     texts = gather(config, folder, info.holds_out_files)
     _refuse(_corpus_changes(info, config, texts), folder)
     records = prepare_mixture(texts, vocabularies, info.settings.data, [*info.directions.values()])
-    weights = {} if folder.checkpoints.steps() else Start(config).weights()
+    weights = {} if is_resumed else Start(config, parent).weights()
     return Prepared(folder, info, texts, vocabularies, records, weights)
 
 
-def _resume(config: RunConfig, folder: RunFolder) -> Prepared:
+def _resume(request: RunConfig, folder: RunFolder) -> Prepared:
     earlier, vocabularies = folder.info(), folder.vocabularies()
-    _refuse_another_parent(config, earlier, folder)
-    config = _masking_as_begun(as_begun(config, earlier), earlier)
+    _refuse_another_parent(request, earlier, folder)
+    config = resolve(request, earlier.settings).config
     _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
     _refuse(_new_helpers(earlier.settings, config), folder)
     if config.training.blend not in (None, 1) and not folder.base.exists():
@@ -143,14 +144,6 @@ def _refuse_another_parent(config: RunConfig, earlier: RunInfo, folder: RunFolde
         _refuse([describe("init_from", old, new)], folder)
 
 
-def _masking_as_begun(config: RunConfig, earlier: RunInfo) -> RunConfig:
-    """It is not refused, as `small.flags` has gained --protect since some runs began."""
-    protect = earlier.settings.data.protect
-    if protect != config.data.protect:
-        log.info(f"The run goes on {'with' if protect else 'without'} masks, as it began.")
-    return dataclasses.replace(config, data=dataclasses.replace(config.data, protect=protect))
-
-
 def _fixed_settings(config: RunConfig) -> dict[str, Any]:
     data = {name: getattr(config.data, name) for name in FIXED_DATA_SETTINGS}
     model = {k: v for k, v in config.model.to_dict().items() if k not in FREE_SETTINGS}
@@ -187,7 +180,7 @@ def _corpus_changes(earlier: RunInfo, config: RunConfig, texts: Mixture) -> list
 def _data_flags(config: RunConfig) -> dict[str, Any]:
     """Those that choose among the pairs of the files."""
     flags = {k: v for k, v in config.data.to_dict().items() if not k.endswith(("_data", "_dir"))}
-    del flags["test_on_dev"], flags["protect"]
+    del flags["test_on_dev"], flags["train_with_masks"]
     is_drawn = config.data.max_examples or config.data.augment
     return flags | {"seed": config.training.seed if is_drawn else None}
 

@@ -14,10 +14,10 @@ from t2t_keras.pretrained.warm_start import WarmStart
 from t2t_keras.storage.ctranslate2 import require_support
 from t2t_keras.storage.trained import History, TrainedModel
 from t2t_keras.training.architecture import planned_architecture, with_free_settings
-from t2t_keras.training.data.encoding import prepare_vocabularies
+from t2t_keras.training.data.encoding import as_seen, prepare_vocabularies
 from t2t_keras.training.data.mixture import Mixture
 from t2t_keras.training.data.sets import language_tags, tags_of
-from t2t_keras.training.parent import SPELLED_PAIRS, open_parent, report_unspellable
+from t2t_keras.training.parent import SPELLED_PAIRS, report_unspellable
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 LEARNED_FROM = 20  # A character that comes this often in a sample is taken to be learned.
@@ -28,13 +28,12 @@ log = logging.getLogger(__name__)
 class Start:
     """Made before the data is read, so that a wrong model or length is refused at once."""
 
-    def __init__(self, config: RunConfig) -> None:
-        self.earlier: TrainedModel | None
-        self.earlier, self.config = open_parent(config) if config.init_from else (None, config)
-        self.history = self.earlier.info.history if self.earlier else History()
+    def __init__(self, config: RunConfig, parent: TrainedModel | None = None) -> None:
+        self.config, self.parent = config, parent
+        self.history = self.parent.info.history if self.parent else History()
         self.directions = language_tags(config.data)
-        if self.earlier:
-            info = self.earlier.info
+        if self.parent:
+            info = self.parent.info
             self.directions = info.directions
             self.plan = with_free_settings(info.architecture, config.model)
             is_published = self.history.published and not info.step
@@ -50,29 +49,30 @@ class Start:
             self.origin = self.warm.describe()
         plugins.require(self.plan.plugged_in())
         _require_positions(self.plan, self.config.data.max_length)
-        if config.training.blend is not None and not self.earlier:
+        if config.training.blend is not None and not self.parent:
             raise UserError("--blend mixes in the weights of --init_from: add that, or remove it.")
         if self.config.decoding.engine == "ctranslate2":
             require_support(self.plan, config.data.task, "remove --engine")
 
     def vocabularies(self, texts: Mixture) -> Vocabularies:
-        if self.earlier:
-            report_unspellable(texts, self.earlier.vocabularies)
-            return self.earlier.vocabularies
+        if self.parent:
+            report_unspellable(texts, self.parent.vocabularies)
+            return self.parent.vocabularies
         data, seed = self.config.data, self.config.training.seed
         return prepare_vocabularies(texts, data, seed, self.warm.vocabularies(), tags_of(data))
 
     def spelled_in_bytes(self, texts: Mixture, vocabularies: Vocabularies) -> str:
         """See `ModelInfo`."""
-        sources = (pair.source for pair in texts.sample(SPELLED_PAIRS, seed=0))
+        pairs = as_seen(texts.sample(SPELLED_PAIRS, seed=0), self.config.data, vocabularies.source)
+        sources = (pair.source for pair in pairs)
         counts = Counter(vocabularies.source.in_bytes(sources))
         learned = {character for character, count in counts.items() if count >= LEARNED_FROM}
-        inherited = self.earlier.info.spelled_in_bytes if self.earlier else ""
+        inherited = self.parent.info.spelled_in_bytes if self.parent else ""
         return "".join(sorted(learned.union(inherited)))
 
     def weights(self) -> Weights:
         """All but those that start at random."""
-        return dict(self.earlier.weights) if self.earlier else self.warm.weights()
+        return dict(self.parent.weights) if self.parent else self.warm.weights()
 
 
 def assign_start(variables: Mapping[str, Any], weights: Weights) -> None:

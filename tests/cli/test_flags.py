@@ -12,8 +12,7 @@ def config(*arguments):
 
 
 def settings(*arguments):
-    whole = config(*arguments).to_dict()
-    return {name: value for part in train.PARTS for name, value in whole[part].items()}
+    return config(*arguments).values()
 
 
 BASE = {
@@ -70,7 +69,7 @@ RECIPES = {
 @pytest.mark.parametrize("name", RECIPES)
 def test_the_flagfile_is_the_recipe_of_the_paper(name):
     given = settings(f"--flagfile={name}")
-    assert given["protect"] is False
+    assert given["protect"] is given["train_with_masks"] is False
     assert {key: given[key] for key in RECIPES[name]} == RECIPES[name]
 
 
@@ -82,6 +81,27 @@ def test_shipped_flagfiles_work_from_anywhere_and_hold_no_path(path, tmp_path, m
     assert made == config(f"--flagfile={path}", *data)
     assert (made.model_dir, made.data.dataset) == (f"runs/{path.stem}", "")
     assert "_data=" not in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "masks", "protect"),
+    [
+        ("", False, True),
+        ("--protect", True, True),
+        ("--flagfile=small --noprotect", False, False),
+        ("--flagfile=small --notrain_with_masks", False, True),
+        ("--noprotect --train_with_masks", True, False),
+    ],
+)
+def test_protect_also_trains_with_masks_unless_that_is_given(words, masks, protect):
+    made = config("--dataset=builtin", *words.split())
+    for each in (made, config(*made.to_flags())):
+        assert (each.data.train_with_masks, each.decoding.protect) == (masks, protect)
+
+
+def test_no_two_settings_share_a_name():
+    names = [field.name for fields in train.FLAGS.values() for field in fields]
+    assert len(names) == len(set(names))
 
 
 def test_a_nested_flagfile_is_found_beside_the_one_that_names_it(tmp_path):

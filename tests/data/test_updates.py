@@ -7,7 +7,7 @@ import pytest
 from t2t_keras.config.training import TrainingConfig
 from t2t_keras.corpus.datasets.builtin import generate
 from t2t_keras.training.data import updates as updates_module
-from t2t_keras.training.data.records import Records, write_records
+from t2t_keras.training.data.records import MixedRecords, Records, write_records
 from t2t_keras.training.data.updates import Place, Updates, count_tokens, sentence_lengths
 from t2t_keras.vocabulary.vocabulary import encode_pairs
 from tests import tiny
@@ -20,7 +20,7 @@ both_ways = pytest.mark.parametrize("batching", ["bucket", "pack", "fit"])
 def records(tmp_path_factory):
     folder = tmp_path_factory.mktemp("records")
     write_records(folder, PAIRS, tiny.vocabularies(), max_length=256)
-    return Records(folder)
+    return MixedRecords([[Records(folder)]])
 
 
 def stream(records, batching, start=None, seed=1):
@@ -109,7 +109,7 @@ def test_fitted_rows_fill_both_sides_where_one_has_more_pieces(tmp_path):
     write_records(tmp_path, pairs, tiny.vocabularies(), max_length=256)
     fills = {}
     for batching in ("pack", "fit"):
-        (update, *_) = first_epoch(Records(tmp_path), batching)
+        (update, *_) = first_epoch(MixedRecords([[Records(tmp_path)]]), batching)
         fills[batching] = min(
             np.mean(update[f"{side}_segments"] > 0) for side in ("source", "target")
         )

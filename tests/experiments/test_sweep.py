@@ -8,7 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from t2t_keras.cli import flags, sweep, train
 from t2t_keras.evaluation.scores import bleu
-from t2t_keras.training.parent import open_parent
+from t2t_keras.training.settings import resolve
 from tests import tiny
 
 VARIANTS = """
@@ -128,7 +128,7 @@ def test_a_variant_beats_the_shared_flags_and_the_command_line_beats_both(
     command = write_sweep(tmp_path, "[a]\n--d_ff=9\n--seed=2\n[b]\n[c]")
     a, b = configs(cli, monkeypatch, *command, "--seed=5", "--only=a", "--only=b")
     assert (a.model.d_ff, b.model.d_ff, a.training.seed) == (9, 16, 5)
-    assert train.make_config(flags.parse(a.to_flags(), train.FLAGS)) == a
+    assert train.make_config(flags.parse(a.to_flags(), train.FLAGS)).values() == a.values()
 
 
 @pytest.mark.parametrize("own", [[], ["--beam_size=4", "--nosplit_sentences", "--max_length=256"]])
@@ -137,7 +137,7 @@ def test_a_variant_takes_from_its_parent_what_it_would_alone(own):
         return train.make_config(flags.parse(words, train.FLAGS))
 
     alone = parsed([f"--init_from={tiny.SHIPPED}", "--dataset=builtin", "--noexport", *own])
-    expected, found = (open_parent(each)[1] for each in (alone, parsed(alone.to_flags())))
+    expected, found = (resolve(each).config for each in (alone, parsed(alone.to_flags())))
     assert found == expected
     assert (found.data.max_length, found.decoding.split_sentences) == (256 if own else 64, not own)
 

@@ -40,6 +40,12 @@ def test_the_run_resumes_with_the_losses_that_it_would_have_had(stored, cli, no_
     np.testing.assert_allclose([resumed[step] for step in steps], losses, atol=1e-3)
 
 
+def test_the_ended_run_is_not_tested_or_exported_again(stored, cli):
+    outcome = cli("train", "--model_dir=run")
+    assert outcome.status == 0 and "Exported to export/1." in outcome.out
+    assert [path.name for path in Path("run/final").iterdir()] == ["1"]
+
+
 def test_the_keras_file_gives_the_logits_that_it_gave(stored):
     model = tf.keras.models.load_model("model.keras")
     assert isinstance(model, Transformer)

@@ -64,6 +64,14 @@ def test_weights_give_the_ratio_and_every_pair_its_turn(prepared):
     assert not any(source.startswith("en ") for source, _ in run.texts.dev + run.texts.test)
 
 
+def test_the_vocabulary_learns_the_masks_and_not_what_they_hide(prepared, tmp_path):
+    pairs = [(f"{source} %(qqq)s", f"{target} %(qqq)s") for source, target in tiny.pairs(200)]
+    tiny.write_corpus(tmp_path, pairs)
+    plain, masked = (" ".join(prepared(*x).vocabularies.source.pieces) for x in ([], ["--protect"]))
+    assert "qqq" in plain and "qqq" not in masked
+    assert "▁X" in masked and "▁X" not in plain
+
+
 def test_a_mixed_run_resumes_with_the_same_updates(prepared):
     run = prepared("--train_weights=1,2", data=["train.en,train.de", write_other(50)])
 

@@ -15,8 +15,7 @@ from t2t_keras.corpus.texts import prepare_texts
 from t2t_keras.engines.choice import engine_name
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training import loop
-from t2t_keras.training.baseline import _trial
-from t2t_keras.training.blending import SHARES, least_good_share
+from t2t_keras.training.fine_tuning import SHARES, _trial, least_good_share
 from t2t_keras.training.hardware import resolve_precision
 from t2t_keras.training.state import Baseline
 from t2t_keras.training.validation import Validation
@@ -78,7 +77,7 @@ def test_the_best_of_four_validations_is_kept_and_a_loss_is_said_each_time(tune)
 
 
 def test_the_final_model_is_the_weighted_mean_also_once_the_base_model_is_gone(tune, monkeypatch):
-    monkeypatch.setattr("t2t_keras.training.baseline.Trial.main_score", lambda _: (60.0, {}))
+    monkeypatch.setattr("t2t_keras.training.fine_tuning.Trial.main_score", lambda _: (60.0, {}))
     base = tiny.load("runs/a").weights["target_embedding"]
     assert tune("--freeze=").status == 0
     shutil.rmtree("runs/a")
@@ -158,6 +157,7 @@ def test_float16_is_refused_for_a_model_that_overflows_it():
         resolve_precision(HardwareConfig(precision="mixed_float16"), overflows_float16=True)
 
 
+@pytest.mark.slow
 def test_a_published_model_is_tuned_in_its_datas_direction_and_exported(cli, tmp_path):
     parent = make_t5(tmp_path / "tiny-t5")
     data = tiny.write_corpus(tmp_path, [(a, b + " {") for a, b in tiny.pairs(200)])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from t2t_keras import ModelConfig, UserError, train
 from t2t_keras.config.run import RunConfig
 from t2t_keras.config.training import TrainingConfig
 from t2t_keras.storage.changes import Change, changes_on_resuming
@@ -29,6 +30,57 @@ def test_each_change_is_told_and_kept_with_its_step(begin, cli):
     assert "After step 2: --learning_rate was 0.01 and is 0.02" in card
     assert "After step 4: --batch_tokens was 300 and is 200" in card
     assert "After step 2: --seed was 1 and is 7" in cli("compare", "runs/a").out
+
+
+def test_python_resumes_a_run_as_the_command_does(begin, cli):
+    begin("--seed=7", "--dropout=0.3", "--protect", "--batch_sentences=8")
+    shutil.copytree("runs/a", "runs/b")
+    words = ["--train_steps=4", "--seed=1", "--batch_tokens=200"]
+    assert cli("train", "--model_dir=runs/a", *words).status == 0
+    training = TrainingConfig(train_steps=4, batch_tokens=200)
+    assert train(RunConfig(model_dir="runs/b", training=training, given=("seed",))).step == 4
+    typed, called = (RunFolder(f"runs/{name}").info() for name in "ab")
+    places = {"model_dir": "runs/b", "export_dir": "saved_models/b"}
+    assert called.settings.values() == typed.settings.values() | places
+    assert called.changes == typed.changes
+    kept = called.settings
+    assert (kept.training.seed, kept.training.batch_sentences, kept.model.dropout) == (1, None, 0.3)
+
+    assert train(RunConfig(model_dir="runs/b")).export == "saved_models/b/1"
+    with pytest.raises(UserError, match="--d_ff was 16 and is 32"):
+        train(RunConfig(model_dir="runs/b", model=ModelConfig(d_ff=32)))
+    with pytest.raises(UserError, match="nothing to train on"):
+        train(RunConfig(model_dir="runs/none"))
+
+
+def test_a_flag_may_lean_on_a_stored_one(begin, cli):
+    begin()
+    assert cli("train", "--model_dir=runs/a", "--warmup_steps=0").status == 0
+
+
+def test_compare_shows_training_with_masks(begin, cli):
+    begin()
+    begin("--model_dir=runs/b", "--protect")
+    assert "train_with_masks=True" in cli("compare", "runs/a", "runs/b").out.replace("\\", "")
+
+
+def test_a_run_that_stored_protect_goes_on_with_masks(begin):
+    begin("--protect")
+    path = Path("runs/a/config.json")
+    path.write_text(path.read_text().replace('"train_with_masks"', '"protect"'))
+    assert "goes on with masks" in begin("--train_steps=3").err
+    assert RunFolder("runs/a").info().settings.data.train_with_masks
+
+
+def test_a_run_that_ended_when_sentences_were_not_split_is_not_exported_again(begin):
+    begin()
+    path = Path("runs/a/final/1/result.json")
+    ending = json.loads(path.read_text())
+    del ending["asked"]["blend"]
+    ending["asked"]["decoding"]["split_sentences"] = False
+    path.write_text(json.dumps(ending))
+    assert begin().status == 0 and versions("saved_models/a") == ["1"]
+    assert begin("--split_sentences").status == 0 and versions("saved_models/a") == ["1", "2"]
 
 
 def test_a_change_that_no_saved_step_saw_is_forgotten():
@@ -71,20 +123,20 @@ def write_catalogue(path, pairs):
 
 
 def test_a_run_of_the_first_reading_resumes_with_a_notice_and_only_once(begin, cli):
-    train = ["train", *tiny.RUN_FLAGS, "--train_data=de.po", "--model_dir=run", "--train_steps=2"]
+    command = ["train", *tiny.RUN_FLAGS, "--train_data=de.po", "--model_dir=run", "--train_steps=2"]
     write_catalogue("de.po", tiny.pairs(200))
-    assert cli(*train).status == 0
+    assert cli(*command).status == 0
     config = json.loads(Path("run/config.json").read_text())
     del config["corpus"]["reading_version"]
     config["corpus"] |= {"train_digest": "of other pairs", "pairs": 190}
     Path("run/config.json").write_text(json.dumps(config))
 
-    assert "holds another run" in cli(*train, "--drop_copies").err
+    assert "holds another run" in cli(*command, "--drop_copies").err
     shutil.copy("de.po", "other.po")
     assert "holds another run" in cli("train", "--model_dir=run", "--train_data=other.po").err
-    outcome = cli(*train, "--train_steps=3")
+    outcome = cli(*command, "--train_steps=3")
     assert outcome.status == 0 and "plural forms" in outcome.err
     assert "pairs were 190 and are 192" in outcome.err
     assert "reads de.po differently" in RunFolder("run").trained_model().info.history.changes[-1]
     write_catalogue("de.po", tiny.pairs(300))
-    assert "holds another run" in cli(*train).err
+    assert "holds another run" in cli(*command).err

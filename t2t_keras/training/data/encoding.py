@@ -4,7 +4,7 @@ import functools
 import hashlib
 import itertools
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from t2t_keras.base.errors import UserError
@@ -24,12 +24,13 @@ from t2t_keras.vocabulary.vocabulary import Vocabularies, Vocabulary
 
 SAMPLE_PAIRS = 500_000
 CACHE_VERSION = 1  # Raise it when the same input should give other pieces or records.
+MASKING_VERSION = 2  # And this, when the same pair should get other masks.
 
 log = logging.getLogger(__name__)
 
 
 def prepare_vocabularies(
-    texts: Texts | Mixture,
+    texts: Mixture,
     config: DataConfig,
     seed: int,
     given: Sequence[Vocabulary | None] = (None, None),
@@ -41,7 +42,7 @@ def prepare_vocabularies(
 
 
 def _vocabulary(
-    texts: Texts | Mixture,
+    texts: Mixture,
     sides: tuple[int, ...],
     config: DataConfig,
     seed: int,
@@ -49,12 +50,13 @@ def _vocabulary(
 ) -> Vocabulary:
     def learn(folder: Path) -> None:
         log.info(f"Learning a vocabulary from {min(texts.count, SAMPLE_PAIRS):,} pairs.")
-        pairs = texts.sample(SAMPLE_PAIRS, seed)
+        pairs = as_seen(texts.sample(SAMPLE_PAIRS, seed), config, source=None)
         learned = LEARNERS[config.task].pieces(pairs, sides, config.vocab_size, tags)
         (folder / "model").write_bytes(learned.model)
 
     sample = seed if texts.count > SAMPLE_PAIRS else None
     key = [CACHE_VERSION, texts.digest, config.task, sides, config.vocab_size, sample, *tags]
+    key += _masking(config)
     folder = cached(config.cache_dir, "vocabularies", key, learn)
     vocabulary = SentencePieces((folder / "model").read_bytes())
     if vocabulary.size < config.vocab_size:
@@ -65,20 +67,27 @@ def _vocabulary(
     return vocabulary
 
 
-def training_pairs(texts: Texts, vocabularies: Vocabularies, config: DataConfig) -> Iterator[Pair]:
-    if not (config.protect and TASKS[config.task].target_is_text):
-        return texts.train()
-    parse = Parser(vocabularies.source.unlearned)
-    return (Pair(*masked_pair(*pair, parse)) for pair in texts.train())
+def as_seen(pairs: Iterable[Pair], config: DataConfig, source: Vocabulary | None) -> Iterable[Pair]:
+    """The pairs as training shows them. What `source` has not learned gets a mask too."""
+    if not (config.train_with_masks and TASKS[config.task].target_is_text):
+        return pairs
+    parse = Parser(source.unlearned) if source else Parser()
+    return (Pair(*masked_pair(*pair, parse)) for pair in pairs)
+
+
+def _masking(config: DataConfig) -> list[str | int]:
+    """For a cache key."""
+    return ["masked", MASKING_VERSION] if config.train_with_masks else []
 
 
 def prepare_records(texts: Texts, vocabularies: Vocabularies, config: DataConfig) -> Records:
     def encode(folder: Path) -> None:
-        pairs = with_progress(training_pairs(texts, vocabularies, config), "Encoding", texts.count)
+        seen = as_seen(texts.train(), config, vocabularies.source)
+        pairs = with_progress(seen, "Encoding", texts.count)
         write_records(folder, pairs, vocabularies, config.max_length)
 
     models = [hashlib.sha256(vocabulary.model).hexdigest() for vocabulary in vocabularies]
-    key = [CACHE_VERSION, texts.digest, models, config.max_length] + ["masked", 2] * config.protect
+    key = [CACHE_VERSION, texts.digest, models, config.max_length] + _masking(config)
     key += vocabularies.source.prefix_ids
     records = Records(cached(config.cache_dir, "records", key, encode))
     limit = f"--max_length={config.max_length}"
@@ -91,7 +100,7 @@ def prepare_records(texts: Texts, vocabularies: Vocabularies, config: DataConfig
 
 def prepare_mixture(
     mixture: Mixture, vocabularies: Vocabularies, config: DataConfig, prefixes: Sequence[str]
-) -> Records | MixedRecords:
+) -> MixedRecords:
     """`prefixes` has one for each direction, unless the vocabulary knows the only one."""
 
     def records_of(part: Part) -> Records:
@@ -102,8 +111,6 @@ def prepare_mixture(
             source = source.with_longer_prefix(part.tag)
         return prepare_records(part.texts, vocabularies._replace(source=source), config)
 
-    if len(mixture.parts) == 1:
-        return records_of(*mixture.parts)
     groups = itertools.groupby(mixture.parts, lambda part: part.group)
     mixed = MixedRecords([list(map(records_of, parts)) for _, parts in groups], mixture.weights)
     if mixture.weights:

@@ -8,7 +8,7 @@ import numpy as np
 
 from t2t_keras.base.progress import with_progress
 from t2t_keras.corpus.texts import Texts
-from t2t_keras.training.data.encoding import training_pairs
+from t2t_keras.training.data.encoding import as_seen
 from t2t_keras.training.data.other_models import Helper, as_line, read_rows
 from t2t_keras.translation.scoring import likelihoods
 from t2t_keras.translation.translator import Translator
@@ -23,7 +23,7 @@ def without_worst(texts: Texts, scorer: Helper, share: float) -> Texts:
 
     def write_worst(translator: Translator, path: Path) -> None:
         # As training will see them, or a placeholder would make a right pair unlikely.
-        sent = training_pairs(texts, translator.trained.vocabularies, scorer.config)
+        sent = as_seen(texts.train(), scorer.config, translator.trained.vocabularies.source)
         scored = (each.mean for each in likelihoods(translator.trained, translator.engine, sent))
         scores = np.fromiter(with_progress(scored, "Scoring", texts.count), float)
         worst = np.argsort(scores, kind="stable")[:count].tolist()
@@ -33,7 +33,7 @@ def without_worst(texts: Texts, scorer: Helper, share: float) -> Texts:
             for n in worst:
                 file.write(as_line(pairs[n]._asdict() | {"score": scores[n], "number": n}))
 
-    path = scorer.answers([texts.digest, count, scorer.config.protect], write_worst)
+    path = scorer.answers([texts.digest, count, scorer.config.train_with_masks], write_worst)
     lines = [f"Dropped {count:,} pairs by --drop_worst={share:g}. {path} has them, worst first:"]
     for row in itertools.islice(read_rows(path), SHOWN_PAIRS):
         source, target = (row[side][:SHOWN_CHARACTERS] for side in ("source", "target"))

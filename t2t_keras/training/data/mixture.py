@@ -1,4 +1,4 @@
-"""A run's training pairs as several sets: of other directions, of other weights, or made by it."""
+"""A run's training pairs as sets: one for each direction and weight, and those that it makes."""
 
 import hashlib
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Mixture:
-    """It reads as one `Texts` does. With a single part, it is that one."""
+    """One or more sets, which together read as one `Texts` does."""
 
     name: str
     parts: list[Part]
@@ -31,7 +31,7 @@ class Mixture:
 
     @property
     def digest(self) -> str:
-        if len(self.parts) == 1:
+        if len(self.parts) == 1:  # Runs of one set have stored this digest.
             return self.parts[0].texts.digest
         described = [(part.texts.digest, *part[1:]) for part in self.parts], self.weights
         return hashlib.sha256(repr(described).encode()).hexdigest()

@@ -73,10 +73,6 @@ class Records:
     def __len__(self) -> int:
         return sum(self.counts.pairs)
 
-    def of_epoch(self, epoch: int, seed: int) -> np.ndarray:
-        """The numbers of an epoch's pairs, not yet shuffled."""
-        return np.arange(len(self), dtype=np.uint32)
-
     def read(self, indices: np.ndarray) -> Block:
         """The pairs with these numbers, in that order."""
         # Sorted, so that a disk reads forwards. Not mapped, which would count as our memory.
@@ -105,7 +101,7 @@ class MixedRecords:
     A group without a weight comes once. Pairs are numbered through all groups.
     """
 
-    def __init__(self, groups: Sequence[Sequence[Records]], weights: Sequence[float]) -> None:
+    def __init__(self, groups: Sequence[Sequence[Records]], weights: Sequence[float] = ()) -> None:
         self.parts = [records for group in groups for records in group]
         self.sizes = [sum(map(len, group)) for group in groups]
         asked = [max(1, round(self.sizes[0] * weight / weights[0])) for weight in weights]
@@ -126,7 +122,12 @@ class MixedRecords:
         return sum(self.taken)
 
     def of_epoch(self, epoch: int, seed: int) -> np.ndarray:
-        """A group goes on where the last epoch left it, so that all its pairs get their turn."""
+        """The numbers of an epoch's pairs, not yet shuffled.
+
+        A group goes on where the last epoch left it, so that all its pairs get their turn.
+        """
+        if len(self.parts) == 1:  # Stored runs of one set hold their place in this order.
+            return np.arange(len(self), dtype=np.uint32)
         numbers, offset = [], 0
         for group, (size, taken) in enumerate(zip(self.sizes, self.taken, strict=True)):
             first_round, start = divmod(epoch * taken, size)

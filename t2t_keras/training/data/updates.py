@@ -11,7 +11,7 @@ import tensorflow as tf
 from t2t_keras.config.training import TrainingConfig
 from t2t_keras.training.data.bucketing import Bucketing
 from t2t_keras.training.data.packing import Packing
-from t2t_keras.training.data.records import Block, MixedRecords, Records
+from t2t_keras.training.data.records import Block, MixedRecords
 
 BLOCK_PAIRS = 200_000
 
@@ -31,7 +31,7 @@ class Place(NamedTuple):
 class Updates:
     """Each epoch shuffles the whole corpus, and batches it one block at a time."""
 
-    def __init__(self, records: Records | MixedRecords, config: TrainingConfig) -> None:
+    def __init__(self, records: MixedRecords, config: TrainingConfig) -> None:
         self.records, self.config = records, config
 
     def starting_at(self, start: Place) -> Iterator[tuple[Update, Place]]:

@@ -1,17 +1,21 @@
-"""The weighted mean of a fine-tuned model and its base model (Wortsman et al. 2022).
+"""A fine-tuned model and its base model: their weighted mean, and their scores side by side.
 
 Fine-tuning costs a model some of what it knew. The mean gets most of that back, and keeps most of
-what was learned.
+what was learned (Wortsman et al. 2022).
 """
 
 import dataclasses
 import logging
+from typing import Any
 
+from t2t_keras.config.tasks import LABELS, MAIN_SCORES
 from t2t_keras.model.weights import Weights, named_variables
 from t2t_keras.storage.formats import read_arrays
+from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.training.setup import Prepared
-from t2t_keras.training.trials import Trial
+from t2t_keras.training.setup import Prepared, digest_pairs
+from t2t_keras.training.state import Baseline, State
+from t2t_keras.training.validation import Trial, greedy_translator
 from t2t_keras.translation.translator import Translator
 
 SHARES = (0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
@@ -58,3 +62,44 @@ def _dev_losses(run: Prepared, tuned: TrainedModel, base: Weights) -> dict[float
 def _mean(base: Weights, tuned: TrainedModel, share: float) -> Weights:
     trained = {name: tuned.weights[name] for name in base}
     return {name: each + (1 - share) * (base[name] - each) for name, each in trained.items()}
+
+
+def baseline(run: Prepared, parent: TrainedModel, dev_score: float) -> Baseline:
+    """Taken at the start, as the parent may have changed or gone by the end."""
+    translator = Translator(parent.with_decoding(engine="tensorflow"))
+    scores, *_ = Trial(translator, [each.test for each in run.texts.held]).final_scores()
+    return Baseline(dev_score, scores, _trial(run))
+
+
+def beside_parent(
+    result: Result, run: Prepared, state: State, tuned: TrainedModel, is_best: bool
+) -> Result:
+    """`is_best` says that `tuned` is the best checkpoint, whose dev score is known."""
+    if not state.baseline:
+        return result
+    dev_score = state.best_bleu if is_best else None
+    if dev_score is None:
+        sets = [each.dev for each in run.texts.held]
+        dev_score, _ = Trial(greedy_translator(tuned), sets, tries_again=False).main_score()
+    is_comparable = state.baseline.trial == _trial(run)
+    if not is_comparable:
+        log.info("The parent's scores are left out: they are of another test set or search.")
+    return dataclasses.replace(
+        result,
+        parent_scores=state.baseline.test if is_comparable else {},
+        dev_gain=dev_score - state.baseline.dev,
+    )
+
+
+def warn_if_worse(result: Result, run: Prepared) -> None:
+    if result.dev_gain is not None and result.dev_gain < 0:
+        settings = run.info.settings
+        log.warning(
+            f"The tuned model is {-result.dev_gain:.2f} {LABELS[MAIN_SCORES[settings.data.task]]} "
+            f"worse than its parent on the dev set: keep using {settings.init_from}, or tune "
+            "again with more pairs or a lower --learning_rate."
+        )
+
+
+def _trial(run: Prepared) -> dict[str, Any]:
+    return {"test": digest_pairs(run.texts.test), **run.info.settings.decoding.search}
