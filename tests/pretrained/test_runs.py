@@ -5,9 +5,12 @@ import pytest
 import tensorflow as tf
 
 from t2t_keras import ModelConfig, Translator
+from t2t_keras.cli import train
+from t2t_keras.cli.flags import parse
 from t2t_keras.model.weights import named_variables, read_variables
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training.architecture import is_frozen
+from t2t_keras.training.setup import prepare
 from tests import tiny
 from tests.pretrained.checkpoints import start
 
@@ -46,20 +49,25 @@ def test_it_resumes_translates_and_exports_without_its_sources(cli, tmp_path, be
     assert "cannot express" in cli("export", f"--model_dir={version}", "--format=ctranslate2").err
 
 
-@pytest.mark.parametrize("side", ["encoder", pytest.param("decoder", marks=pytest.mark.slow)])
-def test_the_side_that_is_left_out_takes_the_flags(cli, tmp_path, bert, gpt2, side):
-    flags = [
-        f"--{side}_from={bert if side == 'encoder' else gpt2}",
-        "--d_model=8",
-        "--max_length=64",
-    ]
-    assert (
-        cli(*tiny.train_command(tmp_path, "run", *flags, "--train_steps=1", "--noexport")).status
-        == 0
-    )
-    trained = RunFolder(tmp_path / "run").trained_model()
-    stacks = trained.info.architecture.encoder, trained.info.architecture.decoder
-    kinds = [type(vocabulary).__name__ for vocabulary in trained.vocabularies]
+def one_side_from(side, folder, tmp_path):
+    own = [f"--{side}_from={folder}", "--d_model=8", "--max_length=64"]
+    return tiny.train_command(tmp_path, "run", *own, "--train_steps=1", "--noexport")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("side", ["encoder", "decoder"])
+def test_one_pretrained_side_trains_with_a_new_one(cli, tmp_path, bert, gpt2, side):
+    assert cli(*one_side_from(side, bert if side == "encoder" else gpt2, tmp_path)).status == 0
+
+
+@pytest.mark.parametrize("side", ["encoder", "decoder"])
+def test_the_side_that_is_left_out_takes_the_flags(tmp_path, bert, gpt2, side):
+    _, *words = one_side_from(side, bert if side == "encoder" else gpt2, tmp_path)
+    folder = RunFolder(tmp_path / "run")
+    prepare(train.make_config(parse(words, train.FLAGS)), folder)
+    architecture = folder.info().architecture
+    stacks = architecture.encoder, architecture.decoder
+    kinds = [type(vocabulary).__name__ for vocabulary in folder.vocabularies()]
     assert ([stack.d_model for stack in stacks], kinds) == {
         "encoder": ([12, 8], ["WordPieces", "SentencePieces"]),
         "decoder": ([8, 16], ["SentencePieces", "BytePieces"]),

@@ -62,6 +62,7 @@ def test_four_micro_batches_give_the_same_losses(folder, one_replica, cli, no_ex
     np.testing.assert_allclose(losses(folder / "micro"), one_replica, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_two_replicas_give_the_same_losses_and_resume_on_one(folder, one_replica, cli, no_export):
     command = tiny.train_command(folder, "two", *FLAGS)
     _, err = tiny.finish(tiny.start([*command, "--num_replicas=2"]))

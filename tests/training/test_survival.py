@@ -12,7 +12,7 @@ from t2t_keras.corpus.datasets.builtin import generate
 from t2t_keras.storage import checkpoints as checkpoints_module
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training import final_model, loop
-from t2t_keras.training.step import TrainStep
+from t2t_keras.training.step import StepResult, TrainStep
 from t2t_keras.training.validation import Validation
 from tests import tiny
 
@@ -63,6 +63,17 @@ def copied(unbroken, tmp_path):
     return shutil.copytree(unbroken, tmp_path / "run")
 
 
+@pytest.fixture
+def counting(monkeypatch):
+    """A step adds 1 to one weight, which spares a test of the bookkeeping its compiles."""
+
+    def step(self, *arguments):
+        self.weights["target_embedding"].assign(self.weights["target_embedding"] + 1)
+        return StepResult(1, 1, 1, 1, 1)
+
+    monkeypatch.setattr(TrainStep, "__call__", step)
+
+
 def before_step(monkeypatch, number, action):
     """Once, before update `number` from 0."""
     update, waiting = TrainStep.__call__, [action]
@@ -109,16 +120,23 @@ def test_the_final_model_is_the_mean_of_the_last_checkpoints(unbroken):
         np.testing.assert_allclose(array, mean, atol=1e-6)
 
 
-def test_signals_save_and_the_run_ends_bit_for_bit_the_same(train, tmp_path, unbroken, monkeypatch):
+def test_a_signal_saves_and_the_run_ends_bit_for_bit_the_same(
+    train, tmp_path, unbroken, monkeypatch
+):
     before_step(monkeypatch, 10, lambda _: os.kill(os.getpid(), signal.SIGTERM))
-    before_step(monkeypatch, 20, lambda _: os.kill(os.getpid(), signal.SIGINT))
-    first, second, last = train(), train(), train()
-    assert (first.status, second.status, last.status) == (143, 130, 0)
-    assert "saved at step 11" in first.err and "saved at step 21" in second.err
+    first, last = train(), train()
+    assert (first.status, last.status) == (143, 0) and "saved at step 11" in first.err
     assert_same_run(tmp_path / "run", unbroken)
 
 
-def test_a_full_disk_keeps_the_last_checkpoint(train, tmp_path, unbroken, monkeypatch):
+def test_ctrl_c_saves_too(train, counting, monkeypatch):
+    before_step(monkeypatch, 20, lambda _: os.kill(os.getpid(), signal.SIGINT))
+    outcome = train()
+    assert outcome.status == 130 and "saved at step 21" in outcome.err
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(train, cli, tmp_path, counting, monkeypatch):
+    assert cli(*tiny.train_command(tmp_path, "whole", *FLAGS)).status == 0
     write = checkpoints_module.write_arrays
 
     def fill_disk(path, arrays):
@@ -132,7 +150,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(train, tmp_path, unbroken, monkey
     assert outcome.status == 2
     assert "at step 24 (No space left on device)" in outcome.err and "16 stays" in outcome.err
     assert train().status == 0
-    assert_same_run(tmp_path / "run", unbroken)
+    assert_same_run(tmp_path / "run", tmp_path / "whole")
 
 
 @pytest.mark.parametrize("file", ["weights.npz", "optimizer.npz", "state.json"])
@@ -173,7 +191,7 @@ def test_running_out_of_memory_names_the_flag(train, monkeypatch):
     assert outcome.status == 2 and "lower --micro_batch_tokens" in outcome.err
 
 
-def test_patience_stops_early_and_keeps_the_best(train, tmp_path):
+def test_patience_stops_early_and_keeps_the_best(train, tmp_path, counting):
     outcome = train("--eval_steps=4", "--patience=4", "--average_checkpoints=1")
     assert "Reached --patience=4 at step 32" in outcome.err
     best = np.load(RunFolder(tmp_path / "run").checkpoints.path(16) / "weights.npz")
