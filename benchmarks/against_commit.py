@@ -29,7 +29,7 @@ Contest = tuple[str, list[Side]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commit")
-    parser.add_argument("--model_dir", default=str(ROOT / "saved_models" / "tatoeba_en_de"))
+    parser.add_argument("--model_dir", default=str(ROOT / "saved_models" / "en_de"))
     parser.add_argument("--only", choices=("training", "decoding"))
     parser.add_argument("--turns", type=command.positive, default=15, help="Turns of each side.")
     command.add_data_flag(parser)

@@ -96,7 +96,7 @@ class Client:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model_dir", default=ROOT / "saved_models" / "tatoeba_en_de")
+    parser.add_argument("--model_dir", default=ROOT / "saved_models" / "en_de")
     parser.add_argument("--data", required=True, help="Pairs, of which 2,000 sources are sent.")
     parser.add_argument("--engine", default="ctranslate2")
     parser.add_argument("--commit", help="An earlier one to compare with.")

@@ -1,4 +1,4 @@
-"""Translate over gRPC: python deploy/grpc_client.py localhost:8500 tatoeba_en_de "Hello!"
+"""Translate over gRPC: python deploy/grpc_client.py localhost:8500 en_de "Hello!"
 
 It needs `pip install tensorflow-serving-api`.
 """

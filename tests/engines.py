@@ -22,6 +22,8 @@ X X1 X2 X7 x1 word Wort 😀 ]]> <!-- $ $x : = 中文""",
 class Scripted:
     """`answer` gives a source's hypotheses. A piece attends to the same piece in the source."""
 
+    workers = 1
+
     def __init__(self, answer):
         self.answer, self.pieces, self.asked = answer, tiny.vocabularies().source, []
 

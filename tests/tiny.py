@@ -28,8 +28,7 @@ from t2t_keras.vocabulary.trees import (
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 ROOT = Path(__file__).resolve().parents[1]
-SHIPPED = ROOT / "saved_models" / "tatoeba_en_de"
-GENERAL = ROOT / "saved_models" / "en_de"
+SHIPPED = ROOT / "saved_models" / "en_de"
 SHAPE = {"num_layers": 2, "d_model": 16, "d_ff": 24, "num_heads": 2}
 RUN_FLAGS = """
     --vocab_size=400 --num_layers=1 --d_model=16 --d_ff=16 --num_heads=2 --batching=pack

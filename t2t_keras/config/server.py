@@ -10,7 +10,9 @@ from t2t_keras.config.options import Options, one_input, option
 class ServerConfig(Options):
     """Serving"""
 
-    model_dir: str = ""  # An export, whose new versions are picked up, or any other model.
+    model_dir: tuple[str, ...] = option(
+        (), "An export, whose new versions are picked up, or any other model. Repeatable."
+    )
     source_lang: str = option("", "Language to translate from, such as en.")
     target_lang: str = option("", "Language to translate into, such as de.")
     engine: str = option("auto", "What runs the model. auto is the model's own.", choices=ENGINES)
@@ -37,4 +39,3 @@ class ServerConfig(Options):
     allow_host: tuple[str, ...] = option(
         (), "A name of the server, such as a proxy's. Any other but loopback gets 403. Repeatable."
     )
-    more_model_dirs: tuple[str, ...] = ()

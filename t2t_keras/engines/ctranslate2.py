@@ -33,10 +33,10 @@ class CTranslate2Engine:
         self.trained, (self.source, self.target) = trained, trained.vocabularies
         self._ids = {piece: number for number, piece in enumerate(self.target.pieces)}
         info = export_info(trained.ctranslate2) if trained.ctranslate2 else trained.info
+        self.workers = self.translator.num_translators
         self._longest = count_positions(info) - 1
 
-    def with_search_of(self, trained: TrainedModel) -> Self:
-        """Another search, or another direction, over the same weights."""
+    def with_settings_of(self, trained: TrainedModel) -> Self:
         other = copy.copy(self)
         other.config, other.source = trained.info.decoding, trained.vocabularies.source
         return other
@@ -77,7 +77,7 @@ class CTranslate2Engine:
         """The longest first, and at least one for each worker, so that all end together."""
         pieces = BATCH_PIECES if self.config.beam_size > 1 else GREEDY_BATCH_PIECES
         pieces = pieces if self.translator.device == "cpu" else GPU_BATCH_PIECES
-        workers = self.translator.num_translators if self.fills_workers else 1
+        workers = self.workers if self.fills_workers else 1
         most = min(self.config.batch_size, -(-len(sources) // workers))
         left = sorted(range(len(sources)), key=lambda row: -len(sources[row]))
         while left:
@@ -138,7 +138,7 @@ class CTranslate2Engine:
         scored = zip(results, pairs, strict=True)
         return [math.fsum(each.log_probs[: len(target)]) for each, (_, target) in scored]
 
-    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
+    def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
         results = self.translator.translate_batch(
             [self._source_pieces(source) for source, _ in pairs],
             [[self.target.pieces[each] for each in target] for _, target in pairs],

@@ -16,6 +16,7 @@ class SamplingEngine:
         seed = secrets.randbits(31) if config.seed is None else config.seed
         self.draw = engine.sampler(config.temperature, config.top_p, seed)
         self.score, self.align, self.sampler = engine.score, engine.align, engine.sampler
+        self.workers, self.with_settings_of = engine.workers, engine.with_settings_of
         self.source, self.decoding = trained.vocabularies.source, trained.info.decoding
 
     def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:

@@ -25,8 +25,9 @@ class _GraphEngine:
     trained: TrainedModel
     pipeline: Any  # With the functions `search` and `score` of a `Pipeline`.
 
-    def in_direction(self, trained: TrainedModel) -> Self:
-        """Another direction of the same model, on the same graph."""
+    workers = 2  # So that one long batch does not hold up all others.
+
+    def with_settings_of(self, trained: TrainedModel) -> Self:
         other = copy.copy(self)
         other.trained = trained
         return other
@@ -54,9 +55,9 @@ class _GraphEngine:
             scores[rows] = self.pipeline.score(*sides)
         return scores.tolist()
 
-    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
-        layer = self.trained.info.architecture.alignment_layer
-        return [self.attention(*pair)[-1][layer].mean(0) for pair in pairs]
+    def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
+        layers = slice(None) if all_layers else [self.trained.info.architecture.alignment_layer]
+        return [self.attention(*pair)[-1][layers].mean((0, 1)) for pair in pairs]
 
     def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For a framed pair, the encoder's, the decoder's and the cross weights of every head."""
@@ -67,6 +68,7 @@ class TensorFlowEngine(_GraphEngine):
     def __init__(self, trained: TrainedModel) -> None:
         self.trained, self.model = trained, build_model(trained)
         self.pipeline = Pipeline(self.model, trained)
+        self._pipelines = {tuple(trained.info.decoding.search.values()): self.pipeline}
         start_id = trained.vocabularies.target.start_id
         self._maps = tf.function(
             lambda source, target: attention_maps(self.model, source, target, start_id),
@@ -74,6 +76,15 @@ class TensorFlowEngine(_GraphEngine):
             autograph=False,
         )
         self._drawing: dict[tuple[float, float], tuple[Drawing, Pipeline]] = {}
+
+    def with_settings_of(self, trained: TrainedModel) -> Self:
+        """The directions share a graph, and another search needs its own."""
+        other = super().with_settings_of(trained)
+        search = tuple(trained.info.decoding.search.values())
+        if search not in self._pipelines:
+            self._pipelines[search] = Pipeline(self.model, trained)
+        other.pipeline = self._pipelines[search]
+        return other
 
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
         if (temperature, top_p) not in self._drawing:  # Each takes seconds to build.
@@ -104,7 +115,7 @@ class SavedModelEngine(_GraphEngine):
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
         raise UserError("The export's own graph cannot sample: give its --plugin.")
 
-    def align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
+    def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
         """The graph keeps no attention of a given pair, so the two are taken to run in step."""
         return [_diagonal(len(target), len(source)) for source, target in pairs]
 

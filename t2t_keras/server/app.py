@@ -31,7 +31,7 @@ def make_app(service: Service, access: Access | None = None) -> Starlette:
     access, metrics = access or Access(service.config), Metrics(service)
 
     async def health(call: Call) -> dict[str, Any]:
-        versions = {each.name: each.current[0] for each in service.models if each.current}
+        versions = {each.name: each.model.version for each in service.watchers if each.model}
         return {"status": "ok", "versions": versions}
 
     async def measured(call: Call) -> Response:
@@ -68,8 +68,8 @@ def _page(service: Service) -> list[BaseRoute]:
         return FileResponse(path, media_type=MEDIA_TYPES[path.suffix], headers=PAGE_HEADERS)
 
     async def about(request: Request) -> Response:
-        first = service.models[0]
-        info = first.find(first.name, None)[1].servable.info
+        first = service.watchers[0]
+        info = first.find(first.name, None).info
         languages = {"source": info.source_lang, "target": info.target_lang} if info else {}
         return json_response({"name": first.name, "title": title(info) if info else ""} | languages)
 

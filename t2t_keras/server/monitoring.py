@@ -32,7 +32,7 @@ class Metrics:
             "t2t_request_seconds", "Time to answer.", ["route"], registry=registry
         )
         gauges = {
-            "t2t_waiting_texts": ("Texts under way.", lambda: service.waiting_texts),
+            "t2t_waiting_texts": ("Texts under way.", lambda: service.scheduler.waiting_texts),
             "t2t_characters": (
                 "Characters translated since the start.",
                 lambda: service.characters,

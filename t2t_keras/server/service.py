@@ -1,12 +1,9 @@
-"""What the protocols share: choosing a model, and running work for as long as it is wanted."""
+"""What the protocols share: choosing a model and a direction, and translating with them."""
 
-import asyncio
-import contextvars
 import functools
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.direction import Direction
@@ -14,126 +11,89 @@ from t2t_keras.config.server import ServerConfig
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import Glossaries, StoredGlossary
 from t2t_keras.server.language_detection import detect
-from t2t_keras.server.opening import Opened
-from t2t_keras.server.sharing import is_abandoned
+from t2t_keras.server.scheduler import Scheduler
 from t2t_keras.server.terms import Terms, entries_for
 from t2t_keras.server.uploads import Upload, Uploads
-from t2t_keras.server.versions import Versions
+from t2t_keras.server.versions import Watcher
 from t2t_keras.text.checks import Report
 from t2t_keras.text.directions import best_directions, describe
 from t2t_keras.text.languages import Language
 from t2t_keras.translation.files import texts_of
-from t2t_keras.translation.translator import Translation, Translator
-
-DOCUMENTS_AT_ONCE = 4
-
-Result = TypeVar("Result")
-
-
-class Route(NamedTuple):
-    """A model in one direction."""
-
-    name: str
-    opened: Opened
-    direction: Direction
-    confidence: float = 1.0  # In the source language, where that was detected.
-
-
-class Answer(NamedTuple):
-    translations: list[Translation]  # Best first.
-    flags: tuple[str, ...]
+from t2t_keras.translation.translator import Result, Translator
 
 
 class Service:
-    def __init__(self, models: Sequence[Versions], config: ServerConfig) -> None:
-        self.models, self.config = models, config
+    def __init__(self, watchers: Sequence[Watcher], scheduler: Scheduler, config: ServerConfig):
+        self.watchers, self.scheduler, self.config = watchers, scheduler, config
         self.glossaries = Glossaries(config.glossary_dir)
         self.terms = Terms(config.glossary)
         self.uploads = Uploads(config.keep_files_minutes)
-        self.characters = self.waiting_texts = 0
+        self.characters = 0
         self.is_closing: Callable[[], bool] = lambda: False
-        self._documents = ThreadPoolExecutor(DOCUMENTS_AT_ONCE)
 
-    def routes(self) -> dict[Direction, Route]:
+    def directions(self) -> dict[Direction, Watcher]:
         """Of two models for one direction, the first that was named answers."""
-        found: dict[Direction, Route] = {}
-        for model in self.models:
-            for direction in model.opened.directions if model.opened else ():
-                assert model.opened
-                found.setdefault(direction, Route(model.name, model.opened, direction))
+        found: dict[Direction, Watcher] = {}
+        for watcher in self.watchers:
+            for direction in watcher.model.translators if watcher.model else ():
+                found.setdefault(direction, watcher)
         return found
 
+    def translator(self, direction: Direction) -> Translator:
+        watcher = self.directions().get(direction)
+        if not (watcher and watcher.model):
+            raise ApiError("The server no longer has this direction: load the page again.")
+        return watcher.model.translators[direction]
+
     def languages(self, side: int) -> list[str]:
-        return sorted({Language.of(direction[side]).tag for direction in self.routes()} - {""})
+        return sorted({Language.of(direction[side]).tag for direction in self.directions()} - {""})
 
-    def route(self, source: str, target: str, text: str = "") -> Route:
-        """With no `source`, the text's language decides among the models for the target."""
-        routes = self.routes()
-        fitting = _fitting(tuple(routes), source, target)
-        if not fitting:
+    def choose(self, source: str, target: str, text: str = "") -> tuple[Direction, float]:
+        """With no `source`, the text's language decides, and the number says how sure that is."""
+        served = tuple(self.directions())
+        if not (fitting := _fitting(served, source, target)):
             asked = f"{source[:20] or 'auto'} to {target[:20]}"
-            raise ApiError(f"{asked} is not supported: this server has {describe(routes)}.")
-        ranked = [] if source else detect(text, (direction[0] for direction in fitting))
-        likeliest, confidence = ranked[0] if ranked else (fitting[0][0], 1.0)
-        direction = next(each for each in fitting if each[0] == likeliest)
-        return routes[direction]._replace(confidence=confidence)
-
-    def check_count(self, texts: list[str]) -> None:
-        if len(texts) > self.config.max_batch_size:
-            raise ApiError(f"Give at most {self.config.max_batch_size} texts at once.")
+            raise ApiError(f"{asked} is not supported: this server has {describe(served)}.")
+        ranked = [] if source else detect(text, (each.source for each in fitting))
+        likeliest, confidence = ranked[0] if ranked else (fitting[0].source, 1.0)
+        return next(each for each in fitting if each.source == likeliest), confidence
 
     async def translate(
         self,
-        route: Route,
+        direction: Direction,
         texts: list[str],
         glossary_id: str = "",
         n_best: int = 1,
         split_sentences: bool = True,
         **options: Any,
-    ) -> list[Answer]:
-        stored = self._stored(glossary_id, route)
-        self.check_count(texts)
-        if self.waiting_texts >= self.config.max_queue_size:
-            raise ApiError("Too many texts are waiting: try again later.", 429)
+    ) -> list[list[Result]]:
+        """For each text, best first."""
+        stored, own = self._stored(glossary_id, direction), self.translator(direction)
+        trained = own.trained.with_decoding(protect=True, split_sentences=split_sentences)
 
-        def work() -> list[Answer]:
-            own, _ = route.opened.in_direction(route.direction)
-            trained = own.trained.with_decoding(protect=True, split_sentences=split_sentences)
-            flags: dict[int, tuple[str, ...]] = {}
-            results = Translator(trained, own.engine).stream(
-                texts,
-                min(n_best, trained.info.decoding.beam_size),
-                warn=False,
-                glossary=self.terms.glossary(route.direction, stored),
-                on_flags=flags.__setitem__,
-                **options,
-            )
-            return [Answer(each, flags.get(number, ())) for number, each in enumerate(results, 1)]
+        def work() -> list[list[Result]]:
+            glossary = self.terms.glossary(direction, stored)
+            most = min(n_best, trained.info.decoding.beam_size)
+            translator = Translator(trained, own.engine)
+            return list(translator.results(texts, most, warn=False, glossary=glossary, **options))
 
-        self.waiting_texts += len(texts)
-        try:
-            async with asyncio.timeout(self.config.timeout_seconds):
-                answers = await while_wanted(work)
-        except TimeoutError:
-            raise ApiError("It took too long: send less at once, or a file.", 504) from None
-        finally:
-            self.waiting_texts -= len(texts)
+        results = await self.scheduler.run(work, len(texts))
         self.characters += sum(map(len, texts))
-        return answers
+        return results
 
     def document_job(
         self, upload: Upload, source: str, target: str, glossary_id: str
     ) -> Callable[[], Report]:
         """The choices are checked now, and the job is for `translate_document`."""
-        route = self.route(source, target)
-        self._stored(glossary_id, route if source else None)
+        direction, _ = self.choose(source, target)
+        self._stored(glossary_id, direction if source else None)
 
         def work() -> Report:
             upload.status = "translating"
             text = "\n".join(texts_of(upload.source))
-            chosen, upload.characters = self.route(source, target, text), len(text)
-            glossary = self.terms.glossary(chosen.direction, self._stored(glossary_id, chosen))
-            translator, _ = chosen.opened.in_direction(chosen.direction)
+            (chosen, _), upload.characters = self.choose(source, target, text), len(text)
+            glossary = self.terms.glossary(chosen, self._stored(glossary_id, chosen))
+            translator = self.translator(chosen)
             return translator.translate_file(upload.source, upload.translation, glossary=glossary)
 
         return work
@@ -141,7 +101,7 @@ class Service:
     async def translate_document(self, upload: Upload, job: Callable[[], Report]) -> Report:
         """Its state is kept in `upload`, for a client that comes back to ask."""
         try:
-            report = await while_wanted(job, self._documents)
+            report = await self.scheduler.run_document(job)
             upload.status = "done"
             self.characters += upload.characters
             return report
@@ -155,23 +115,11 @@ class Service:
                 time.monotonic(),
             )
 
-    def _stored(self, glossary_id: str, route: Route | None) -> StoredGlossary | None:
+    def _stored(self, glossary_id: str, direction: Direction | None) -> StoredGlossary | None:
         stored = self.glossaries.get(glossary_id) if glossary_id else None
-        if stored and route and not entries_for(stored, route.direction):
-            raise ApiError(f"The glossary has no entries for {describe([route.direction])}.")
+        if stored and direction and not entries_for(stored, direction):
+            raise ApiError(f"The glossary has no entries for {describe([direction])}.")
         return stored
-
-
-async def while_wanted(
-    work: Callable[[], Result], pool: ThreadPoolExecutor | None = None
-) -> Result:
-    """In a thread. Once nobody awaits it, it ends after the batch that is under way."""
-    context, is_over = contextvars.copy_context(), False
-    context.run(is_abandoned.set, lambda: is_over)
-    try:
-        return await asyncio.get_running_loop().run_in_executor(pool, context.run, work)
-    finally:
-        is_over = True
 
 
 @functools.lru_cache(maxsize=256)

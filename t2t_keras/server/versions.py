@@ -9,34 +9,33 @@ from typing import Any
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.base.ram import release_memory
-from t2t_keras.config.server import ServerConfig
-from t2t_keras.server.batching import Batcher
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.opening import Opened, open_version
+from t2t_keras.server.model import ServedModel
+from t2t_keras.storage.ctranslate2 import MODEL
+from t2t_keras.storage.exports import GRAPH, versions
 
 POLL_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
 
-class Versions:
-    """`folders` gives those that are there now, by version."""
+class Watcher:
+    """Of one --model_dir. `load` makes the model of a version's folder."""
 
-    def __init__(
-        self, name: str, folders: Callable[[], dict[int, Path]], config: ServerConfig
-    ) -> None:
-        self.name, self.folders, self.config = name, folders, config
-        self.current: tuple[int, Batcher] | None = None
-        self.opened: Opened | None = None
+    def __init__(self, name: str, path: Path, load: Callable[[Path, int], ServedModel]) -> None:
+        self.name, self.path, self.load = name, path, load
+        self.model: ServedModel | None = None
         self.states: dict[int, str] = {}
         self.errors: dict[int, str] = {}
         self._failed_files: dict[int, object] = {}
+        # A folder that holds one kind of export never switches to the other.
+        self._kind = next((x for x in (GRAPH, MODEL) if self._exports(x)), None)
 
-    def find(self, name: str, version: int | None) -> tuple[int, Batcher]:
-        if name != self.name or not self.current or version not in (None, self.current[0]):
+    def find(self, name: str, version: int | None) -> ServedModel:
+        if name != self.name or not self.model or version not in (None, self.model.version):
             wanted = f"Latest({name})" if version is None else f"Specific({name}, {version})"
             raise ApiError(f"Servable not found for request: {wanted}", 404)
-        return self.current
+        return self.model
 
     def status(self, name: str, version: int | None) -> list[dict[str, Any]]:
         found = [each for each in self.states if name == self.name and version in (None, each)]
@@ -62,9 +61,20 @@ class Versions:
                 await self.refresh()
 
     async def refresh(self) -> None:
-        for version, folder in sorted(self.folders().items(), reverse=True):
-            if self.current and version == self.current[0] or await self._switch(version, folder):
+        for version, folder in sorted(self._folders().items(), reverse=True):
+            if self.model and version == self.model.version or await self._switch(version, folder):
                 return
+
+    def _folders(self) -> dict[int, Path]:
+        """Those that are there now, by version. Any other model than an export's parent has one."""
+        if self._kind:
+            return self._exports(self._kind)
+        name = self.path.resolve().name
+        is_version = name.isdecimal() and any((self.path / x).exists() for x in (GRAPH, MODEL))
+        return {int(name) if is_version else 1: self.path}
+
+    def _exports(self, file: str) -> dict[int, Path]:
+        return {int(each.name): each for each in versions(self.path) if (each / file).exists()}
 
     async def _switch(self, version: int, folder: Path) -> bool:
         # One that failed may have been half copied, so it is tried again once its files change.
@@ -74,20 +84,16 @@ class Versions:
         self.states[version] = "LOADING"
         self.errors.pop(version, None)
         try:
-            opened = await asyncio.to_thread(open_version, folder, self.config)
+            model = await asyncio.to_thread(self.load, folder, version)
         except UserError as error:
             self.states[version], self.errors[version] = "END", str(error)
             self._failed_files[version] = files
-            if self.current:
-                log.warning(f"{error} Version {self.current[0]} goes on answering.")
+            if self.model:
+                log.warning(f"{error} Version {self.model.version} goes on answering.")
             return False
-        old, self.current = self.current, (version, Batcher(opened.servable, self.config))
-        self.opened = opened
-        self.states[version] = "AVAILABLE"
-        if old:
-            log.info(f"Version {version} has taken over from version {old[0]}.")
-            self.states[old[0]] = "UNLOADING"
-            await old[1].close()
-            self.states[old[0]] = "END"
+        if self.model:
+            log.info(f"Version {version} has taken over from version {self.model.version}.")
+            self.states[self.model.version] = "END"
+        self.model, self.states[version] = model, "AVAILABLE"
         await asyncio.to_thread(release_memory)
         return True

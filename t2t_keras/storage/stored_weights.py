@@ -22,6 +22,9 @@ class StoredWeights(Mapping[str, np.ndarray]):
     def _arrays(self) -> Weights:
         return self._read()
 
+    def forget(self) -> None:
+        self.__dict__.pop("_arrays", None)
+
     def __getitem__(self, name: str) -> np.ndarray:
         return self._arrays[name]
 

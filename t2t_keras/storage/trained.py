@@ -13,6 +13,7 @@ from t2t_keras.config.model import TransformerConfig
 from t2t_keras.config.options import Options
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.config.training import TrainingConfig
+from t2t_keras.storage.stored_weights import StoredWeights
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 
@@ -84,6 +85,11 @@ class TrainedModel:
 
     def unreadable(self, texts: Iterable[str]) -> list[str]:
         return self.vocabularies.source.unlearned(texts, self.info.spelled_in_bytes)
+
+    def forget_weights(self) -> None:
+        """Those that came from a file. They are read again if they are needed."""
+        if isinstance(self.weights, StoredWeights):
+            self.weights.forget()
 
     def in_memory(self) -> Self:
         """With its weights read, so that it outlives its files."""

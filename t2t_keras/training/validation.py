@@ -37,7 +37,7 @@ class Trial:
         engine: Any = translator.engine
         directed = in_each_direction(translator.trained)
         self.names, self.sets = list(directed), sets
-        self.translators = [Translator(t, engine.in_direction(t)) for t in directed.values()]
+        self.translators = [Translator(t, engine.with_settings_of(t)) for t in directed.values()]
         for each in self.translators:
             each.tries_again = tries_again
 

@@ -36,6 +36,6 @@ def test_exports_keep_the_contract_under_both_versions(python_2_20, real_data, t
     checker = real_data.parent / "tools" / "serving_check.py"
     if not checker.exists():
         pytest.skip("needs tools/serving_check.py beside the real corpora")
-    for export in (tiny.SHIPPED, tiny.GENERAL, export_saved_model(tiny.untrained(), tmp_path)):
+    for export in (tiny.SHIPPED, export_saved_model(tiny.untrained(), tmp_path)):
         for python in (sys.executable, python_2_20):
             assert call(python, checker, export).endswith(" 0 failed\n")

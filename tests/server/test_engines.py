@@ -1,11 +1,15 @@
-"""The routes under /v1 on the CTranslate2 engine, against the SavedModel's answers."""
+"""The routes under /v1 on an engine, against the SavedModel's own answers."""
 
+import numpy as np
 import pytest
+import tensorflow as tf
 
+from t2t_keras.config.server import ServerConfig
 from t2t_keras.export.ctranslate2 import export_ctranslate2
-from t2t_keras.server.engine_servable import EngineServable
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.servable import Servable
+from t2t_keras.server.graph import GraphSignatures
+from t2t_keras.server.model import ServedModel
+from t2t_keras.server.scheduler import Scheduler
 from tests import tiny
 from tests.export.served import serving, wait_until
 from tests.pretrained.translators import make_t5
@@ -19,21 +23,53 @@ def shipped():
     return tiny.load(tiny.SHIPPED)
 
 
-def test_each_signature_has_the_saved_models_outputs(shipped):
-    graph = Servable(tiny.SHIPPED / "1")
-    engine = EngineServable(shipped.with_decoding(quantization="float32"))
-    for name, described in engine.metadata.items():
-        ours, theirs = graph.run(name, TEXTS), engine.run(name, TEXTS)
-        kinds = {key: each["dtype"] for key, each in graph.metadata[name]["outputs"].items()}
+@pytest.fixture(scope="module")
+def graph():
+    return GraphSignatures(tiny.SHIPPED / "1")
+
+
+def served(path, **settings):
+    config = ServerConfig(**settings)
+    return ServedModel(path, 1, config, Scheduler(config))
+
+
+@pytest.mark.parametrize("name", ["tensorflow", "ctranslate2"])
+def test_each_signature_has_the_saved_models_outputs(graph, name):
+    engine = served(tiny.SHIPPED / "1", engine=name, quantization="float32").signatures
+    for signature, described in engine.metadata.items():
+        ours, theirs = graph.run(signature, TEXTS), engine.run(signature, TEXTS)
+        kinds = {key: each["dtype"] for key, each in graph.metadata[signature]["outputs"].items()}
         assert {key: each["dtype"] for key, each in described["outputs"].items()} == kinds
         assert {k: v.shape for k, v in theirs.items()} == {k: v.shape for k, v in ours.items()}
         for key in ours.keys() - {"weights", "translations", "scores", "score"}:
             assert theirs[key].tolist() == ours[key].tolist()
-        assert len(engine.run(name, [])["truncated"]) == 0
+        for key in ours.keys() & {"weights", "scores", "score"} if name == "tensorflow" else ():
+            np.testing.assert_allclose(theirs[key], ours[key], atol=1e-4)
+        assert len(engine.run(signature, [])["truncated"]) == 0
     assert engine.run("greedy", [b"\xff" + b" " * 70_000])["truncated"].tolist() == [True]
-    with pytest.raises(ApiError) as late:
-        engine.run("greedy", TEXTS, seconds=1e-9)
-    assert late.value.status == 504
+
+
+def test_all_directions_share_one_copy_of_the_weights(tmp_path):
+    model = served(make_t5(tmp_path / "t5"), engine="tensorflow")
+    engines = [each.engine.engine for each in model.translators.values()]
+    assert len(engines) > 1 and len({id(each.model) for each in engines}) == 1
+    assert {"en-fr", "en-fr_attention"} <= model.signatures.metadata.keys()
+
+
+@pytest.mark.parametrize(
+    ("kind", "status"),
+    [("InvalidArgument", 400), ("NotFound", 404), ("DeadlineExceeded", 504), ("Internal", 500)],
+)
+def test_an_error_of_a_graph_keeps_its_message_and_sets_the_status(
+    graph, monkeypatch, kind, status
+):
+    def fail(*arguments, **options):
+        raise getattr(tf.errors, f"{kind}Error")(None, None, "The cause.")
+
+    monkeypatch.setattr(graph.session, "run", fail)
+    with pytest.raises(ApiError, match="^The cause.$") as caught:
+        graph.run("greedy", [b"a"])
+    assert caught.value.status == status
 
 
 def test_an_export_is_served_without_tensorflow_and_its_new_version_taken(shipped, tmp_path):

@@ -35,7 +35,7 @@ def test_each_sentence_goes_alone_unless_the_caller_asks_for_whole_lines():
 
 
 def test_a_folder_that_stored_whole_lines_is_split_all_the_same(tmp_path):
-    config = shutil.copytree(tiny.GENERAL, tmp_path / "old") / "1/assets.extra/config.json"
+    config = shutil.copytree(tiny.SHIPPED, tmp_path / "old") / "1/assets.extra/config.json"
     stored = json.loads(config.read_text())
     stored["decoding"]["split_sentences"] = False
     config.write_text(json.dumps(stored))
@@ -192,7 +192,7 @@ def test_romanian_gets_commas_below_and_french_its_ligature():
 
 
 def test_what_our_own_vocabulary_never_learned_is_copied():
-    translator = Translator.load(tiny.GENERAL)
+    translator = Translator.load(tiny.SHIPPED)
     menu, cold, size, bullet = translator.translate(
         ["Choose 中文 in the menu.", "It is 6 ℃.", "It has 20 m².", "▪ The dog runs."]
     )

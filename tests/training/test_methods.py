@@ -142,7 +142,7 @@ def test_a_teachers_pairs_join_without_flagged_repeated_or_held_out_lines(prepar
     run = prepared(*TEACHER, "--test_on_dev")
     expected = Translator.load(tiny.SHIPPED, engine="ctranslate2").translate(LINES)
     assert list(run.texts.parts[1].texts.train()) == list(zip(LINES, expected, strict=True))
-    assert run.info.corpus.name == "train.en, train.de; more.en translated by tatoeba_en_de"
+    assert run.info.corpus.name == "train.en, train.de; more.en translated by en_de"
 
 
 def test_a_teacher_is_converted_under_the_cache_dir(prepared):

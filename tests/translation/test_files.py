@@ -14,7 +14,7 @@ def translate(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def call(*flags):
-        return cli("translate", f"--model_dir={tiny.GENERAL}", *flags)
+        return cli("translate", f"--model_dir={tiny.SHIPPED}", *flags)
 
     call.asked = translator.engine.asked
     return call

@@ -7,7 +7,7 @@ from t2t_keras import Translator, UserError
 from t2t_keras.corpus.datasets.builtin import generate
 from t2t_keras.evaluation.perplexity import cross_entropy
 from t2t_keras.model.weights import named_variables, read_variables
-from tests import tiny
+from tests import engines, tiny
 from tests.layers.paper import Paper, softmax
 
 TEXTS = [pair.source for pair in generate()[:20]]
@@ -65,3 +65,22 @@ def test_cross_entropy_is_the_mean_over_reference_pieces(translator):
         logits = paper.logits([*source, vocabulary.end_id], [vocabulary.start_id, *target])
         log_probs += list(np.log(softmax(logits))[range(len(logits)), [*target, vocabulary.end_id]])
     assert cross_entropy(translator, pairs) == pytest.approx(-np.mean(log_probs), rel=1e-4)
+
+
+def test_attention_is_that_of_the_given_translation_a_sentence_at_a_time():
+    translator, text = Translator.load(tiny.SHIPPED), "The file %s was not found. Try again."
+    attention = translator.attention(text)
+    first_source, first_target = (side.index("</s>") + 1 for side in attention[:2])
+    spelled = "".join(attention.target[1:]).replace("</s>", "").replace("▁", " ").strip()
+    assert [spelled] == translator.translate([text]) and "%s" in spelled
+    assert not attention.cross[..., : first_target - 1, first_source:].any()
+    alone = translator.attention("Try again.").cross
+    np.testing.assert_allclose(attention.cross[..., first_target - 1 :, first_source:], alone)
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [("beam_size", "Translator.load"), ("x", "no option")]
+)
+def test_an_option_that_translate_lacks_gets_a_clear_error(option, message):
+    with pytest.raises(UserError, match=message):
+        engines.copying().translate(["A dog."], **{option: 8})

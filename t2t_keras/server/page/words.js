@@ -13,7 +13,7 @@ function spell(pieces) {
 
 // Each word with the places of its pieces. Padding and the closing end piece are no words.
 function words(padded, skipped = 0) {
-  const pieces = padded.filter(Boolean).slice(0, -1);
+  const pieces = padded.slice(0, Math.max(0, padded.findLastIndex(Boolean)));
   const groups = [];
   pieces.forEach((piece, place) => {
     if (place < skipped) return;
@@ -30,8 +30,8 @@ function words(padded, skipped = 0) {
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 // shares[t][s] is the share of target word t's attention to words that went to source word s.
-export function alignWords({ source_pieces, target_pieces, weights, prefix_length }) {
-  const source = words(source_pieces, prefix_length ?? Number(source_pieces[0] === "[CLS]"));
+export function alignWords({ source_pieces, target_pieces, weights }) {
+  const source = words(source_pieces, Number(source_pieces[0] === "[CLS]"));
   const target = words(target_pieces);
   const shares = target.map(({ places: rows }) => {
     const totals = source.map(({ places }) => sum(rows.flatMap((t) => places.map((s) => weights[t][s]))));

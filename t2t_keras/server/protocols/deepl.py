@@ -8,9 +8,9 @@ from typing import Any
 
 from starlette.responses import Response
 
+from t2t_keras.config.direction import Direction
 from t2t_keras.server.endpoints import Call, Endpoint
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.service import Route
 from t2t_keras.server.uploads import Upload
 from t2t_keras.text.languages import Language
 from t2t_keras.text.tags import unwrapped
@@ -37,21 +37,21 @@ async def translate(call: Call) -> dict[str, Any]:
     ignored = [
         tag.strip() for each in fields.texts("ignore_tags", False) for tag in each.split(",")
     ]
-    service.check_count(texts)
-    by_route: dict[Route, list[int]] = defaultdict(list)
+    service.scheduler.check_count(len(texts))
+    by_direction: dict[Direction, list[int]] = defaultdict(list)
     for number, text in enumerate(texts):
-        by_route[service.route(source, target, text)._replace(confidence=1)].append(number)
+        by_direction[service.choose(source, target, text)[0]].append(number)
     results = {}
-    for route, numbers in by_route.items():
+    for direction, numbers in by_direction.items():
         some = [unwrapped(texts[n]) if splitting == "nonewlines" else texts[n] for n in numbers]
         splits = splitting not in ("0", "false")
         answers = await service.translate(
-            route, some, glossary_id, 1, splits, tags=tags, ignored_tags=ignored
+            direction, some, glossary_id, 1, splits, tags=tags, ignored_tags=ignored
         )
         for number, answer in zip(numbers, answers, strict=True):
             results[number] = {
-                "detected_source_language": bare(route.direction[0] or source).upper(),
-                "text": answer.translations[0].text,
+                "detected_source_language": bare(direction.source or source).upper(),
+                "text": answer[0].text,
                 "billed_characters": len(texts[number]),
             }
     return {"translations": [results[number] for number in range(len(texts))]}

@@ -14,7 +14,7 @@ from t2t_keras.server.requests import Fields, json_response
 
 
 async def language_pairs(call: Call) -> dict[str, Any]:
-    keys = {Direction(*map(bare, each)).key for each in call.service.routes()}
+    keys = {Direction(*map(bare, each)).key for each in call.service.directions()}
     return {"supported_languages": [_languages(key) for key in sorted(keys) if all(key.split(">"))]}
 
 
@@ -101,7 +101,7 @@ def _only_key(glossary: StoredGlossary) -> str:
 
 def _dictionary(call: Call, fields: Fields) -> dict[str, Entries]:
     key = _key(fields)
-    call.service.route(*key.split(">", 1))  # It refuses a direction that is not served.
+    call.service.choose(*Direction.stored_as(key))  # It refuses a direction that is not served.
     return {key: parse_entries(fields.text("entries"), fields.text("entries_format", "tsv"), key)}
 
 

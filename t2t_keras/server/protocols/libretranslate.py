@@ -27,21 +27,19 @@ async def translate(call: Call) -> dict[str, Any]:
     if not re.fullmatch(r"-?[0-9]{1,9}", asked := fields.text("alternatives", "0")):
         raise ApiError("Invalid request: alternatives parameter is not a number")
     alternatives = max(0, int(asked))
-    route = call.service.route(source, target, " ".join(texts))
+    direction, confidence = call.service.choose(source, target, " ".join(texts))
     answers = await call.service.translate(
-        route,
+        direction,
         list(map(unwrapped, texts)) if kind == "html" else texts,
         fields.text("glossary_id", ""),
         1 + alternatives,
         tags="html" * (kind == "html"),
     )
-    result: dict[str, list[Any]] = {
-        "translatedText": [each.translations[0].text for each in answers]
-    }
+    result: dict[str, list[Any]] = {"translatedText": [each[0].text for each in answers]}
     if not source:
-        result["detectedLanguage"] = [_detected(route.direction[0], route.confidence)] * len(texts)
+        result["detectedLanguage"] = [_detected(direction.source, confidence)] * len(texts)
     if alternatives:
-        result["alternatives"] = [[text for text, _ in each.translations[1:]] for each in answers]
+        result["alternatives"] = [[other.text for other in each[1:]] for each in answers]
     return result if is_list else {name: value for name, (value,) in result.items()}
 
 
@@ -76,7 +74,7 @@ async def download_file(call: Call) -> Response:
 
 async def languages(call: Call) -> list[dict[str, Any]]:
     directions = [
-        [Language.of(language).tag for language in each] for each in call.service.routes()
+        [Language.of(language).tag for language in each] for each in call.service.directions()
     ]
     return [
         _named(code) | {"targets": sorted({b for a, b in directions if a in (code, "") and b})}
@@ -93,7 +91,7 @@ async def detect_language(call: Call) -> list[dict[str, Any]]:
 
 async def settings(call: Call) -> dict[str, Any]:
     source, target = (
-        Language.of(each).tag for each in next(iter(call.service.routes()), Direction())
+        Language.of(each).tag for each in next(iter(call.service.directions()), Direction())
     )
     return {
         "charLimit": -1,

@@ -1,57 +1,68 @@
 """What the page asks for that neither protocol has: flags, scores and attention."""
 
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 from t2t_keras.config.direction import Direction
 from t2t_keras.server.endpoints import Call, Endpoint
-from t2t_keras.server.errors import ApiError
-from t2t_keras.server.service import Route, while_wanted
 from t2t_keras.text.languages import Language
+from t2t_keras.text.segments import SentencePair
+from t2t_keras.translation.attention import Pass, side_by_side
+from t2t_keras.translation.translator import Result, Translator
 
-ALTERNATIVES = 8
+ALTERNATIVES, SHOWN_SENTENCES = 8, 5
+END = "</s>"
 
 
 async def directions(call: Call) -> list[dict[str, str]]:
     return [
-        {"source": source, "target": target, "model": route.name}
+        {"source": source, "target": target, "model": watcher.name}
         | {"source_name": _name(source), "target_name": _name(target)}
-        for (source, target), route in call.service.routes().items()
+        for (source, target), watcher in call.service.directions().items()
     ]
 
 
 async def translate(call: Call) -> dict[str, Any]:
-    texts, glossary_id = [call.fields.text("text")], call.fields.text("glossary_id", "")
-    (answer,) = await call.service.translate(_route(call), texts, glossary_id)
-    return {"translation": answer.translations[0].text, "flags": answer.flags}
+    (best,) = await _results(call, 1)
+    return {"translation": best.text, "flags": best.flags}
 
 
 async def details(call: Call) -> dict[str, Any]:
     """The alternatives and the attention of a paragraph, as the signatures of /v1 name them."""
-    route, text = _route(call), call.fields.text("text")
-    glossary_id, seconds = call.fields.text("glossary_id", ""), call.service.config.timeout_seconds
-    (answer,) = await call.service.translate(route, [text], glossary_id, ALTERNATIVES)
-    translator, servable = route.opened.in_direction(route.direction)
-    own = f"{'-'.join(route.direction)}_attention"  # Of a SavedModel with several directions.
-    signature = own if own in servable.metadata else "attention"
-    outputs = await while_wanted(lambda: servable.run(signature, [text.encode()], seconds))
-    pieces = {
-        name: [each.decode() for each in outputs[name][0]]
-        for name in ("source_pieces", "target_pieces")
-    }
-    return pieces | {
-        "translations": [each.text for each in answer.translations],
-        "scores": [each.score for each in answer.translations],
-        "weights": outputs["weights"][0].tolist(),
-        "truncated": bool(outputs["truncated"][0]),
-        "prefix_length": len(translator.trained.vocabularies.source.prefix_ids),
+    translator, results = (
+        call.service.translator(_direction(call)),
+        await _results(call, ALTERNATIVES),
+    )
+    attention = functools.partial(_attention, translator, results[0].sentences)
+    return await call.service.scheduler.run(attention, 1) | {
+        "translations": [each.text for each in results],
+        "scores": [each.score for each in results],
     }
 
 
-def _route(call: Call) -> Route:
-    direction = Direction(call.fields.text("source", ""), call.fields.text("target", ""))
-    if not (route := call.service.routes().get(direction)):
-        raise ApiError("The server no longer has this direction: load the page again.")
-    return route
+def _attention(translator: Translator, sentences: Sequence[SentencePair]) -> dict[str, Any]:
+    """Without each sentence's prefix and end piece, and with one end piece after all."""
+    vocabularies, longest = translator.trained.vocabularies, translator.trained.info.max_length
+    passes = [Pass.of_texts(each, vocabularies) for each in sentences[:SHOWN_SENTENCES]]
+    passes = [each for each in passes if max(len(each.source), len(each.target)) <= longest]
+    weights = translator.engine.align([each[:2] for each in passes]) if passes else []
+    start = len(vocabularies.source.prefix_ids)
+    return {
+        "source_pieces": [x for each in passes for x in each.source_labels[start:-1]] + [END],
+        "target_pieces": [x for each in passes for x in each.target_labels[:-1]] + [END],
+        "weights": side_by_side([x[:-1, start:-1] for x in weights]).tolist() if passes else [],
+        "truncated": len(passes) < len(sentences),
+    }
+
+
+async def _results(call: Call, n_best: int) -> list[Result]:
+    texts, glossary_id = [call.fields.text("text")], call.fields.text("glossary_id", "")
+    return (await call.service.translate(_direction(call), texts, glossary_id, n_best))[0]
+
+
+def _direction(call: Call) -> Direction:
+    return Direction(call.fields.text("source", ""), call.fields.text("target", ""))
 
 
 def _name(language: str) -> str:

@@ -9,11 +9,12 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from t2t_keras.server.access import Access
-from t2t_keras.server.batching import Batcher
-from t2t_keras.server.errors import ApiError
+from t2t_keras.server.errors import ApiError, QueueFullError, TimedOutError, TooManyTextsError
+from t2t_keras.server.model import ServedModel
 from t2t_keras.server.protocols.tf_serving_bodies import PredictBody
 from t2t_keras.server.requests import json_response, read_body, unless_gone
 from t2t_keras.server.service import Service
+from t2t_keras.server.signatures import Outputs
 
 _MODEL = r"(?P<name>[^/:]+)(/versions/(?P<version>[0-9]{1,18})|/labels/(?P<label>[^/:]+))?"
 ROUTES = {
@@ -48,19 +49,19 @@ async def _answer(request: Request, service: Service) -> Response:
     if not route["name"]:
         raise ApiError("Missing model name in request.")
     name, version = unquote(route["name"]), int(route["version"]) if route["version"] else None
-    versions = next((each for each in service.models if each.name == name), service.models[0])
+    watcher = next((each for each in service.watchers if each.name == name), service.watchers[0])
 
-    def find() -> tuple[int, Batcher]:
+    def find() -> ServedModel:
         if route["label"]:
             raise ApiError(f"Unrecognized servable version label: {unquote(route['label'])}")
-        return versions.find(name, version)
+        return watcher.find(name, version)
 
     if not route["action"]:
-        return json_response({"model_version_status": versions.status(name, version)})
+        return json_response({"model_version_status": watcher.status(name, version)})
     if route["action"] == "metadata":
-        number, batcher = find()
-        spec = {"name": name, "signature_name": "", "version": str(number)}
-        signatures = {"signature_def": {"signature_def": batcher.servable.metadata}}
+        model = find()
+        spec = {"name": name, "signature_name": "", "version": str(model.version)}
+        signatures = {"signature_def": {"signature_def": model.signatures.metadata}}
         return json_response({"model_spec": spec, "metadata": signatures})
     if route["action"] != "predict":
         raise ApiError(f"This model takes no :{route['action']} request: use :predict.")
@@ -69,10 +70,34 @@ async def _answer(request: Request, service: Service) -> Response:
     body = PredictBody.parse(
         await read_body(request, limit, "max_body_bytes", seconds, service.is_closing)
     )
-    # Nothing is awaited between `find` and `submit`, so the version cannot be unloaded between.
-    _, batcher = find()
-    texts = body.texts(batcher.servable.input_name(body.signature))
-    outputs = await unless_gone(request, batcher.submit(body.signature, texts))
+    model = find()
+    texts = body.texts(model.signatures.input_name(body.signature))
+    outputs = await unless_gone(request, _predict(service, model, body.signature, texts))
     if sum(array.nbytes for array in outputs.values()) <= SMALL_ANSWER:
         return json_response(body.answer(outputs))
     return await asyncio.to_thread(lambda: json_response(body.answer(outputs)))
+
+
+async def _predict(
+    service: Service, model: ServedModel, signature: str, texts: list[bytes]
+) -> Outputs:
+    """A limit is reported with TF Serving's status and words."""
+    try:
+        return await service.scheduler.run(
+            lambda: model.signatures.run(signature, texts), len(texts)
+        )
+    except TooManyTextsError as error:
+        raise ApiError(
+            f"Task size {error.texts} is larger than maximum input batch size {error.limit}: "
+            "send fewer texts at once, or raise --max_batch_size."
+        ) from None
+    except QueueFullError as error:
+        raise ApiError(
+            f"The batch scheduling queue is full, with {error.texts} texts: try again later, "
+            "or raise --max_queue_size.",
+            503,
+        ) from None
+    except TimedOutError as error:
+        if error.has_started:
+            raise ApiError("Timed out waiting for notification", 504) from None
+        raise ApiError("Run() timeout exceeded while waiting in batching queue", 429) from None

@@ -1,6 +1,9 @@
-"""One version of an export, loaded as TF Serving loads it: in a v1 Session."""
+"""The signatures of a SavedModel that no engine can run, loaded as TF Serving loads them.
 
-import contextlib
+That is one with a plug-in's part, or one that t2t-keras did not write.
+"""
+
+import time
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +13,12 @@ import tensorflow_text  # noqa: F401  It registers the tokeniser's ops.
 from google.protobuf.json_format import MessageToDict
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.base.progress import without_stderr
 from t2t_keras.export.warmup import BATCHES
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.opening import Outputs
-from t2t_keras.storage.exports import read_info
-from t2t_keras.storage.trained import ModelInfo
+from t2t_keras.server.scheduler import Job, current_job
+from t2t_keras.server.signatures import Outputs
 
+LONGEST_SECONDS = 3600
 HTTP_STATUS = {
     tf.errors.INVALID_ARGUMENT: 400,
     tf.errors.FAILED_PRECONDITION: 400,
@@ -29,15 +31,12 @@ HTTP_STATUS = {
 }
 
 
-class Servable:
-    info: ModelInfo | None = None  # The routes under /v1 do without it.
-    workers = 2  # So that one long request does not hold up all others.
-
+class GraphSignatures:
     def __init__(self, folder: Path) -> None:
         """Load it and run each signature once, as the first run of a graph takes seconds."""
         self.session = tf.compat.v1.Session(graph=tf.Graph())
         try:
-            with self.session.graph.as_default(), without_stderr():
+            with self.session.graph.as_default():
                 loaded = tf.compat.v1.saved_model.load(self.session, ["serve"], str(folder))
             self.metadata = {name: _as_json(each) for name, each in loaded.signature_def.items()}
             self.signatures = {
@@ -48,26 +47,23 @@ class Servable:
             for name in self.signatures:
                 self.run(name, [text.encode() for text in BATCHES[0]])
         except Exception as error:  # Which one depends on the file that is missing or cut.
-            self.close()
             cause = " ".join(str(getattr(error, "message", error)).split())[:200]
             raise UserError(f"{folder} does not load ({cause}): export it again.") from None
         if not self.signatures:
-            self.close()
             raise UserError(f"{folder} has no signature with one text input: give an export.")
-        with contextlib.suppress(UserError):
-            self.info = read_info(folder)
 
     def input_name(self, signature: str) -> str:
         if signature not in self.signatures:
             raise ApiError(f'Serving signature name: "{signature}" not found in signature def')
         return next(iter(self.signatures[signature]["inputs"]))
 
-    def run(self, signature: str, texts: list[bytes], seconds: float = 0.0) -> Outputs:
-        """With `seconds`, it gives up after that long."""
+    def run(self, signature: str, texts: list[bytes]) -> Outputs:
+        job = current_job.get(Job())
+        job.has_started, seconds = True, min(job.deadline - time.monotonic(), LONGEST_SECONDS)
         tensors = self.signatures[signature]
         feed = {each["name"]: np.array(texts, object) for each in tensors["inputs"].values()}
         fetches = {name: each["name"] for name, each in sorted(tensors["outputs"].items())}
-        options = tf.compat.v1.RunOptions(timeout_in_ms=int(np.ceil(seconds * 1000)))
+        options = tf.compat.v1.RunOptions(timeout_in_ms=max(1, int(seconds * 1000)))
         try:
             outputs = self.session.run(fetches, feed, options=options)
         except tf.errors.OpError as error:
@@ -78,10 +74,6 @@ class Servable:
             name: np.asarray(value, object if isinstance(value, bytes) else None)
             for name, value in outputs.items()
         }
-
-    def close(self) -> None:
-        self.session.close()
-        del self.session
 
 
 def _as_json(signature: Any) -> dict[str, Any]:

@@ -1,0 +1,174 @@
+"""All requests' work, under one set of limits.
+
+Requests take turns at the engines a small batch at a time, and share batches. So a short request
+waits for one batch of each long one, and never for the whole of it.
+"""
+
+import asyncio
+import contextvars
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from t2t_keras.config.server import ServerConfig
+from t2t_keras.engines.engine import Engine
+from t2t_keras.server.errors import QueueFullError, TimedOutError, TooManyTextsError
+from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.text.splitting import Hypothesis, Ids
+
+# A batch has fewer pieces the larger the model is, so that a turn takes about the same time.
+PIECES_TIMES_PARAMETERS = 4e9
+MOST_PIECES, MOST_SENTENCES = 512, 32
+REQUESTS_AT_ONCE = 256  # Each has a thread, which mostly waits for its turn at an engine.
+DOCUMENTS_AT_ONCE = 4
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class Job:
+    """A request's work."""
+
+    deadline: float = math.inf
+    has_started: bool = False  # An engine has taken some of it.
+    is_over: bool = False  # Nobody waits for it any more.
+
+
+current_job: contextvars.ContextVar[Job] = contextvars.ContextVar("current_job")
+
+
+@dataclass(eq=False)
+class _Call:
+    engine: "ScheduledEngine"
+    sources: Sequence[Ids]
+    n_best: int
+    job: Job
+    left: list[int]  # The rows that no batch has taken, the shortest last.
+    found: dict[int, list[Hypothesis]] = field(default_factory=dict)
+    answer: Future[None] = field(default_factory=Future)
+
+    def fail(self, error: Exception) -> None:
+        self.left.clear()
+        if not self.answer.done():
+            self.answer.set_exception(error)
+
+
+class Scheduler:
+    def __init__(self, config: ServerConfig) -> None:
+        self.config, self.waiting_texts = config, 0
+        self.workers, self._busy_workers = 1, 0
+        self._calls: deque[_Call] = deque()
+        self._lock = threading.Lock()
+        self._requests = ThreadPoolExecutor(REQUESTS_AT_ONCE)
+        self._documents = ThreadPoolExecutor(DOCUMENTS_AT_ONCE)
+
+    def check_count(self, texts: int) -> None:
+        if texts > self.config.max_batch_size:
+            raise TooManyTextsError(texts, self.config.max_batch_size)
+
+    async def run(self, work: Callable[[], Result], texts: int) -> Result:
+        """In a thread. Once nobody awaits it, it ends after the batch that is under way."""
+        self.check_count(texts)
+        if self.waiting_texts >= self.config.max_queue_size:
+            raise QueueFullError(self.waiting_texts)
+        job = Job(time.monotonic() + self.config.timeout_seconds)
+        self.waiting_texts += texts or 1
+        try:
+            async with asyncio.timeout(self.config.timeout_seconds):
+                return await _run_job(job, work, self._requests)
+        except TimeoutError:
+            raise TimedOutError(job.has_started) from None
+        finally:
+            self.waiting_texts -= texts or 1
+
+    async def run_document(self, work: Callable[[], Result]) -> Result:
+        """With no limit on its time."""
+        return await _run_job(Job(), work, self._documents)
+
+    def search(
+        self, engine: "ScheduledEngine", sources: Sequence[Ids], n_best: int
+    ) -> list[list[Hypothesis]]:
+        rows = sorted(range(len(sources)), key=lambda row: -len(sources[row]))
+        call = _Call(engine, sources, n_best, current_job.get(Job()), rows)
+        with self._lock:
+            self._calls.append(call)
+            for _ in range(min(self.workers - self._busy_workers, len(sources))):
+                self._busy_workers += 1
+                threading.Thread(target=self._work).start()
+        call.answer.result()
+        return [call.found[row] for row in range(len(sources))]
+
+    def _work(self) -> None:
+        while batch := self._next_batch():
+            engine, n_best = batch[0][0].engine.engine, max(call.n_best for call, _ in batch)
+            try:
+                results = engine.search([call.sources[row] for call, row in batch], n_best)
+            except Exception as error:
+                with self._lock:
+                    for call, _ in batch:
+                        call.fail(error)
+                continue
+            with self._lock:
+                for (call, row), hypotheses in zip(batch, results, strict=True):
+                    call.found[row] = hypotheses[: call.n_best]
+                    if len(call.found) == len(call.sources) and not call.answer.done():
+                        call.answer.set_result(None)
+
+    def _next_batch(self) -> list[tuple[_Call, int]]:
+        """From the call that has waited longest, and the next ones for the same engine."""
+        batch: list[tuple[_Call, int]] = []
+        pieces = 0
+        with self._lock:
+            for call in list(self._calls):
+                if call.job.is_over:
+                    call.fail(TimedOutError(call.job.has_started))
+                if batch and call.left and call.engine is not batch[0][0].engine:
+                    continue
+                self._calls.remove(call)
+                while call.left and pieces < call.engine.pieces and len(batch) < MOST_SENTENCES:
+                    batch.append((call, row := call.left.pop()))
+                    pieces += len(call.sources[row]) + 1
+                    call.job.has_started = True
+                if call.left:  # One with more to do goes to the back.
+                    self._calls.append(call)
+                if pieces >= call.engine.pieces or len(batch) == MOST_SENTENCES:
+                    break
+            self._busy_workers -= not batch
+        return batch
+
+
+async def _run_job(job: Job, work: Callable[[], Result], pool: ThreadPoolExecutor) -> Result:
+    context = contextvars.copy_context()
+    context.run(current_job.set, job)
+    try:
+        return await asyncio.get_running_loop().run_in_executor(pool, context.run, work)
+    finally:
+        job.is_over = True
+
+
+class ScheduledEngine:
+    """An engine whose searches wait for their turn."""
+
+    def __init__(self, engine: Engine, scheduler: Scheduler, parameters: int) -> None:
+        self.engine, self.scheduler, self.parameters = engine, scheduler, parameters
+        self.pieces = min(MOST_PIECES, PIECES_TIMES_PARAMETERS / parameters)  # In a batch.
+        self.sampler, self.score, self.workers = engine.sampler, engine.score, engine.workers
+        scheduler.workers = max(scheduler.workers, engine.workers)
+
+    def with_settings_of(self, trained: TrainedModel) -> "ScheduledEngine":
+        return type(self)(self.engine.with_settings_of(trained), self.scheduler, self.parameters)
+
+    def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
+        return self.scheduler.search(self, sources, n_best) if sources else []
+
+    def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
+        if current_job.get(Job()).is_over:
+            raise TimedOutError(has_started=True)
+        return self.engine.align(pairs, all_layers)
