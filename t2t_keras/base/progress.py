@@ -1,8 +1,6 @@
 """Progress on stderr: a bar in a terminal, plain lines in a log file, and no chatter."""
 
-import contextlib
 import logging
-import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -29,16 +27,3 @@ def with_progress(
         if time.monotonic() - shown > SECONDS_BETWEEN_LINES:
             shown = time.monotonic()
             log.info(f"{title}: {count:,}{f' of {total:,}' if total else ''} {unit}")
-
-
-@contextlib.contextmanager
-def without_stderr() -> Iterator[None]:
-    """For native code that writes notices there whatever its log level."""
-    stderr = os.dup(2)
-    with open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)

@@ -8,6 +8,9 @@ from typing import Any
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.direction import Direction
 from t2t_keras.config.server import ServerConfig
+from t2t_keras.formats.document import Document, Source
+from t2t_keras.formats.registry import format_of, read_document
+from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import Glossaries, StoredGlossary
 from t2t_keras.server.language_detection import detect
@@ -18,7 +21,7 @@ from t2t_keras.server.versions import Watcher
 from t2t_keras.text.checks import Report
 from t2t_keras.text.directions import best_directions, describe
 from t2t_keras.text.languages import Language
-from t2t_keras.translation.files import texts_of
+from t2t_keras.translation.files import translate_document
 from t2t_keras.translation.translator import Result, Translator
 
 
@@ -88,13 +91,22 @@ class Service:
         direction, _ = self.choose(source, target)
         self._stored(glossary_id, direction if source else None)
 
+        def read(translator: Translator) -> Document:
+            file = Source(DataFile(upload.source), "", *translator.trained.info.direction)
+            return read_document(format_of(upload.source) or "lines", file)
+
         def work() -> Report:
-            upload.status = "translating"
-            text = "\n".join(texts_of(upload.source))
+            upload.status, translator = "translating", self.translator(direction)
+            text = "\n".join((document := read(translator)).texts())
             (chosen, _), upload.characters = self.choose(source, target, text), len(text)
+            if chosen != direction:  # A catalogue is read for its languages.
+                document = read(translator := self.translator(chosen))
             glossary = self.terms.glossary(chosen, self._stored(glossary_id, chosen))
-            translator = self.translator(chosen)
-            return translator.translate_file(upload.source, upload.translation, glossary=glossary)
+            data, report = translate_document(
+                translator.trained, translator.engine, document, True, glossary
+            )
+            upload.translation.write_bytes(data)
+            return report
 
         return work
 

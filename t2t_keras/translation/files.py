@@ -119,11 +119,6 @@ def check_output(output: Path, inputs: Iterable[Path | int], kind: str, overwrit
     require_writable([output])
 
 
-def texts_of(path: Path) -> Iterator[str]:
-    """What there is to translate in a file."""
-    return read_document(format_of(path) or "lines", Source(DataFile(path))).texts()
-
-
 def translate_units(
     protected: ProtectedTranslator, units: Sequence[Unit], is_prose: bool
 ) -> Iterator[Translated]:
