@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import ReadConfig
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus.locating import locate
-from t2t_keras.formats.charsets import guessed_encoding
+from t2t_keras.formats.charsets import read_text
 from t2t_keras.formats.registry import bilingual_format
+from t2t_keras.formats.unpacking import DataFile
 
 _BY_FORMAT = {
     "po": "plural forms, escapes, languages and encodings in .po files",
@@ -25,6 +27,20 @@ def reading_changes(data: Sequence[str], config: ReadConfig) -> str:
         may_be_guessed = not config.encoding and kind not in ("xlsx", "parquet")
         if kind in _BY_FORMAT:
             changes[_BY_FORMAT[kind]] = True
-        elif may_be_guessed and any(guessed_encoding(file) not in ("", "cp1252") for file in part):
+        elif may_be_guessed and any(map(_has_other_encoding, part)):
             changes[_ENCODINGS] = True
     return "; ".join(changes)
+
+
+def _has_other_encoding(file: DataFile) -> bool:
+    """Than the two that version 1 knew."""
+    today = _first_accents(file, "")
+    return all(_first_accents(file, encoding) != today for encoding in ("utf-8", "cp1252"))
+
+
+def _first_accents(file: DataFile, encoding: str) -> list[str]:
+    try:
+        piece = next((each for each in read_text(file, encoding) if not each.isascii()), "")
+    except UserError:
+        return []
+    return [each for each in piece if not each.isascii()][:100]

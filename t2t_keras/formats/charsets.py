@@ -17,11 +17,7 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-# UTF-8 that other text does not make by chance: Western accents and quotes, or a long word.
-_WESTERN_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
-_UTF8_WORD = re.compile(
-    rb"(?<![\x80-\xff])([\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){6,}+(?![\x80-\xff])"
-)
+LEAST_CONFIDENCE = 0.05  # A few accents fit many encodings, and get less.
 
 log = logging.getLogger(__name__)
 
@@ -31,53 +27,41 @@ def read_text(file: DataFile, encoding: str = "", declaration: bytes = b"") -> I
 
     `declaration` is the pattern in whose one group the file's format names an encoding.
     """
-    for text, guess in _decoded(file, encoding, declaration):
-        if guess:
-            _warn_once(file, guess)
-        yield text
-
-
-def guessed_encoding(file: DataFile) -> str:
-    """The legacy encoding that chardet names for a file. Empty if the file is Unicode."""
-    return next((guess for text, guess in _decoded(file, "", b"") if not text.isascii()), "")
-
-
-def _decoded(file: DataFile, encoding: str, declaration: bytes) -> Iterator[tuple[str, str]]:
-    """Each piece, and its encoding if that is a guess."""
     check_encoding(encoding)
     with file.open() as stream:
         read = stream.read1 if file.is_pipe else stream.read
-        chunk, line, is_guess = read(CHUNK_BYTES), 1, False
+        chunk, line = read(CHUNK_BYTES), 1
         marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if chunk.startswith(mark))
-        encoding = next(marked, encoding)
-        declared = _declared_encoding(chunk, declaration)
-        if not encoding and _has_zeros(chunk):
-            encoding = _detected(file, chunk[:4096], line)
-        while chunk and not encoding and chunk.isascii():
-            yield chunk.decode("ascii"), ""
+        encoding, declared = next(marked, encoding), _declared_encoding(chunk, declaration)
+        while chunk and not encoding and chunk.isascii() and chunk[:1024].count(0) < 3:
+            yield chunk.decode("ascii")
             line += chunk.count(b"\n")
             chunk = read(CHUNK_BYTES)
+        is_guess = False
         if not encoding:
-            if not file.is_pipe:  # A pipe's next line may be long in coming.
-                chunk += stream.read(4 * CHUNK_BYTES)
-            if chunk and not chunk.endswith(b"\n"):
-                chunk += stream.readline(CHUNK_BYTES)
-            encoding = "utf-8" if _is_mostly_utf8(chunk) else declared
-        if not encoding:
-            encoding, is_guess = _detected(file, chunk, line), True
+            chunk += b"" if chunk.endswith(b"\n") else stream.readline(CHUNK_BYTES)
+            encoding = (
+                "utf-8"
+                if _has_utf8_line(chunk) or not chunk
+                else declared or _detected(file, chunk)
+            )
+            is_guess = not encoding.startswith("utf") and not declared
         decoder = codecs.getincrementaldecoder(encoding)()
         while True:
-            if is_guess:
-                _refuse_utf8_within(file, chunk, encoding, line)
             try:
                 text = decoder.decode(chunk, final=not chunk)
             except UnicodeError as error:
                 raise _undecodable(file, encoding, error, line) from None
             if not chunk:
                 return
-            yield text, encoding if is_guess else ""
+            yield text
             line += text.count("\n")
             chunk = read(CHUNK_BYTES)
+            if is_guess and _has_utf8_line(chunk):
+                raise UserError(
+                    f"{file} has UTF-8 after line {line}, and another encoding before: save it in "
+                    "one encoding, or give --encoding."
+                )
 
 
 def check_encoding(encoding: str) -> None:
@@ -100,60 +84,32 @@ def _declared_encoding(head: bytes, declaration: bytes) -> str:
     return "" if name.startswith(("utf", "ascii")) else {"iso8859-1": "cp1252"}.get(name, name)
 
 
-def _is_mostly_utf8(sample: bytes) -> bool:
-    """Also if it is damaged, for which chardet would name an encoding that garbles all of it."""
-    text = sample.decode("utf-8", errors="replace")
-    broken = text.count("\ufffd") - sample.count("\ufffd".encode())
-    beyond_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
-    return 2 * broken <= beyond_ascii or not re.search(rb"[\x80-\xfd]", sample)
+def _has_utf8_line(sample: bytes) -> bool:
+    """Then a broken byte is an error. chardet would name an encoding that garbles all the rest."""
+    rows = (row.decode(errors="replace") for row in sample.splitlines() if not row.isascii())
+    return any("\ufffd" not in row for row in rows)
 
 
-def _has_zeros(head: bytes) -> bool:
-    """They mean UTF-16, UTF-32 or no text at all. One or two are strays."""
-    return head[:1024].count(0) > min(2, len(head) // 4)
-
-
-def _detected(file: DataFile, sample: bytes, line: int) -> str:
-    """chardet's choice, unless one that it finds about as likely would give another text."""
+def _detected(file: DataFile, sample: bytes) -> str:
+    """UTF-8 if chardet is not sure, so that the strict decoding names the line."""
     import chardet  # Late, because plain UTF-8 never needs it.
 
-    evidence = sample
-    if not _has_zeros(sample):
-        # chardet weighs only the start of what it gets, so it gets the lines that differ.
-        evidence = b"\n".join(row for row in sample.splitlines() if not row.isascii())
-    best, *others = chardet.detect_all(
-        evidence, ignore_threshold=True, prefer_superset=True, compat_names=False
+    # It weighs only the start of what it gets, so it gets the lines that differ.
+    evidence = b"".join(b"\n" + row for row in sample.splitlines() if not row.isascii())
+    found = chardet.detect(
+        sample if b"\0" in sample else evidence,
+        prefer_superset=True,
+        compat_names=False,
+        exclude_encodings=["iso8859-15"],  # It ties with Windows-1252, which is far commoner.
     )
-    if not (encoding := best["encoding"]):
+    if not found["encoding"]:
         raise UserError(
             f"{file} is not text that can be read: unpack or export it, or give --encoding."
         )
-    readings = {evidence.decode(encoding, errors="replace")}
-    for other in others:
-        # Windows-1252 is by far the commonest, so it is a rival from further behind.
-        share = 0.8 if other["encoding"] == "cp1252" else 0.9
-        if other["encoding"] and other["confidence"] >= share * best["confidence"] - 0.02:
-            reading = evidence.decode(other["encoding"], errors="replace")
-            if not re.search("[\x80-\x9f]", reading):  # No text has these control characters.
-                readings.add(reading)
-    if len(readings) == 1:
-        return encoding
-    line += sample.decode(errors="replace").partition("\ufffd")[0].count("\n")
-    raise UserError(
-        f"{file}, line {line} is not valid UTF-8, and its encoding is not clear: save it as UTF-8, "
-        "or name it with --encoding, such as --encoding=cp1252 for Western text from Windows."
-    )
-
-
-def _refuse_utf8_within(file: DataFile, chunk: bytes, encoding: str, line: int) -> None:
-    """A legacy encoding decodes nearly any bytes, so strict decoding does not show such a mix."""
-    is_latin = b"\xc4".decode(encoding, errors="ignore") == "Ä"
-    if found := is_latin and _WESTERN_UTF8.search(chunk) or _UTF8_WORD.search(chunk):
-        line += chunk.count(b"\n", 0, found.start())
-        raise UserError(
-            f"{file}, line {line} is UTF-8 but other lines are not: "
-            "save it in one encoding, or give --encoding."
-        )
+    encoding = found["encoding"] if found["confidence"] >= LEAST_CONFIDENCE else None
+    if encoding and not encoding.startswith(("utf", "ascii")):
+        _warn_once(file, encoding)
+    return encoding or "utf-8"
 
 
 @functools.lru_cache(maxsize=4096)
@@ -169,5 +125,5 @@ def _undecodable(file: DataFile, encoding: str, error: UnicodeError, line: int) 
         line += error.object[: error.start].decode(codec, errors="replace").count("\n")
     return UserError(
         f"{file}, line {line} is not valid {encoding.removesuffix('-sig').upper()}: "
-        "mend that line, or name the file's encoding with --encoding."
+        "fix that line, or name its encoding with --encoding, such as cp1252 for Western text."
     )

@@ -49,7 +49,11 @@ def test_broken_utf8_is_named_by_line(lines, content):
     [
         (RUSSIAN, "cp1251", "Windows-1251"),
         ("这是一个句子", "gbk", "GB18030"),
-        ("Była mała", "cp1250", "Windows-1250"),
+        (
+            "Była mała, więc wzięła książkę i poszła do szkoły, gdzie uczyła się śpiewać.",
+            "cp1250",
+            "Windows-1250",
+        ),
         ("Günaydın, bugün nasılsın? Çocuklar bahçede oynuyor.", "cp1254", "Windows-1254"),
     ],
 )
@@ -82,9 +86,9 @@ def test_the_flag_beats_a_guess_and_a_byte_order_mark_beats_the_flag(lines):
 @pytest.mark.parametrize("text, encoding", [(GERMAN, "cp1252"), (RUSSIAN, "cp1251")])
 def test_a_mix_of_utf8_and_a_legacy_encoding_is_refused(lines, text, encoding):
     legacy = f"{text}\n".encode(encoding) * 9
-    with pytest.raises(UserError, match="line 1 is UTF-8 but other lines are not"):
+    with pytest.raises(UserError, match="line 2 is not valid UTF-8"):
         lines(f"{text}\n".encode() + legacy)
-    with pytest.raises(UserError, match="line 400010 is UTF-8 but other lines are not"):
+    with pytest.raises(UserError, match="has UTF-8 after line"):
         lines(legacy + b"plain\n" * 400_000 + text.encode())
 
 

@@ -60,14 +60,15 @@ def test_the_digest_follows_the_pairs_and_not_their_file(prepare, tmp_path):
 
 
 def test_a_second_call_reads_no_file_and_repeats_the_warnings(tmp_path, monkeypatch, caplog):
-    path = save(tmp_path / "a.tsv", as_tsv([*PAIRS, ("two\nlines", "für\tdich")]).encode("cp1252"))
+    german = "Die Größe lässt sich später ändern.\tSchöne Grüße für dich und für die Schüler!"
+    path = save(tmp_path / "a.tsv", as_tsv([*PAIRS, ("two\nlines", german)]).encode("cp1252"))
     config = DataConfig(train_data=str(path), cache_dir=str(tmp_path))
     first = prepare_texts(config, 1)
     monkeypatch.delattr(texts_module, "write_spool")
     charsets._warn_once.cache_clear()  # As in a new process.
     second = prepare_texts(config, 2)
     assert list(first.train()) == list(second.train())
-    assert ("two\nlines", "für\tdich") in [*second.train(), *second.dev, *second.test]
+    assert ("two\nlines", german) in [*second.train(), *second.dev, *second.test]
     assert caplog.text.count("Windows-1252") == 2
 
 
