@@ -24,6 +24,11 @@ def pytest_runtest_setup():
     np.random.seed(0)
 
 
+def pytest_collection_modifyitems(items):
+    """Files that train go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("training", "experiments", "cli"))
+
+
 # Again, so that a test does not depend on which fixtures were made for it.
 pytest_runtest_call = pytest_runtest_setup
 

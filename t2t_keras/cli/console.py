@@ -4,13 +4,13 @@ import contextlib
 import logging
 import os
 import sys
-import threading
 from collections.abc import Iterator
 
 from tqdm import tqdm
 
 from t2t_keras.base.errors import require_tensorflow_backend
 from t2t_keras.base.markup import printable
+from t2t_keras.base.progress import without_native_notices
 
 
 class _Handler(logging.Handler):
@@ -49,22 +49,8 @@ def import_tensorflow_quietly() -> None:
     quiet_tensorflow()
     if os.environ["TF_CPP_MIN_LOG_LEVEL"] == "0" or "tensorflow" in sys.modules:
         return
-    # Descriptor 2 belongs to the whole process, so only the main thread may point it elsewhere.
-    is_main = threading.current_thread() is threading.main_thread()
-    with _without_stderr() if is_main else contextlib.nullcontext():
+    with without_native_notices():
         import tensorflow as tf
 
         tf.config.list_physical_devices()
     tf.get_logger().setLevel(logging.ERROR)
-
-
-@contextlib.contextmanager
-def _without_stderr() -> Iterator[None]:
-    stderr = os.dup(2)
-    with open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)

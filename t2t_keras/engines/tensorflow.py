@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from t2t_keras.base.errors import UserError
+from t2t_keras.base.progress import without_native_notices
 from t2t_keras.decoding.attention_maps import attention_maps
 from t2t_keras.decoding.pipeline import Pipeline, build_model
 from t2t_keras.decoding.sampling import Drawing
@@ -110,7 +111,8 @@ class SavedModelEngine(_GraphEngine):
     def __init__(self, trained: TrainedModel) -> None:
         import tensorflow_text  # noqa: F401  It registers the tokeniser's ops.
 
-        self.trained, self.pipeline = trained, tf.saved_model.load(str(trained.export))
+        with without_native_notices():  # It notes that the vocabulary has no normaliser.
+            self.trained, self.pipeline = trained, tf.saved_model.load(str(trained.export))
 
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
         raise UserError("The export's own graph cannot sample: give its --plugin.")

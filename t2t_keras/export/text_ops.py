@@ -7,6 +7,7 @@ import tensorflow as tf
 import tensorflow_text
 from tensorflow import Tensor
 
+from t2t_keras.base.progress import without_native_notices
 from t2t_keras.text.cleaning import SPACE_LIKE, Rewrites
 from t2t_keras.vocabulary.mapped_pieces import MappedPieces
 from t2t_keras.vocabulary.pretrained_pieces import BytePieces, WordPieces
@@ -57,7 +58,8 @@ def tokenizer(vocabulary: Vocabulary) -> tf.Module:
 
 
 def _sentencepiece(model: bytes, out_type: tf.DType) -> tf.Module:
-    return tensorflow_text.SentencepieceTokenizer(model=model, out_type=out_type)
+    with without_native_notices():  # It notes that the vocabulary has no normaliser.
+        return tensorflow_text.SentencepieceTokenizer(model=model, out_type=out_type)
 
 
 class WordPieceTokenizer(tf.Module):

@@ -9,6 +9,7 @@ import filelock
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.base.files import atomic, refuse_url
+from t2t_keras.base.progress import without_native_notices
 from t2t_keras.model.weights import Weights
 from t2t_keras.storage import formats
 from t2t_keras.storage.runs import read_model_info
@@ -80,7 +81,8 @@ def _read_index(folder: Path) -> bytes:
 
 
 def _read_weights(folder: Path) -> Weights:
-    import tensorflow as tf
+    with without_native_notices():
+        import tensorflow as tf
 
     try:
         reader = tf.train.load_checkpoint(str(folder / "variables" / "variables"))

@@ -103,6 +103,8 @@ def _inherited(
     request: RunConfig, direction: Direction, max_length: int, decoding: DecodingConfig
 ) -> dict[str, Any]:
     values = decoding.to_dict() | {"max_length": max_length}
+    if decoding.engine == "ctranslate2" and request.model.window:
+        values["engine"] = "auto"  # That engine has no window, and the user did not ask for it.
     # One given language may turn the model around, and then the other is not the parent's.
     opposite = zip(request.data.direction, direction.reverse, strict=True)
     is_turned = any(asked and own and closeness(asked, own) for asked, own in opposite)

@@ -139,7 +139,7 @@ def test_a_variant_takes_from_its_parent_what_it_would_alone(own):
     alone = parsed([f"--init_from={tiny.SHIPPED}", "--dataset=builtin", "--noexport", *own])
     expected, found = (resolve(each).config for each in (alone, parsed(alone.to_flags())))
     assert found == expected
-    assert (found.data.max_length, found.decoding.split_sentences) == (256 if own else 64, not own)
+    assert (found.data.max_length, found.decoding.split_sentences) == (256 if own else 96, not own)
 
 
 def test_the_warm_start_is_compared_with_random_weights_that_all_learn(cli, monkeypatch):

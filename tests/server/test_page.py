@@ -84,6 +84,7 @@ def test_lines_stay_lines_and_only_changed_ones_are_sent_again(page):
     expect(page.locator("#attention")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_a_long_text_arrives_in_parts_and_never_after_it_is_replaced(page):
     held = []
     page.route(
@@ -99,14 +100,16 @@ def test_a_long_text_arrives_in_parts_and_never_after_it_is_replaced(page):
 
 
 def test_typed_text_stays_text_and_a_doubtful_result_is_flagged(page):
-    words = ["<img", "src=x", "onerror=alert(1)>", "<b>naïve</b>", "🦜", "long" * 8]
-    page.fill("#source", " ".join(words[:3]))
-    expect(page.locator("#source-words li")).to_have_text(words[:3])
-    page.fill("#source", " ".join(words[3:]))
-    expect(page.locator("#source-words li")).to_have_text(words[3:])
+    words = ["I", "see", "`<img src=x onerror=alert(1)>`", "🦜", "here"]
+    page.fill("#source", " ".join(words))
+    expect(page.locator("#source-words li")).to_have_text(words)
+    expect(page.locator("#translation")).to_contain_text(words[2])
+    expect(page.locator("#target-words li").filter(has_text=words[2])).to_have_count(1)
+    page.fill("#source", "<b>naïve</b> " + "long" * 8)
+    expect(page.locator("#source-words li")).to_have_text(["naïve", "long" * 8])
     assert page.locator("img, b").count() == 0
-    page.fill("#source", "It costs 48213 or 77109.")
-    expect(page.locator("#flags")).to_contain_text("numbers changed")
+    page.fill("#source", "Exit")
+    expect(page.locator("#flags")).to_contain_text("unchanged")
 
 
 def test_swapping_turns_the_direction_and_takes_the_translation(page):

@@ -137,7 +137,7 @@ def test_another_run_in_the_folder_is_named_before_any_line_is_translated(begin)
 
 def test_a_teachers_pairs_join_without_flagged_repeated_or_held_out_lines(prepared):
     held = prepared().texts
-    lines = [*LINES, LINES[0], "", held.dev[0].source, held.test[0].source, "Room 83917 is 4471."]
+    lines = [*LINES, LINES[0], "", held.dev[0].source, held.test[0].source, "Exit"]
     Path("more.en").write_text("\n".join(lines))
     run = prepared(*TEACHER, "--test_on_dev")
     expected = Translator.load(tiny.SHIPPED, engine="ctranslate2").translate(LINES)

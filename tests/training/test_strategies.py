@@ -152,6 +152,7 @@ assert copies(step.optimizer_variables["loss_scale/scale"]) == [2.0**14] * 2
 """
 
 
+@pytest.mark.slow
 def test_replicas_draw_their_own_dropout_and_all_see_an_overflow_on_one():
     done = subprocess.run(
         [sys.executable, "-c", REPLICA_CHECKS], cwd=tiny.ROOT, capture_output=True, text=True

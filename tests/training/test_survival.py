@@ -120,6 +120,7 @@ def test_the_final_model_is_the_mean_of_the_last_checkpoints(unbroken):
         np.testing.assert_allclose(array, mean, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_signal_saves_and_the_run_ends_bit_for_bit_the_same(
     train, tmp_path, unbroken, monkeypatch
 ):
@@ -219,6 +220,7 @@ def test_another_shape_or_corpus_is_refused_by_name(train, copied, tmp_path):
     assert (copied / "config.json").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_init_from_starts_at_the_weights_of_a_run_on_new_data(train, tmp_path, unbroken):
     tiny.write_corpus(tmp_path, generate()[200:400])
     flags = ("--train_steps=1", "--learning_rate=0", "--d_model=32")

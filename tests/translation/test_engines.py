@@ -25,7 +25,8 @@ TEXTS = [source for source, _ in tiny.pairs(12)] + ["dog", ""]
 
 @pytest.fixture(scope="module")
 def shipped():
-    return tiny.load(tiny.SHIPPED)
+    """As a run from nothing is, which names no engine."""
+    return tiny.load(tiny.SHIPPED).with_decoding(engine="auto")
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +106,7 @@ def test_an_engine_that_cannot_follow_the_settings_says_why():
     with pytest.raises(UserError, match="a parser's search for trees: give --engine=tensorflow"):
         Translator(tiny.untrained_parser().with_decoding(engine="ctranslate2"))
     with pytest.raises(UserError, match="int8 needs --engine=ctranslate2"):
-        Translator.load(tiny.SHIPPED, quantization="int8")
+        Translator.load(tiny.SHIPPED, engine="auto", quantization="int8")
 
 
 def test_a_data_sets_test_split_is_scored_without_files(cli, fast):

@@ -14,6 +14,8 @@ export function showDetails(answer, isPartial = false) {
     section.classList.toggle("is-partial", isPartial || Boolean(answer?.truncated));
     if (answer) show(answer);
   }
+  // A text that is only copied, such as a tag, has no attention.
+  if (answer && !answer.weights.length) $("#attention").hidden = true;
 }
 
 function showAlternatives({ translations, scores }) {
