@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 import regex
 
 from t2t_keras.text.icu import find_choices
-from t2t_keras.text.placeholders import find_placeholders
+from t2t_keras.text.placeholders import find_code, find_placeholders
 from t2t_keras.text.punctuation import PROSE_SIGNS
 from t2t_keras.text.segments import Code, Role, Segment, joined
 from t2t_keras.text.sentences import LIST_MARKER
@@ -49,6 +49,8 @@ class Parser:
         )
 
     def _within(self, segment: Segment) -> Segment:
+        if not self.tags:  # Else a tag in a code span would part its two backticks.
+            segment = [x for s in segment for x in (find_code(s) if isinstance(s, str) else [s])]
         items: Segment = []
         for item in find_tags(segment, self.tags, self.ignored):
             if isinstance(item, str):

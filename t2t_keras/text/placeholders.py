@@ -3,6 +3,7 @@
 import html
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 import regex
 
@@ -38,9 +39,10 @@ _DATE = (
     rf"{_FIELD}(?:(?:[-/.:,T]|,? |'T'| '\w+' )?{_FIELD}){{0,12}}(?:(?<=m|ss) [aA])?(?!\w)"
     r"|^(?=.*(?:Y|[HgG]:i))[a-zA-Z](?:[-/.:, ]{1,2}[a-zA-Z])+$"  # PHP's and Django's, as in j F Y.
 )
+_CODE_SPAN = r"(?P<ticks>`{1,3})[^`\n]{1,500}(?P=ticks)"
 _OTHERS = "|".join(
     [
-        r"(?P<ticks>`{1,3})[^`\n]{1,500}(?P=ticks)",
+        _CODE_SPAN,
         rf"\b(?:[a-z][a-z+]{{1,15}}://|www\.|mailto:)(?:[^\s<>\"`()]|\([^\s()]*\))*(?:{_END}|(?<=\)))",
         r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
         rf"(?<![\w/.~<])(?:~|\.\.?)?/[\w.-]+/(?:[\w./*-]*{_END}(?<=[\w/*]))?",  # /usr/bin
@@ -69,9 +71,17 @@ _BY_POSITION = regex.compile(r"%(?![(%{]|\d+\$|L?\d+$|\w+%$).*|\{(?:[:!].*)?\}")
 
 
 def find_placeholders(text: str) -> Segment:
+    return _with_codes(text, _ANY.finditer(text) if _SIGNS.search(text) else ())
+
+
+def find_code(text: str) -> Segment:
+    return _with_codes(text, regex.finditer(_CODE_SPAN, text))
+
+
+def _with_codes(text: str, matches: Iterable[regex.Match[str]]) -> Segment:
     segment: Segment = []
     done = 0
-    for found in _ANY.finditer(text) if _SIGNS.search(text) else ():
+    for found in matches:
         segment += [text[done : found.start()], _entity(found) or Code(Role.WORD, found[0])]
         done = found.end()
     return [*segment, text[done:]]
@@ -79,7 +89,7 @@ def find_placeholders(text: str) -> Segment:
 
 def _entity(found: regex.Match[str]) -> str | Code | None:
     """One that is part of a word is read as its letter, since the word has to be translated."""
-    if not found["entity"]:
+    if not found.groupdict().get("entity"):
         return None
     meant, text = html.unescape(found[0]), found.string
     is_inside = (

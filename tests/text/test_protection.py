@@ -23,6 +23,7 @@ COPIED += [
     "MMMM d, yyyy",
     "{% url 'a' %}",
     "`git add .`",
+    "`<img src=x>`",
     "{n, number, integer}",
     "<code>a b</code>",
 ]
