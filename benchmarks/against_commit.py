@@ -38,7 +38,9 @@ def main() -> None:
 
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", flags.commit, "t2t_keras"], cwd=ROOT)
+        archive = subprocess.check_output(
+            ["git", "archive", flags.commit, "t2t_keras", "benchmarks"], cwd=ROOT
+        )
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         paths = {"now": {"PYTHONPATH": str(ROOT)}, flags.commit: {"PYTHONPATH": folder}}
         contests = []
@@ -65,7 +67,17 @@ def training(paths: dict[str, dict[str, str]], data: str | None) -> Iterator[Con
                 "hardware": {"precision": training_speed.PRECISIONS[dtype]},
             },
         }
-        sides = [Side(name, "our_training", job, environment=path) for name, path in paths.items()]
+        # Each commit's own script, as it names that commit's modules.
+        sides = [
+            Side(
+                name,
+                "our_training",
+                job,
+                environment=path,
+                folder=Path(path["PYTHONPATH"], "benchmarks"),
+            )
+            for name, path in paths.items()
+        ]
         yield f"training, {dtype}", sides
 
 

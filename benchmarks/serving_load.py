@@ -116,8 +116,8 @@ def main() -> None:
                 ["git", "archive", flags.commit, "t2t_keras"], cwd=ROOT
             )
             subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
-            sides[flags.commit] = Path(scratch), []
-            expected[flags.commit] = translations(export, sources, "tensorflow", only_v1=True)
+            sides[flags.commit] = Path(scratch), [f"--engine={flags.engine}"]
+            expected[flags.commit] = translations(export, sources, flags.engine, only_v1=True)
         bases = {name: Path(scratch, name, "load") for name in sides}
         servers = {n: stack.enter_context(serving(export, bases[n], *sides[n])) for n in sides}
         tallies, memory = {name: Tally() for name in sides}, dict.fromkeys(sides, 0)

@@ -23,6 +23,7 @@ class Side:
     job: dict[str, Any]
     python: Path = Path(sys.executable)
     environment: dict[str, str] = field(default_factory=dict)
+    folder: Path = Path(__file__).parent  # Where the module is.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Worker:
         self.name, self.log = side.name, log
         self.process = subprocess.Popen(
             [str(side.python), "-m", side.module],
-            cwd=Path(__file__).parent,
+            cwd=side.folder,
             env=os.environ | {"CUDA_VISIBLE_DEVICES": "-1"} | side.environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -27,7 +27,8 @@ def no_plugin_outlives_its_test():
 
 def test_a_plugged_in_run_trains_and_its_export_needs_no_plugin(cli, tmp_path):
     command = tiny.train_command(tmp_path, "run", "--train_steps=3", "--beam_size=1", *PARTS)
-    assert cli(*command, PLUGIN).status == 0
+    command.append("--noprotect")  # As in the paper's recipes.
+    assert "Paper-style BLEU" in cli(*command, PLUGIN).out
     run, export = tmp_path / "run", tmp_path / "exports" / "run"
     (_, loss), (_, perplexity) = (tiny.metrics(run, key)[0] for key in ("loss", "perplexity"))
     assert loss == pytest.approx(3 * np.log(perplexity), rel=1e-4)
