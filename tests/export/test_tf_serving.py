@@ -28,7 +28,7 @@ def python_2_20(tmp_path_factory):
 
 
 def test_the_configs_the_warm_up_and_the_grpc_client_fit_its_protos(python_2_20):
-    checks = tiny.ROOT / "tests" / "serving" / "proto_checks.py"
+    checks = tiny.ROOT / "tests" / "export" / "proto_checks.py"
     assert call(python_2_20, checks, DEPLOY, tiny.SHIPPED / "1") == "Ich bin müde.\n"
 
 
