@@ -295,7 +295,8 @@ def test_one_model_translates_in_each_direction_wherever_it_runs(cli, tmp_path):
                 answer = server.ask("/translate", asked | {"q": sources[0]}).json
                 assert answer["translatedText"].startswith(word)
                 details = server.ask("/page/details", asked | {"text": sources[0]}).json
-                assert details["source_pieces"][0] == f">>{language}<<"
+                assert "".join(details["target_pieces"]).startswith(f"▁{word}")
+                assert f">>{language}<<" not in details["source_pieces"]
                 body = {"instances": sources[:1], "signature_name": f"en-{language}"}
                 (row,) = server.ask("/v1/models/export:predict", body).json["predictions"]
                 assert row["translation"].startswith(word)
