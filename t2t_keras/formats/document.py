@@ -1,19 +1,22 @@
 """What every format gives, and what they share in reading and writing."""
 
-import codecs
 import dataclasses
 import enum
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.formats import limits
 from t2t_keras.formats.charsets import read_text
+from t2t_keras.formats.outline import Outline
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.text.languages import Language
+from t2t_keras.text.plurals import Form, forms_for
 from t2t_keras.text.segments import Code, Segment, Translated
 
+T = TypeVar("T")
 Edit = tuple[int, int, str]  # What takes the place of text[start:end].
 
 
@@ -44,8 +47,15 @@ class Unit(NamedTuple):
 class Document(NamedTuple):
     units: list[Unit]
     # The file with these translations, by the index of their units. Other units stay as they are.
+    # It is called several times, so it changes nothing that it holds.
     write: Callable[[Mapping[int, Translated]], bytes]
     is_prose: bool = True  # Its units are paragraphs, and not a program's messages.
+    is_bilingual: bool = False  # A translation stands beside its source, and not in its place.
+    # All that no translation may change, beside the units' keys. It is compared before saving.
+    structure: Callable[[], object] = tuple
+    outline: Callable[[], Outline] | None = None
+    left_out: Sequence[tuple[str, str]] = ()  # Text that is no unit: its place, and why.
+    read_again: Any = None  # From what `write` gave to a document. `read_document` sets it.
 
     @property
     def open_units(self) -> dict[int, Unit]:
@@ -59,18 +69,20 @@ class Document(NamedTuple):
 
 
 def monolingual(
-    units: list[Unit], write: Callable[[Sequence[Translated]], bytes], is_prose: bool = True
+    units: list[Unit], write: Callable[[Sequence[Translated]], bytes], **fields: Any
 ) -> Document:
     """A file in which translations take the place of their sources. `write` gets one a unit."""
 
     def write_some(translations: Mapping[int, Translated]) -> bytes:
         return write([translations.get(n, Translated(unit.source)) for n, unit in enumerate(units)])
 
-    return Document(units, write_some, is_prose)
+    return Document(units, write_some, **fields)
 
 
 @dataclasses.dataclass(frozen=True)
 class Source:
+    """With no `target_lang`, a file in one language has the plural forms that stand in it."""
+
     file: DataFile
     encoding: str = ""
     source_lang: str = ""
@@ -89,11 +101,25 @@ class Source:
                 f"{self.file} has over {limits.MAX_DOCUMENT_BYTES >> 20} MB of text: split it."
             )
 
+    def limited(self, units: Iterable[T]) -> list[T]:
+        """All of them, or an error as soon as there are too many."""
+        listed = list(itertools.islice(units, limits.MAX_UNITS + 1))
+        self.check_count(len(listed))
+        return listed
+
+    def check_count(self, units: int) -> None:
+        if units > limits.MAX_UNITS:
+            most = f"{limits.MAX_UNITS:,} messages, paragraphs or cells"
+            raise UserError(f"{self.file} has over {most}: split it.")
+
     def encoded(self, text: str) -> bytes:
-        """In UTF-8, with a byte order mark if the file had one."""
-        marks = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+        """In UTF-8, unless the file has a byte order mark, which stays with its encoding."""
         with self.file.open() as stream:
-            return text.encode("utf-8-sig" if stream.read(3).startswith(marks) else "utf-8")
+            start = stream.read(4)
+        for encoding in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+            if start.startswith(mark := "\ufeff".encode(encoding)):
+                return mark + text.encode(encoding)
+        return text.encode()
 
     def fault(self, place: str, cause_and_mend: str) -> UserError:
         return UserError(f"{self.file}, {place}: {cause_and_mend}.")
@@ -116,6 +142,10 @@ class Source:
         """As files name a language: de, and not deu or German."""
         language = Language.of(self.target_lang)
         return language.tag if language else ""
+
+    def plural_forms(self, texts: Mapping[str, str], **kind: bool) -> list[Form]:
+        """See `forms_for`."""
+        return forms_for(texts, self.source_lang, self.target_lang, **kind)
 
 
 class Lines:

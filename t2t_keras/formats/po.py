@@ -124,7 +124,7 @@ def read(source: Source) -> Document:
             done_lines = end
         return "".join([*pieces, *lines[done_lines:]]).encode()  # msgfmt refuses a byte order mark.
 
-    return Document([unit for *_, unit in places], write, is_prose=False)
+    return Document([unit for *_, unit in places], write, is_prose=False, is_bilingual=True)
 
 
 def _unit(entry: Entry, keyword: str, message: str) -> Unit:

@@ -1,5 +1,6 @@
 """The table of formats, and which of them a file has."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -98,7 +99,16 @@ def _is_language(suffix: str) -> bool:
 def read_document(kind: str, source: Source) -> Document:
     if kind not in FORMATS or not (read := FORMATS[kind].read):
         raise UserError(f"{source.file} cannot be translated: give one of {', '.join(SUFFIXES)}.")
-    return read(source)
+    document = read(source)
+    source.check_count(len(document.units))
+
+    def read_again(data: bytes) -> Document:
+        file = dataclasses.replace(source.file, data=data)
+        if document.is_bilingual:
+            return read(dataclasses.replace(source, file=file, encoding=""))
+        return read(Source(file, source_lang=source.target_lang))
+
+    return document._replace(read_again=read_again)
 
 
 def bilingual_format(file: DataFile) -> str:

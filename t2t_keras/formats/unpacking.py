@@ -7,7 +7,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -37,6 +37,7 @@ class DataFile:
 
     path: Path
     member: str = ""
+    data: bytes | None = field(default=None, repr=False)  # Read in place of what is stored.
 
     def __str__(self) -> str:
         if self.path == STDIN:
@@ -55,7 +56,7 @@ class DataFile:
 
     @functools.cached_property
     def is_pipe(self) -> bool:
-        return self.path == STDIN or not self.path.is_file()
+        return self.data is None and (self.path == STDIN or not self.path.is_file())
 
     @contextlib.contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
@@ -80,6 +81,8 @@ class DataFile:
                 stream.read(limits.ALWAYS_UNPACKED_BYTES + 1)
 
     def _open_stored(self, stack: contextlib.ExitStack) -> io.BufferedReader:
+        if self.data is not None:
+            return io.BufferedReader(io.BytesIO(self.data))
         if self.path == STDIN:
             return io.BufferedReader(_Unpacking(self, sys.stdin.buffer))
         if self.member:

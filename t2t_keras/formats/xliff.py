@@ -81,7 +81,7 @@ def read(source: Source) -> Document:
         body = body.replace("\n", line_end(text))
         return source.encoded(head + body + text[len(text.rstrip()) :])
 
-    return Document(units, write, is_prose=False)
+    return Document(units, write, is_prose=False, is_bilingual=True)
 
 
 def _unit(part: Part, stored: Mapping[str, str]) -> Unit:

@@ -124,9 +124,7 @@ class Parser:
                     f"the entity {entity.name} is external, nested or long: write its text in place"
                 )
         if (name := name_of(root)) != self._root_name:
-            self._refuse(
-                f"the root is <{name}>, not <{self._root_name}>: export it as TMX or XLIFF"
-            )
+            self._refuse(f"the root is <{name}>, not <{self._root_name}>: give another file")
 
     def _refuse_invalid(self, message: str, line: int) -> NoReturn:
         self._line = max(line, 1)

@@ -69,6 +69,10 @@ class Language:
         """In English."""
         return Locale("en").languages.get(self.code, self.label)
 
+    @property
+    def is_right_to_left(self) -> bool:
+        return self.written[-4:] in ("Arab", "Hebr", "Thaa", "Syrc", "Nkoo", "Adlm", "Rohg")
+
     @functools.cached_property
     def written(self) -> str:
         """With its script, given or likely: zh_TW and zh-Hant are one, and zh is another."""

@@ -24,6 +24,7 @@ class Code:
     # Of an ICU plural or select, in place of `text`: its syntax, and between that its branches.
     parts: "list[str | Segment]" = dataclasses.field(default_factory=list)
     is_script: bool = False  # It opens a superscript or a subscript.
+    count: int | None = None  # Of a plural's count: the number that the model sees in its place.
 
 
 Segment = list[str | Code]
@@ -42,6 +43,9 @@ class Translated(NamedTuple):
     score: float = 0.0
     flags: tuple[str, ...] = ()  # See `checks.py`.
     sentences: tuple[SentencePair, ...] = ()
+    is_reviewed: bool = False  # It is a person's, so a file with states takes it as finished.
+    # A person's earlier source and translation, which a file with states keeps beside this one.
+    outdated: tuple[Segment, Segment] | None = None
 
 
 def written(segment: Segment, escape: Callable[[str], str] = str) -> str:

@@ -11,6 +11,7 @@ from t2t_keras.base.progress import with_progress
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.engines.engine import Engine
 from t2t_keras.formats.document import Document, Source, Unit
+from t2t_keras.formats.read_back import written_safely
 from t2t_keras.formats.registry import SUFFIXES, format_of, format_to_translate, read_document
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.storage.trained import TrainedModel
@@ -108,7 +109,8 @@ def _translated(
     )
     for index, translated in translations.items():
         report.add(prefix + units[index].place, translated.flags)
-    return document.write(translations)
+    data, left_out = written_safely(document, translations)
+    return data
 
 
 def check_output(output: Path, inputs: Iterable[Path | int], kind: str, overwrite: bool) -> None:
