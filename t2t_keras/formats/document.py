@@ -38,6 +38,7 @@ class Unit(NamedTuple):
     context: str = ""
     note: str = ""  # For translators.
     plural_form: str = ""  # As the format names it. The forms of a message share its key.
+    guessed_from: str = ""  # The earlier source from which msgmerge or lupdate took a draft.
 
     def is_kept(self, translated: Translated) -> bool:
         """Whether the translation is the source, untouched."""
@@ -55,6 +56,7 @@ class Document(NamedTuple):
     structure: Callable[[], object] = tuple
     outline: Callable[[], Outline] | None = None
     left_out: Sequence[tuple[str, str]] = ()  # Text that is no unit: its place, and why.
+    obsolete: Sequence[Unit] = ()  # Translations that the file keeps of messages that have gone.
     read_again: Any = None  # From what `write` gave to a document. `read_document` sets it.
 
     @property

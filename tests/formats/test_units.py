@@ -39,7 +39,7 @@ def read(tmp_path):
 
 
 def test_a_catalogue_has_a_unit_for_each_message_and_plural_form(read):
-    assert [unit[1:] for unit in read("a.po", PO).units] == [
+    assert [unit[1:8] for unit in read("a.po", PO).units] == [
         (["Open"], ["Öffnen"], State.TRANSLATED, "Open", "menu", "A verb.", ""),
         (["%d file"], ["%d Akte"], State.DRAFT, "%d file", "", "", "0"),
         (["%d files"], ["%d Akten"], State.DRAFT, "%d file", "", "", "1"),
