@@ -1,5 +1,6 @@
 """Markdown, with GitHub's tables. Each paragraph is replaced in the file as it is written."""
 
+import dataclasses
 import functools
 import json
 import re
@@ -19,6 +20,7 @@ from t2t_keras.formats.document import (
     line_end,
     monolingual,
 )
+from t2t_keras.formats.outline import Entry, Outline
 from t2t_keras.text.segments import Code, Translated, written
 
 # Other values of the front matter, such as a layout or a slug, are names.
@@ -31,6 +33,7 @@ _FRONT_MATTER = re.compile(
 class Piece(NamedTuple):
     """A part of the file. `write` gives None if it stays as it is."""
 
+    kind: str
     start: int
     end: int
     units: list[Unit]
@@ -41,7 +44,8 @@ def read(source: Source) -> Document:
     text = source.text().replace("\0", "\ufffd")  # As Markdown reads it.
     front = _FRONT_MATTER.match(text)
     pieces = list(_front_matter(front, source)) if front and front[1] == "---" else []
-    pieces += _Body(text, front.end() if front else 0).pieces()
+    body = _Body(text, front.end() if front else 0)
+    pieces += body.pieces()
 
     def write(translations: Sequence[Translated]) -> bytes:
         results = iter(translations)
@@ -51,7 +55,15 @@ def read(source: Source) -> Document:
             edited(text, ((p.start, p.end, t) for p, t in edits if t is not None))
         )
 
-    return monolingual([unit for piece in pieces for unit in piece.units], write)
+    def outline() -> Outline:
+        entries, first = [], 0
+        for piece in pieces:
+            units = range(first, first := first + len(piece.units))
+            entries.append(Entry(piece.kind, piece.start, piece.end, units))
+        return Outline(text, Entry("", 0, len(text), children=entries))
+
+    units = [unit for piece in pieces for unit in piece.units]
+    return monolingual(units, write, structure=body.structure, outline=outline)
 
 
 def _front_matter(front: re.Match[str], source: Source) -> Iterator[Piece]:
@@ -68,7 +80,8 @@ def _front_matter(front: re.Match[str], source: Source) -> Iterator[Piece]:
             if (
                 not raw.startswith("&") and value.start_mark.index > key.start_mark.index
             ):  # No alias.
-                yield Piece(start, start + len(raw), [unit], functools.partial(_scalar, unit))
+                write = functools.partial(_scalar, unit)
+                yield Piece(key.value, start, start + len(raw), [unit], write)
 
 
 def _scalar(unit: Unit, translations: Sequence[Translated]) -> str | None:
@@ -90,22 +103,31 @@ class _Body:
         for before, token in zip([None, *self.tokens], self.tokens, strict=False):
             if token.type == "html_block" and token.map:
                 yield from self._html(token, *(self.starts[line] for line in token.map))
-            elif token.type == "inline" and token.map and token.content.strip():
-                yield from self._inline(token, bool(before and before.tag in ("td", "th")))
+            elif before and token.type == "inline" and token.content.strip():
+                kinds = {"p": "paragraph", "td": "cell", "th": "cell"}
+                yield from self._inline(token, kinds.get(before.tag, f"heading {before.tag[1:]}"))
+
+    def structure(self) -> object:
+        return [
+            (x.type, x.tag, sorted(str(c.attrs.get("href")) for c in x.children or [] if c.attrs))
+            for x in self.tokens
+        ]
 
     def _place(self, token: Token) -> str:
         return f"line {self.first_line + (token.map or [0])[0]}"
 
     def _html(self, token: Token, start: int, end: int) -> Iterator[Piece]:
-        raw = self.text[start:end]
+        raw = self.text[start:end].rstrip()
+        end = start + len(raw)
         if not raw.lstrip().startswith("<"):  # In a quote, whose marks would be taken for text.
             return
         units, write = html.read_text(raw, lambda at: self._place(token))
-        yield Piece(start, end, units, write)
+        if units:
+            yield Piece("html", start, end, units, write)
 
-    def _inline(self, token: Token, is_cell: bool) -> Iterator[Piece]:
+    def _inline(self, token: Token, kind: str) -> Iterator[Piece]:
         """The parser drops the marks of lists and quotes, so each line is sought in the file."""
-        spans = []
+        spans, is_cell = [], kind == "cell"
         for number, line in enumerate(token.content.split("\n"), (token.map or [0])[0]):
             line = (line.replace("|", r"\|") if is_cell else line).strip()
             start = self.text.find(line, max(self.at, self.starts[number]))
@@ -123,13 +145,16 @@ class _Body:
         def write(translations: Sequence[Translated]) -> str | None:
             if all(map(Unit.is_kept, units, translations)):
                 return None
+            texts = {}
             for image, translated in zip(images, translations, strict=False):
                 label = markdown_codes.escaped(" ".join(written(translated.segment).split()))
-                image.text = f"![{label}{markdown_codes.link_end(image.node)}"
-            text = markdown_codes.to_text(
-                translations[-1].segment, self.parser, token, self.references
-            )
+                texts[image] = f"![{label}{markdown_codes.link_end(image.node)}"
+            copied = [
+                dataclasses.replace(x, text=texts.get(x, x.text)) if isinstance(x, Code) else x
+                for x in translations[-1].segment
+            ]
+            text = markdown_codes.to_text(copied, self.parser, token, self.references)
             return re.sub(r"(?<!\\)\|", r"\\|", text) if is_cell else text
 
         if has_letters(segment) or images:
-            yield Piece(spans[0][0], spans[-1][1], units, write)
+            yield Piece(kind, spans[0][0], spans[-1][1], units, write)
