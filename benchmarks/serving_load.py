@@ -2,7 +2,7 @@
 
 The clients use all three protocols, and a tenth of their requests are malformed. A good one is
 right if it equals what `translate` gives. With --commit, that commit's server takes turns with
-ours, and gets the same requests under /v1.
+ours and gets the same requests. Its answers are not checked, as its own `translate` may differ.
 """
 
 import argparse
@@ -47,7 +47,7 @@ NEAR_TIE = 0.05  # In int8, a score moves by about this much with the sentence's
 class Tally:
     latencies: list[float] = field(default_factory=list)  # Of good requests.
     malformed: int = 0
-    wrong: int = 0
+    wrong: list[str] = field(default_factory=list)
     near_ties: int = 0
     seconds: float = 0.0
 
@@ -66,11 +66,13 @@ class Client:
             if self.random.random() < 0.1:
                 status, answer = await self.post(route, self.random.choice(MALFORMED))
                 tally.malformed += 1
-                tally.wrong += status != 400 or not answer.keys() & {"error", "message"}
+                if status != 400 or not answer.keys() & {"error", "message"}:
+                    tally.wrong.append(f"{route} gave {status} for a malformed request: {answer}")
                 continue
             text = await self.translate(route, source)
             tally.latencies.append(time.monotonic() - start)
-            tally.wrong += text not in self.expected[route][source]
+            if text not in (right := self.expected[route][source]):
+                tally.wrong.append(f"{route} gave {text!r} for {source!r}, and not {right[0]!r}")
             tally.near_ties += text in self.expected[route][source][1:]
         self.writer.close()
 
@@ -110,14 +112,13 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
         sides = {"now": (ROOT, [f"--engine={flags.engine}"])}
-        expected = {"now": translations(export, sources, flags.engine)}
+        expected = translations(export, sources, flags.engine)
         if flags.commit:
             archive = subprocess.check_output(
                 ["git", "archive", flags.commit, "t2t_keras"], cwd=ROOT
             )
             subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
             sides[flags.commit] = Path(scratch), [f"--engine={flags.engine}"]
-            expected[flags.commit] = translations(export, sources, flags.engine, only_v1=True)
         bases = {name: Path(scratch, name, "load") for name in sides}
         servers = {n: stack.enter_context(serving(export, bases[n], *sides[n])) for n in sides}
         tallies, memory = {name: Tally() for name in sides}, dict.fromkeys(sides, 0)
@@ -125,9 +126,7 @@ def main() -> None:
             process, port = servers[name]
             if turn >= len(sides):
                 (bases[name] / "coming").rename(bases[name] / "2")
-            work = load(
-                port, expected[name], flags.clients, flags.seconds / 2, tallies[name], process
-            )
+            work = load(port, expected, flags.clients, flags.seconds / 2, tallies[name], process)
             memory[name] = max(memory[name], asyncio.run(work))
             # So that it does not load its new version in the other's turn.
             while turn >= len(sides) and not has_version_2(port):
@@ -136,14 +135,14 @@ def main() -> None:
         process, port = servers["now"]
         documents = [upload(port, every[half::2][:20_000]) for half in (0, 1)]
         short = Tally()
-        peak = asyncio.run(load(port, expected["now"], 1, flags.seconds / 2, short, process))
+        peak = asyncio.run(load(port, expected, 1, flags.seconds / 2, short, process))
         rows.append(describe("now, one client beside two documents", short, peak))
         assert all(status() == "translating" for status in documents), "Give more --data."
 
     header = ["server", "good", "malformed", "wrong", "near-ties"]
     header += ["sentences a second", "median", "99th", "MB"]
     command.print_table(header, rows)
-    sys.exit(any(row[3] != "0" for row in rows))
+    sys.exit("\n".join(tallies["now"].wrong + short.wrong) or 0)
 
 
 async def load(
@@ -165,13 +164,13 @@ async def load(
     return peak
 
 
-def translations(export: Path, sources: list[str], engine: str, only_v1: bool = False) -> Expected:
+def translations(export: Path, sources: list[str], engine: str) -> Expected:
     def by(**settings: bool) -> dict[str, list[str]]:
         ranked = Translator.load(export, engine=engine, **settings).n_best(sources)
         close = ([t.text for t in own if t.score >= own[0].score - NEAR_TIE] for own in ranked)
         return dict(zip(sources, close, strict=True))
 
-    protected = {} if only_v1 else dict.fromkeys((DEEPL, LIBRE), by(split_sentences=True))
+    protected = dict.fromkeys((DEEPL, LIBRE), by(split_sentences=True))
     return {V1: by(protect=False)} | protected
 
 
@@ -216,11 +215,12 @@ def upload(port: int, lines: list[str]) -> Any:
 
 
 def describe(name: str, tally: Tally, memory: int) -> list[str]:
-    counts = len(tally.latencies), tally.malformed, tally.wrong, tally.near_ties
+    counts = [f"{each:,}" for each in (len(tally.latencies), tally.malformed)]
+    counts += [str(len(tally.wrong)), str(tally.near_ties)] if name.startswith("now") else ["", ""]
     latencies = (f"{1000 * each:.0f} ms" for each in np.percentile(tally.latencies, [50, 99]))
     return [
         name,
-        *(f"{each:,}" for each in counts),
+        *counts,
         f"{len(tally.latencies) / tally.seconds:.0f}",
         *latencies,
         f"{memory / 1e6:.0f}",

@@ -124,4 +124,6 @@ def read(source: Source) -> Document:
     def write(translations: Sequence[Translated]) -> bytes:
         return source.encoded("".join(written(each.segment) for each in translations))
 
-    return monolingual([Unit(f"line {n}", [line]) for n, line in enumerate(lines, 1)], write, False)
+    return monolingual(
+        [Unit(f"line {n}", [line]) for n, line in enumerate(lines, 1)], write, is_prose=False
+    )
