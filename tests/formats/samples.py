@@ -66,7 +66,7 @@ JSON = r"""{
 }
 """
 HTML = """<!DOCTYPE html>
-<html lang="en"><head><title>A title</title><style>p > b { color: red }</style>
+<html lang="de"><head><title>A title</title><style>p > b { color: red }</style>
 <script>if (a < b) say("<p>hello</p>")</script></head>
 <body>
   <p class=x>
