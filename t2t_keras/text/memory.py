@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from t2t_keras.text.cleaning import clean
 from t2t_keras.text.placeholders import find_placeholders, formats
-from t2t_keras.text.segments import Segment, joined
+from t2t_keras.text.segments import Segment, joined, with_own_codes
 from t2t_keras.text.tags import find_tags
 
 
@@ -17,6 +17,7 @@ class Memory:
 
     def find(self, segment: Segment) -> Segment | None:
         """It knows only text, so a segment with a document's codes in it has no match."""
+        segment = with_own_codes(segment)
         if len(segment) != 1 or not isinstance(source := segment[0], str):
             return None
         target = self.targets.get(clean(source))

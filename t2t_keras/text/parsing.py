@@ -1,11 +1,13 @@
 """From a text as people paste it to clean text and codes."""
 
 import dataclasses
+import itertools
 import unicodedata
 from collections.abc import Callable, Iterable
 
 import regex
 
+from t2t_keras.config.direction import Direction
 from t2t_keras.text.icu import find_choices
 from t2t_keras.text.placeholders import find_code, find_placeholders
 from t2t_keras.text.punctuation import PROSE_SIGNS
@@ -36,23 +38,23 @@ class Parser:
         unspellable: Callable[[Iterable[str]], list[str]] = lambda texts: [],
         tags: str = "",
         ignored_tags: Iterable[str] = (),
+        direction: Direction | None = None,
     ) -> None:
+        self.direction = direction or Direction()
         self.unspellable, self.tags, self.ignored = unspellable, tags, frozenset(ignored_tags)
         self._seen, self._doubtful = set(" "), set[str]()
 
     def __call__(self, segment: Segment) -> Segment:
         """The segment's own codes stay, and those in its text join them."""
-        return joined(
-            found
-            for item in segment
-            for found in (self._within(find_choices(item)) if isinstance(item, str) else [item])
-        )
+        return joined(self._within(find_choices(segment, self.direction)))
 
     def _within(self, segment: Segment) -> Segment:
         if not self.tags:  # Else a tag in a code span would part its two backticks.
             segment = [x for s in segment for x in (find_code(s) if isinstance(s, str) else [s])]
         items: Segment = []
-        for item in find_tags(segment, self.tags, self.ignored):
+        # A tag in the text finds no partner beyond one of the document's own spans.
+        runs = (list(run) for _, run in itertools.groupby(segment, _is_span_end))
+        for item in (x for run in runs for x in find_tags(run, self.tags, self.ignored)):
             if isinstance(item, str):
                 items += self._in_text(item)
                 continue
@@ -88,6 +90,10 @@ class Parser:
                 segment += [text[done : word.start()], Code(Role.WORD, word[0])]
                 done = word.end()
         return [*segment, text[done:]]
+
+
+def _is_span_end(item: str | Code) -> bool:
+    return isinstance(item, Code) and item.role in (Role.OPEN, Role.CLOSE)
 
 
 def _find_breaks(text: str) -> Segment:

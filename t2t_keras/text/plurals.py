@@ -44,11 +44,14 @@ def forms_for(
     exact = [name for name in texts if name not in CATEGORIES]
     exact += ["zero"] * (zero_is_exact and "zero" in texts and "zero" not in ours.tags)
     general = "other" if "other" in texts else list(texts)[-1]
+    taken = {int(name.lstrip("=")) for name in exact if name.lstrip("=").isdecimal()}
     forms = [Form(name, name, None) for name in exact]
     for category in (each for each in CATEGORIES if each in ours.tags or each == "other"):
         counts = [count for count in COUNTS if ours(count) == category]
-        if category == "other":  # In Japanese it also holds 1.
-            counts.sort(key=lambda count: count == 1)
+        if counts and category not in (*texts, "other") and taken.issuperset(counts):
+            continue
+        # In Japanese, "other" also holds 1.
+        counts.sort(key=lambda count: count in taken or (category, count) == ("other", 1))
         name = theirs(counts[0]) if theirs and counts else general
         name = "zero" if category == "zero" and zero_is_exact and counts == [0] else name
         # "One file" does not do for a form that also counts 21, as in Russian, or 0, as in French.

@@ -118,7 +118,10 @@ class Nesting:
     def _close(self, tag: Code, name: str, start: int) -> None:
         opening = self.items[start]
         assert isinstance(opening, Code)
-        if name in self.ignored or refuses_translation(opening.text):
+        # A document could not write its own codes again, if they were part of a text's tag.
+        inner = (x for x in self.items[start:] if isinstance(x, Code) and x.node is not None)
+        is_copied = name in self.ignored or refuses_translation(opening.text)
+        if is_copied and (opening.node is not None or not any(inner)):
             role = Role.BREAK if name in ("pre", "script", "style") else tag.role
             whole = written([*self.items[start:], tag])
             self.items[start:] = [

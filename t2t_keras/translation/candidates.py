@@ -1,10 +1,12 @@
 """A sentence's candidate translations, and the choice among them."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from t2t_keras.text import checks, mending
 from t2t_keras.text.glossary import Term
+from t2t_keras.text.masks import Mask
 from t2t_keras.text.punctuation import with_ending_of
 
 # How much each fault counts against a candidate. What can be put in afterwards counts least.
@@ -36,6 +38,7 @@ class Sentence:
     source: str  # With masks, and not in capitals.
     terms: list[Term]
     has_codes: bool  # Then its translation may make up no syntax.
+    counts: Mapping[Mask, int]  # For the mask of a plural's count, a number of that form.
     candidates: list[Candidate] = dataclasses.field(default_factory=list)
     is_covered_by: dict[str, bool] = dataclasses.field(default_factory=dict)  # Those looked at.
 

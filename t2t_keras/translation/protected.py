@@ -14,13 +14,14 @@ from t2t_keras.text.alignment import Alignment, Part
 from t2t_keras.text.attached import ungrouped
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.masking import Masked
+from t2t_keras.text.masks import Mask
 from t2t_keras.text.memory import Memory
 from t2t_keras.text.parsing import Parser
 from t2t_keras.text.placing import place
-from t2t_keras.text.segments import Code, Segment, SentencePair, Translated, written
+from t2t_keras.text.segments import Code, Role, Segment, SentencePair, Translated, written
 from t2t_keras.text.sentences import sentence_spans
 from t2t_keras.translation.candidates import Candidate
-from t2t_keras.translation.sentences import SentenceTranslator
+from t2t_keras.translation.sentences import Asked, SentenceTranslator
 
 
 @dataclasses.dataclass
@@ -34,6 +35,13 @@ class _Draft:
     @property
     def has_codes(self) -> bool:
         return bool(self.masked.words or self.masked.marks)
+
+    @property
+    def counts(self) -> dict[Mask, int]:
+        """For the mask of a plural's count, the number that the model sees."""
+        codes = {Mask(n): word.codes for n, word in enumerate(self.masked.words, 1)}
+        alone = {mask: own[0] for mask, own in codes.items() if len(own) == 1}
+        return {m: x.count for m, x in alone.items() if isinstance(x, Code) and x.count is not None}
 
     def with_branches(self) -> Iterator["_Draft"]:
         yield self
@@ -60,7 +68,7 @@ class ProtectedTranslator:
         if tags not in ("", "xml", "html"):
             raise UserError(f"--tags={tags} is not allowed: give xml or html.")
         self.trained, self.memory = trained, memory
-        self.parse = Parser(trained.unreadable, tags, ignored_tags)
+        self.parse = Parser(trained.unreadable, tags, ignored_tags, trained.info.direction)
         self.sentences = SentenceTranslator(trained, engine, n_best, glossary, tries_again)
 
     def __call__(self, segments: Sequence[Segment]) -> list[list[Translated]]:
@@ -75,10 +83,7 @@ class ProtectedTranslator:
         drafts = [self._draft(self.parse(segment)) for segment, _ in labels]
         every = [each for draft in drafts for each in draft.with_branches()]
         sentences = [
-            (
-                each.masked.text[start:end],
-                self.in_document or draft.has_codes,
-            )
+            Asked(each.masked.text[start:end], self.in_document or draft.has_codes, each.counts)
             for draft in drafts
             for each in draft.with_branches()
             for start, end in each.spans
@@ -142,7 +147,7 @@ class ProtectedTranslator:
             segment, was_reordered = masked.unmasked("".join(targets), marks)
             flags += [checks.PLACEHOLDER] * was_reordered
         if branches:
-            segment = [_with_branches(item, branches) for item in segment]
+            segment = [x for item in segment for x in _with_branches(item, branches)]
         words = [written(ungrouped(word.codes)) for word in masked.words]
         sentences = [
             SentencePair(self.sentences.as_sent(source), self.sentences.as_written(target), words)
@@ -174,12 +179,18 @@ def _space_sentences(sources: list[str], targets: list[str]) -> None:
             targets[gap] = " "
 
 
-def _with_branches(item: str | Code, branches: Mapping[Code, list[Translated]]) -> str | Code:
+def _with_branches(item: str | Code, branches: Mapping[Code, list[Translated]]) -> Segment:
+    """Flat, so that a document finds its own codes in a branch as anywhere else."""
     if isinstance(item, str) or item not in branches:
-        return item
+        return [item]
     translated = iter(branches[item])
-    parts = [p if isinstance(p, str) else _in_branch(next(translated).segment) for p in item.parts]
-    return dataclasses.replace(item, parts=parts)
+    segment: Segment = []
+    for part in item.parts:
+        is_syntax = isinstance(part, str)
+        segment += (
+            [Code(Role.WORD, str(part))] if is_syntax else _in_branch(next(translated).segment)
+        )
+    return segment
 
 
 def _in_branch(segment: Segment) -> Segment:

@@ -1,6 +1,7 @@
 """From masked sentences to their translations: check, repair, and only then flag."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from t2t_keras.engines.engine import Engine
 from t2t_keras.engines.sampling import SamplingEngine
@@ -20,10 +21,16 @@ from t2t_keras.text.splitting import Ids
 from t2t_keras.translation.candidates import Candidate, Sentence
 from t2t_keras.translation.letters import written_out
 from t2t_keras.translation.search import TextSearch
-from t2t_keras.translation.second_tries import Try, cut, second_tries
+from t2t_keras.translation.tries import Try, cut, first_try, second_tries
 
 LONG_SENTENCE = 100  # In pieces. Models have seen few such sentences, and leave clauses out.
 MOST_CUTS = 3  # Of a part of a part, so that a model that fails at everything ends soon.
+
+
+class Asked(NamedTuple):
+    text: str
+    has_codes: bool  # Then its translation may make up no syntax.
+    counts: Mapping[Mask, int]
 
 
 class SentenceTranslator:
@@ -45,32 +52,31 @@ class SentenceTranslator:
         is_drawn = isinstance(engine, SamplingEngine)
         self.search = TextSearch(trained, engine, n_best if is_drawn else self.decoding.beam_size)
 
-    def __call__(self, texts: Sequence[tuple[str, bool]]) -> list[list[Candidate]]:
-        """Each comes with whether its text has codes, beside which no syntax may be made up."""
-        sentences = [self._sentence(self._recased(text), has_codes) for text, has_codes in texts]
+    def __call__(self, texts: Sequence[Asked]) -> list[list[Candidate]]:
+        sentences = [self._sentence(self._recased(each.text), each) for each in texts]
         self._translate_in_parts([(x, self._clauses_if_long(x.source)) for x in sentences], cuts=0)
         return [
             [
                 self._finished(sentence, each, is_in_capitals(text))
                 for each in self._chosen(sentence)
             ]
-            for (text, _), sentence in zip(texts, sentences, strict=True)
+            for (text, *_), sentence in zip(texts, sentences, strict=True)
         ]
 
     def _chosen(self, sentence: Sentence) -> list[Candidate]:
         return [sentence.best()] if self.n_best == 1 else sentence.ranked()[: self.n_best]
 
-    def _sentence(self, source: str, has_codes: bool) -> Sentence:
+    def _sentence(self, source: str, whole: Asked | Sentence) -> Sentence:
         terms = self.glossary.find(source) if self.glossary else []
         terms = [t for t in terms if not Mask.find(f"{source[t.start : t.end]} {t.target}")]
-        return Sentence(source, terms, has_codes)
+        return Sentence(source, terms, whole.has_codes, whole.counts)
 
     def _recased(self, text: str) -> str:
         return recased(text, self.source.letter_pieces) if is_in_capitals(text) else text
 
     def _translate(self, sentences: list[Sentence], cuts: int) -> None:
         """Give each sentence candidates, until one passes the checks or nothing is left to try."""
-        self._try([Try(sentence, sentence.source) for sentence in sentences])
+        self._try(list(map(first_try, sentences)))
         if not self.tries_again:
             return
         failing = [sentence for sentence in self._looked_over(sentences) if sentence.best().flags]
@@ -81,7 +87,7 @@ class SentenceTranslator:
     def _translate_in_parts(self, cut_up: list[tuple[Sentence, list[str]]], cuts: int) -> None:
         """Each sentence comes with its clauses and what stands between them."""
         inner = [
-            [self._sentence(x, whole.has_codes) for x in parts[::2]] if parts[1:] else [whole]
+            [self._sentence(x, whole) for x in parts[::2]] if parts[1:] else [whole]
             for whole, parts in cut_up
         ]
         if to_do := [part for own in inner for part in own if has_words(part.source)]:

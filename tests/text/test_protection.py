@@ -72,9 +72,9 @@ def test_plain_text_goes_to_the_model_as_it_is(text):
         ("caf&eacute; it&#39;s R&amp;D", ["café it's R X1 D"], "CAFÉ IT'S R&amp;D"),
         (f"{'a ' * 20}b\n   c d", [f"{'a ' * 20}b c d"], f"{'A ' * 20}B\n   C D"),
         (
-            "a {n, plural, =0 {no b} other {{g, select, f {# c {x}} other {<b>d</b>}}}} e",
+            "a {n, plural, =1 {no b} other {{g, select, f {# c {x}} other {<b>d</b>}}}} e",
             ["a X1 e", "no b", "X1 c X2", "d"],
-            "A {n, plural, =0 {NO B} other {{g, select, f {# C {x}} other {<b>D</b>}}}} E",
+            "A {n, plural, =1 {NO B} other {{g, select, f {# C {x}} other {<b>D</b>}}}} E",
         ),
     ],
 )

@@ -1,7 +1,9 @@
-"""Other ways to put a sentence to the model, each for the faults that it can cure."""
+"""Ways to put a sentence to the model: the first, and others for the faults that each can cure."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+
+import regex
 
 from t2t_keras.text import checks, clauses, mending
 from t2t_keras.text.casing import in_small_letters, with_capitals_of
@@ -19,8 +21,24 @@ class Try(NamedTuple):
     back: Callable[[str], str] = str  # From its answer to a translation of the sentence.
 
 
+def first_try(sentence: Sentence) -> Try:
+    """With a number in place of a plural's count, so that the words around it take its form."""
+    source = sentence.source
+    mask = next((each for each in Mask.all_in(source) if each in sentence.counts), None)
+    if mask is None:
+        return Try(sentence, source)
+    number = f"{sentence.counts[mask]:,}"
+    as_written = regex.compile(rf"(?<![\w.,]){number.replace(',', '[ .,]?')}(?![.,]?\d)")
+    if as_written.search(source):
+        return Try(sentence, source)
+    asked = Mask.replace(source, lambda each: number if each == mask else str(each))
+    return Try(sentence, asked, lambda text: as_written.sub(str(mask), text, count=1))
+
+
 def second_tries(sentence: Sentence) -> Iterator[Try]:
     source, best = sentence.source, sentence.best()
+    if first_try(sentence).source != source:
+        yield Try(sentence, source)
     if checks.TERM in best.flags:
         yield Try(sentence, mending.with_terms_in_source(source, sentence.terms))
     if checks.NUMBERS in best.flags or checks.SIGNS in best.flags:
