@@ -22,10 +22,13 @@ LEAST_CONFIDENCE = 0.05  # A few accents fit many encodings, and get less.
 log = logging.getLogger(__name__)
 
 
-def read_text(file: DataFile, encoding: str = "", declaration: bytes = b"") -> Iterator[str]:
+def read_text(
+    file: DataFile, encoding: str = "", declaration: bytes = b"", legacy_encoding: str = ""
+) -> Iterator[str]:
     """The text in pieces, as it arrives.
 
     `declaration` is the pattern in whose one group the file's format names an encoding.
+    `legacy_encoding` is what the format prescribes for a file that is not in Unicode.
     """
     check_encoding(encoding)
     with file.open() as stream:
@@ -40,6 +43,7 @@ def read_text(file: DataFile, encoding: str = "", declaration: bytes = b"") -> I
         is_guess = False
         if not encoding:
             chunk += b"" if chunk.endswith(b"\n") else stream.readline(CHUNK_BYTES)
+            declared = declared or ("" if b"\0" in chunk else legacy_encoding)
             encoding = (
                 "utf-8"
                 if _has_utf8_line(chunk) or not chunk

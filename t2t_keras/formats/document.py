@@ -90,9 +90,9 @@ class Source:
     source_lang: str = ""
     target_lang: str = ""
 
-    def text(self, declaration: bytes = b"") -> str:
+    def text(self, declaration: bytes = b"", legacy_encoding: str = "") -> str:
         pieces, size = [], 0
-        for piece in read_text(self.file, self.encoding, declaration):
+        for piece in read_text(self.file, self.encoding, declaration, legacy_encoding):
             pieces.append(piece)
             self.check_size(size := size + len(piece))
         return "".join(pieces)
