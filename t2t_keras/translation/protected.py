@@ -184,6 +184,9 @@ def _with_branches(item: str | Code, branches: Mapping[Code, list[Translated]]) 
     if isinstance(item, str) or item not in branches:
         return [item]
     translated = iter(branches[item])
+    if item.node is not None:  # The document knows this syntax, and escapes each branch by it.
+        parts = [part if isinstance(part, str) else next(translated).segment for part in item.parts]
+        return [dataclasses.replace(item, parts=parts)]
     segment: Segment = []
     for part in item.parts:
         is_syntax = isinstance(part, str)
