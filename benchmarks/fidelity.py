@@ -25,7 +25,8 @@ from t2t_keras.evaluation.scores import bleu
 # Those that T5 has no piece for.
 LETTERS = {"de": "ÄÖ", "fr": "ÀÂÇÈÊÔŒœëï"}
 FAULTS = ("lost sentences", "lost letters", "changed numbers", "unchanged")
-NOT_THESE_FAULTS = {"a placeholder was put back", "a term was put in"}
+PARTLY = "leaves words untranslated"  # It has a column of its own.
+NOT_THESE_FAULTS = {"a placeholder was put back", "a term was put in", PARTLY}
 CODE = re.compile(r"%\(\w+\)[\d.]*[a-z]|\{[^{}]*\}|<[^<>]*>|&#?\w+;|https?://\S+")
 TRANSLATE = """
 import json, sys
@@ -70,7 +71,8 @@ def main() -> None:
                     title = f"{len(sources):,} {name}, {language}"
                     rows.append([title, version, *counts(sources, results, words, version), score])
     faults = [f"{fault} (unflagged)" for fault in FAULTS]
-    command.print_table(["", "code", *faults, "restored letters right", "flagged", "BLEU"], rows)
+    others = ["restored letters right", "flagged", PARTLY, "BLEU"]
+    command.print_table(["", "code", *faults, *others], rows)
 
 
 def pairs(data: list[str], language: str) -> list[tuple[str, str]]:
@@ -139,6 +141,7 @@ def counts(sources: list[str], results: list, words: Words, version: str) -> lis
         *(f"{found[fault]} ({unflagged[fault]})" for fault in FAULTS),
         f"{sum(restored)} of {len(restored)}",
         f"{flagged} ({flagged / len(sources):.1%})",
+        str(sum(PARTLY in flags for _, flags in results)),
     ]
 
 

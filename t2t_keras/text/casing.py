@@ -6,6 +6,8 @@ import regex
 
 from t2t_keras.text.masks import MASK
 
+LONGEST_HEADLINE = 15  # Words. A longer text with so many capitals is a list of names.
+
 _WORD = regex.compile(rf"(?<![\pL\d])(?!{MASK})\pL+(?:['’]\pL+)*")
 _CAPITALS = regex.compile(r"\p{Lu}{4}|\p{Lu}{2}\W+\p{Lu}{2}")
 _SENTENCE_START = regex.compile(r"(?:^|[.!?] )[^\pL\d]*\K\pL")
@@ -28,11 +30,16 @@ def recased(text: str, cut: Callable[[Iterable[str]], list[list[int]]]) -> str:
     return _SENTENCE_START.sub(lambda letter: letter[0].upper(), text)
 
 
+def is_headline(text: str) -> bool:
+    words = [word for word in _WORD.findall(text) if word.istitle() or word.islower()]
+    return sum(map(str.istitle, words)) > len(words) / 2 and len(words) <= LONGEST_HEADLINE
+
+
 def in_small_letters(text: str) -> str:
     """A model copies a word with a capital as a name, which in a sentence it mostly is."""
-    is_headline = sum(map(str.istitle, _WORD.findall(text))) > len(_WORD.findall(text)) / 2
+    count = 0 if is_headline(text) else 1
     return _WORD.sub(
-        lambda word: word[0].lower() if word[0].istitle() else word[0], text, count=not is_headline
+        lambda word: word[0].lower() if word[0].istitle() else word[0], text, count=count
     )
 
 

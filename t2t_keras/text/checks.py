@@ -1,18 +1,20 @@
 """What can be wrong with a translation. A flag says that no candidate passed that check."""
 
-import difflib
 import logging
 from collections import Counter
 
 import regex
 
 from t2t_keras.text.clauses import count_clauses
-from t2t_keras.text.masks import MASK, Mask
+from t2t_keras.text.copies import copied_phrases, is_copy, plain_words
+from t2t_keras.text.masks import Mask
 from t2t_keras.text.numbers import numbers_differ
 from t2t_keras.text.punctuation import loses_brackets, lost_signs
 
 NUMBERS, LOOP, LIMIT, SHORT = "numbers changed", "loops", "hit the length limit", "far too short"
 UNCOVERED, UNCHANGED, SIGNS = "leaves a part out", "unchanged", "lost a bracket or a sign"
+PARTLY_UNCHANGED = "leaves words untranslated"
+COPIES = {UNCHANGED, PARTLY_UNCHANGED}
 PLACEHOLDER, TERM = "a placeholder was put back", "a term was put in"
 UNSPELT = "lacks a character that the model cannot write"
 COPIED = "copied, as its translation broke the format"
@@ -20,9 +22,6 @@ SHOWN_PLACES = 10
 MANY_CLAUSES = 6  # Among more, a model may say one twice in place of another.
 
 _HAN, _SYLLABLE = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}]")
-# Not an abbreviation, a name such as YouTube, or a word so short that languages share it by chance.
-_PLAIN_WORD = regex.compile(r"\b(?:\p{Lu}\p{Ll}{2,}|\p{Ll}{3,})\b|[^\PL\p{LC}]{2,}")
-_CHAIN = regex.compile(rf"(?!{MASK.casefold()})\b\pL+(?:-\pL+)*")
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +33,9 @@ def faults(source: str, translation: str) -> list[str]:
         LOOP: _loops(translation) and not _loops(source),
         SHORT: len(source) >= 30 and _relative_length(source, translation) < 0.45,
         SIGNS: loses_brackets(source, translation) or bool(lost_signs(source, translation)),
-        UNCHANGED: _is_copy(source, translation),
+        UNCHANGED: is_copy(source, translation),
     }
+    found[PARTLY_UNCHANGED] = not found[UNCHANGED] and bool(copied_phrases(source, translation))
     return [flag for flag, is_found in found.items() if is_found]
 
 
@@ -49,10 +49,6 @@ def may_leave_part_out(source: str, translation: str) -> bool:
     return len(source) >= 25 and ratio < (1.05 if is_cut_off or has_fewer_clauses else 0.9)
 
 
-def plain_words(text: str) -> list[str]:
-    return [word.casefold() for word in _PLAIN_WORD.findall(text)]
-
-
 def count_untranslated(source: str, translation: str) -> int:
     """The words that it copies, or all if it dodges them by saying less or one thing twice."""
     words, found = plain_words(source), plain_words(translation)
@@ -61,14 +57,6 @@ def count_untranslated(source: str, translation: str) -> int:
         return len(words)
     stems = {*found, *(word[:-1] for word in found)}  # Another last letter is a dodge too.
     return sum(word in stems or word[:-1] in found for word in words)
-
-
-def _is_copy(source: str, translation: str) -> bool:
-    """In another order or in a compound, the same words are a translation."""
-    words, found = (_CHAIN.findall(text.casefold()) for text in (source, translation))
-    blocks = difflib.SequenceMatcher(None, words, found, autojunk=False).get_matching_blocks()
-    copied = sum(block.size for block in blocks)
-    return bool(plain_words(source)) and copied > 0.75 * max(len(words), len(found))
 
 
 def _relative_length(source: str, translation: str) -> float:

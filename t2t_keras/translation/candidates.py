@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from t2t_keras.text import checks, mending
+from t2t_keras.text.copies import plain_words
 from t2t_keras.text.glossary import Term
 from t2t_keras.text.masks import Mask
 from t2t_keras.text.punctuation import with_ending_of
@@ -21,6 +22,7 @@ WEIGHTS = {
     checks.SIGNS: 3,
     checks.TERM: 2,
     checks.UNCHANGED: 0,
+    checks.PARTLY_UNCHANGED: 0,
 }
 # Languages share many words, so a copy is no sure fault. Each copied word costs this much score.
 COPIED_WORD_COST = 1.1
@@ -53,8 +55,8 @@ class Sentence:
         flags += [checks.PLACEHOLDER] * bool(mending.wrong_masks(self.source, text))
         flags += [checks.TERM] * bool(self.missing_terms(text))
         flags += [checks.UNCOVERED] * (not self.is_covered_by.get(text, True))
-        if not checks.plain_words(self._without_terms()):  # The glossary asks for the copy.
-            flags = [flag for flag in flags if flag != checks.UNCHANGED]
+        if not plain_words(self._without_terms()):  # The glossary asks for the copy.
+            flags = [flag for flag in flags if flag not in checks.COPIES]
         return candidate._replace(flags=tuple(dict.fromkeys(flags)))
 
     def best(self) -> Candidate:
@@ -65,7 +67,7 @@ class Sentence:
         """Those with the least faults first. Equal ones stay in the model's order."""
         checked = list(map(self.checked, self.candidates))
         ranked = sorted(checked, key=self._weight)
-        if checks.UNCHANGED in ranked[0].flags:
+        if checks.COPIES.intersection(ranked[0].flags):
             ranked.sort(key=lambda each: (self._weight(each), -self._score_beside_copy(each)))
         return ranked
 
@@ -82,7 +84,7 @@ class Sentence:
         return sum(weights) + (has_other_ending and self.source.endswith("?"))
 
     def _score_beside_copy(self, candidate: Candidate) -> float:
-        words = len(checks.plain_words(self.source))
+        words = len(plain_words(self.source))
         is_guess = words == 1 and candidate.score < SURE_WORD
         untranslated = words if is_guess else checks.count_untranslated(self.source, candidate.text)
         return candidate.score - COPIED_WORD_COST * untranslated

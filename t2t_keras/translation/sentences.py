@@ -10,6 +10,7 @@ from t2t_keras.text import checks, clauses, mending
 from t2t_keras.text.alignment import Attended, Part
 from t2t_keras.text.casing import as_later_clause, is_in_capitals, recased
 from t2t_keras.text.cleaning import clean
+from t2t_keras.text.copies import copied_phrases, plain_words
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.languages import Language
 from t2t_keras.text.letters import in_standard_spelling
@@ -103,7 +104,7 @@ class SentenceTranslator:
         text, score, flags = self._finished(clause, clause.best())
         if clause.source[0].islower():
             text = as_later_clause(text, self.target.letter_pieces)
-        return Candidate(text, score, tuple(flag for flag in flags if flag != checks.UNCHANGED))
+        return Candidate(text, score, tuple(flag for flag in flags if flag not in checks.COPIES))
 
     def _clauses_if_long(self, source: str) -> list[str]:
         is_long = len(self.pieces_of(source)) > min(LONG_SENTENCE, self.trained.room)
@@ -167,14 +168,19 @@ class SentenceTranslator:
         text = text.upper() if capitals else text
         if mending.wrong_masks(source, text):
             text = mending.with_masks(source, text, align)
-        flags = chosen.flags
-        if checks.UNCHANGED in flags and self._is_one_common_word(source):
-            flags = tuple(flag for flag in flags if flag != checks.UNCHANGED)
+        flags = tuple(flag for flag in chosen.flags if not self._may_stay(flag, source, text))
         return Candidate(text or source, chosen.score, flags)
+
+    def _may_stay(self, flag: str, source: str, text: str) -> bool:
+        """Whether a copy that no second try replaced is likely to be right."""
+        if flag == checks.PARTLY_UNCHANGED:  # In a headline, such words are mostly a name.
+            phrases = map(str.split, copied_phrases(source, text))
+            return all(words[0].istitle() and words[-1].istitle() for words in phrases)
+        return flag == checks.UNCHANGED and self._is_one_common_word(source)
 
     def _is_one_common_word(self, source: str) -> bool:
         """The model knows such a word well, so it is right to keep one such as Status."""
-        word, *others = checks.plain_words(source)
+        word, *others = plain_words(source)
         forms = self.source.letter_pieces([word, word.capitalize()])
         return not others and min(map(len, forms)) == 1
 

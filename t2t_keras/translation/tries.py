@@ -6,13 +6,15 @@ from typing import NamedTuple
 import regex
 
 from t2t_keras.text import checks, clauses, mending
-from t2t_keras.text.casing import in_small_letters, with_capitals_of
+from t2t_keras.text.casing import LONGEST_HEADLINE, in_small_letters, with_capitals_of
+from t2t_keras.text.copies import copied_phrases
 from t2t_keras.text.masks import Mask
 from t2t_keras.text.numbers import lost_numbers
 from t2t_keras.text.punctuation import loses_brackets, lost_signs
 from t2t_keras.translation.candidates import Sentence
 
-NOT_CURED_BY_CUTTING = {checks.PLACEHOLDER, checks.TERM, checks.SIGNS}
+NOT_CURED_BY_CUTTING = {checks.PLACEHOLDER, checks.TERM, checks.SIGNS, checks.PARTLY_UNCHANGED}
+SHORTEST_CLAUSE = 4  # Words. A cut costs context, which fewer copied words are not worth.
 
 
 class Try(NamedTuple):
@@ -43,7 +45,8 @@ def second_tries(sentence: Sentence) -> Iterator[Try]:
         yield Try(sentence, mending.with_terms_in_source(source, sentence.terms))
     if checks.NUMBERS in best.flags or checks.SIGNS in best.flags:
         yield from _with_masks(sentence, best.text)
-    if {checks.UNCHANGED, checks.LOOP, checks.LIMIT} & set(best.flags):
+    is_label = checks.PARTLY_UNCHANGED in best.flags and len(source.split()) <= LONGEST_HEADLINE
+    if is_label or {checks.UNCHANGED, checks.LOOP, checks.LIMIT} & set(best.flags):
         yield from _as_plain_sentence(sentence)
 
 
@@ -77,6 +80,10 @@ def _as_plain_sentence(sentence: Sentence) -> Iterator[Try]:
 
     variants = [in_small_letters(words), f"{words[:1].upper()}{in_small_letters(words)[1:]}."]
     yield from (Try(sentence, each, back) for each in variants if each != source)
+    # After a mask, the first word cannot be taken for the start of a name.
+    mask = Mask(max(Mask.all_in(source), default=Mask(0)).number + 1)
+    asked = f"{mask} {variants[0]}"
+    yield Try(sentence, asked, lambda text: back(text.removeprefix(f"{mask} ")))
 
 
 def cut(sentence: Sentence) -> list[str]:
@@ -84,6 +91,8 @@ def cut(sentence: Sentence) -> list[str]:
     best = sentence.best()
     if loses_brackets(sentence.source, best.text):
         return clauses.around_brackets(sentence.source)
-    if set(best.flags) - NOT_CURED_BY_CUTTING:
+    phrases = copied_phrases(sentence.source, best.text)
+    copies_clause = any(len(phrase.split()) >= SHORTEST_CLAUSE for phrase in phrases)
+    if copies_clause or set(best.flags) - NOT_CURED_BY_CUTTING:
         return clauses.halves(sentence.source)
     return [sentence.source]

@@ -82,4 +82,6 @@ def test_icu_is_parsed_across_the_codes_of_a_document():
     translator = engines.translator(romanian, "ro")
     ((found,),) = ProtectedTranslator(translator.trained, translator.engine)([segment])
     shown = [x if isinstance(x, str) else x.node or x.text for x in found.segment]
-    assert "".join(shown) == "{VAR_PLURAL, plural, =1 {1 fisier} few {x fisiere} other {x de fisiere}}"
+    assert (
+        "".join(shown) == "{VAR_PLURAL, plural, =1 {1 fisier} few {x fisiere} other {x de fisiere}}"
+    )

@@ -73,7 +73,7 @@ def test_plain_text_goes_to_the_model_as_it_is(text):
         (f"{'a ' * 20}b\n   c d", [f"{'a ' * 20}b c d"], f"{'A ' * 20}B\n   C D"),
         (
             "a {n, plural, =1 {no b} other {{g, select, f {# c {x}} other {<b>d</b>}}}} e",
-            ["a X1 e", "no b", "X1 c X2", "d"],
+            ["a X1 e", "no b", "5 c X2", "d"],
             "A {n, plural, =1 {NO B} other {{g, select, f {# C {x}} other {<b>D</b>}}}} E",
         ),
     ],

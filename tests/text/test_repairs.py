@@ -20,7 +20,7 @@ from tests.pretrained.translators import make_t5
 
 
 def scripted(answers, **options):
-    return engines.translator(answers.__getitem__, **options)
+    return engines.translator(lambda text: answers.get(text, text), **options)
 
 
 def test_each_sentence_goes_alone_unless_the_caller_asks_for_whole_lines():
@@ -105,6 +105,27 @@ def test_a_copy_is_flagged_and_no_unlikely_guess_takes_its_place():
     assert one(translator, "URL") == ("URL", [])
     assert one(engines.translator(lambda _: "Type de page"), "Page type")[1] == []
     assert one(translator, "Acme Cloud", glossary={"Acme Cloud": "Acme Cloud"})[1] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "is_flagged"),
+    [
+        ("Password reset complete", "Passwort reset complete", True),
+        ("Created an alias of X", "Created eine Alias of X", True),
+        ('He said: "we will not go back".', 'Er sagte dazu: "we will not go back".', True),
+        ("She read The Joys of Bathing", "Sie las dann The Joys of Bathing", False),
+        ("Google Analytics Settings", "Google Analytics Einstellungen", False),
+        ("Allocation of the type", "Allocation du type", False),
+    ],
+)
+def test_words_left_untranslated_are_flagged_and_names_are_not(source, translation, is_flagged):
+    flags = one(engines.translator(lambda _: translation), source)[1]
+    assert bool(checks.COPIES.intersection(flags)) == is_flagged
+
+
+def test_a_hypothesis_that_translates_every_word_beats_one_that_copies_some():
+    translator = engines.translator(lambda _: ["Empty list und mehr", "Leere Liste und mehr"])
+    assert one(translator, "Empty list and more") == ("Leere Liste und mehr", [])
 
 
 @pytest.mark.parametrize(
