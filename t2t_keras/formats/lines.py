@@ -12,6 +12,7 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.formats.charsets import read_text
 from t2t_keras.formats.document import Document, Source, Unit, monolingual
 from t2t_keras.formats.limits import MAX_LINE_CHARACTERS
+from t2t_keras.formats.outline import Entry, Outline
 from t2t_keras.formats.unpacking import DataFile, files_at
 from t2t_keras.text.segments import Translated, written
 
@@ -119,11 +120,19 @@ def _only_file(path: str | Path) -> DataFile:
 
 
 def read(source: Source) -> Document:
-    lines = re.findall(r"[^\n]*\n|[^\n]+", source.text())
+    text = source.text()
+    lines = source.limited(re.finditer(r"[^\n]*\n|[^\n]+", text))
+    units = [Unit(f"line {number}", [line[0]]) for number, line in enumerate(lines, 1)]
 
     def write(translations: Sequence[Translated]) -> bytes:
         return source.encoded("".join(written(each.segment) for each in translations))
 
-    return monolingual(
-        [Unit(f"line {n}", [line]) for n, line in enumerate(lines, 1)], write, is_prose=False
-    )
+    def entry(index: int, line: re.Match[str]) -> Entry:
+        start = line.end() - len(line[0].lstrip()) if line[0].strip() else line.start()
+        return Entry("line", start, start + len(line[0].strip()), [index])
+
+    def outline() -> Outline:
+        entries = [entry(index, line) for index, line in enumerate(lines)]
+        return Outline(text, Entry("", 0, len(text), children=entries))
+
+    return monolingual(units, write, structure=lambda: len(lines), outline=outline)

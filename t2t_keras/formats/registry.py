@@ -11,6 +11,7 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.formats import (
     delimited,
     docx,
+    fluent,
     html,
     json,
     lines,
@@ -21,6 +22,7 @@ from t2t_keras.formats import (
     tmx,
     xliff,
     xlsx,
+    yaml,
 )
 from t2t_keras.formats.document import Document, Source
 from t2t_keras.formats.sides import Sides
@@ -53,6 +55,8 @@ FORMATS = {
         xliff.declared_languages,
     ),
     "json": Format(".json .arb", json.read),
+    "yaml": Format(".yml .yaml", yaml.read),
+    "fluent": Format(".ftl", fluent.read),
     "html": Format(".html .htm .xhtml", html.read),
     "markdown": Format(".md .markdown", markdown.read),
     "subtitles": Format(".srt .vtt", subtitles.read),
