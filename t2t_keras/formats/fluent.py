@@ -117,8 +117,8 @@ class _File:
             if name in entries:
                 self.left_out.append((lines.place(start), f"an earlier {name} takes its place"))
                 continue
-            note = message.comment.content if message.comment else ""
-            parts = {"": message.value} if message.value else {}
+            note = message.comment and message.comment.content or ""
+            parts: dict[str, Node] = {"": message.value} if message.value else {}
             parts |= {f".{each.id.name}": each for each in message.attributes}
             children = []
             for suffix, part in parts.items():
@@ -129,7 +129,8 @@ class _File:
                 state = State.LOCKED if is_locked else State.EMPTY
                 at = self._span(part)[0]
                 unit = Unit(lines.place(at), [], None, state, name + suffix, note=note)
-                children.append(self._add_pattern(pattern, unit)._replace(name=suffix, start=at))
+                entry = self._add_pattern(pattern, unit)
+                children.append(entry._replace(name=suffix or "value", start=at))
             inside = self.text.index("=", start) + 1
             comment = _start(message) if message.comment else None
             entries[name] = Entry(name, start, children[-1].end, (), children, inside, comment)
@@ -159,7 +160,8 @@ class _File:
             self._add_text(elements, pattern, path)
         else:
             variants = self._add_selection(elements[:at], elements[at], elements[at + 1 :], path)
-            if len(elements) == 1:
+            # A form that only the default stands for has no place of its own.
+            if len(elements) == 1 and len(variants) == len(_selection(elements[0]).variants):
                 inside = self.text.rindex("->", start, variants[0].start) + 2
                 return Entry("", start, end, (), variants, inside)
         return Entry("", start, end, range(first, len(self.units)))
@@ -171,7 +173,8 @@ class _File:
                 segment = with_count(segment, count, variable)
         words = "".join(item for item in segment if isinstance(item, str))
         is_prose = any(map(str.isalpha, words)) and not re.fullmatch("[!-~]", written(segment))
-        state = path.unit.state if is_prose else State.LOCKED
+        is_variant = path.column >= 0  # A selector needs all of its variants.
+        state = path.unit.state if is_prose or is_variant else State.LOCKED
         raw, column = self._raw(pattern), self._column(self._span(pattern)[0])
         is_block = self.text[_start(pattern)] == " "
         indents = [column] if is_block else map(len, re.findall(r"\n( +)[^ \r\n]", raw))
@@ -191,9 +194,8 @@ class _File:
         variants = _variants(selection)
         variable, forms = self._forms(selection, path.unit.state)
         categories = [form.category for form in forms]
-        self._has_other_forms |= forms != [] and categories != list(variants)
-        default = next(name for name, variant in variants.items() if variant.default)
-        default = default if default in categories else "other"
+        self._has_other_forms |= bool(self.source.target_tag) and categories != list(variants)
+        default = _default(variants) if _default(variants) in categories else "other"
         self.structure.append((self._raw(selection.selector), default))
         head, last = _start(selection.variants[0]), self._span(selection.variants[-1])[1]
         column = self._column(text.index("[", head))
@@ -224,14 +226,15 @@ class _File:
         words = {name for name in variants if name[0].isalpha()}
         counted = _COUNTED.match(selector)
         variable = counted[1] if counted and words and words <= set(CATEGORIES) else ""
-        if not variable or state is State.LOCKED or not self.source.target_tag:
+        if not variable or state is State.LOCKED:
             return variable, [Form(name, name, None) for name in variants]
-        # All that matters of a text is whether it shows the number. The default comes last.
-        texts = {
-            name: "#" if variable in self._raw(variants[name]) else ""
-            for name in sorted(variants, key=lambda name: variants[name].default)
-        }
-        return variable, self.source.plural_forms(texts, is_ordinal='"ordinal"' in selector)
+        # Polish is often written with *[many], which then stands for "other" too.
+        origins = {name: name for name in variants}
+        origins.setdefault("other", _default(variants))
+        # All that matters of a text is whether it shows the number.
+        texts = {x: "#" if variable in self._raw(variants[origins[x]]) else "" for x in origins}
+        forms = self.source.plural_forms(texts, is_ordinal='"ordinal"' in selector)
+        return variable, [x._replace(source_category=origins[x.source_category]) for x in forms]
 
     def _segment(self, elements: list[Node]) -> Segment:
         placeables = iter([self._raw(x) for x in elements if _literal(x) is None])
@@ -320,6 +323,10 @@ def _variants(selection: Node) -> dict[str, Node]:
         each.key.name if isinstance(each.key, ast.Identifier) else each.key.value: each
         for each in selection.variants
     }
+
+
+def _default(variants: dict[str, Node]) -> str:
+    return next(name for name, variant in variants.items() if variant.default)
 
 
 def _literal(element: Node) -> str | None:

@@ -199,7 +199,8 @@ def _blocks(segment: Segment) -> Iterator[Segment]:
                 tag.role = Role.BREAK
         is_in_span = opened and opened[-1].role is Role.OPEN
         if isinstance(item, Code) and item.role is Role.BREAK and not is_in_span:
-            yield from (block, [item])
+            yield block
+            yield [item]
             block, has_text = [], False
         else:
             block.append(item)

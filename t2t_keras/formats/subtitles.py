@@ -33,6 +33,7 @@ _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
 _NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
 _LANGUAGE = re.compile(r"WEBVTT[^\r\n]*(?:(?:\r\n?|\n)[^\r\n]+)*?(?:\r\n?|\n)Language: *([\w-]+)")
 _WORD_TIME = re.compile(r"<[\d:.]{9,}>")
+_TAG = re.compile(r"<[^<>]*>")
 _POSITION = r"\{\\[^}]*\}"
 _VOICE = re.compile(r"<v[ .\t][^>]*>")
 # A voice and a position hold for their cue, so they are no part of its sentence.
@@ -65,7 +66,7 @@ class Line(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return re.sub(r"<[^<>]*>", "", self.text).strip()
+        return _TAG.sub("", self.text).strip()
 
     @property
     def size(self) -> int:
@@ -204,7 +205,7 @@ def _shared_out(segment: Segment, sizes: list[int]) -> list[Segment]:
     chunks = [
         x for item in segment for x in (_CHUNK.findall(item) if isinstance(item, str) else [item])
     ]
-    ends = list(itertools.accumulate(len(x) if isinstance(x, str) else 0 for x in chunks))
+    ends = list(itertools.accumulate(map(_width, chunks)))
     places = {
         number + 1: ends[number]
         for number, chunk in enumerate(chunks[:-1])
@@ -225,6 +226,12 @@ def _shared_out(segment: Segment, sizes: list[int]) -> list[Segment]:
 
         cuts.append(min(free, key=distance, default=len(chunks)))
     return [joined(chunks[start:end]) for start, end in itertools.pairwise([*cuts, len(chunks)])]
+
+
+def _width(chunk: str | Code) -> int:
+    if isinstance(chunk, str):
+        return len(chunk)
+    return len(_TAG.sub("", chunk.text)) if chunk.role is Role.WORD else 0
 
 
 def _closed(shares: list[Segment]) -> Iterator[Segment]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import regex
+
 from t2t_keras.formats import yaml_tree
 from t2t_keras.formats.document import (
     Document,
@@ -34,7 +36,7 @@ _SETTING = re.compile(
 _NO_WORDS = re.compile(r"^#[\da-fA-F]{3,8}$|%[-_0^#:]*[a-zA-Z]\b")  # A colour, and strftime's.
 # Ruby's %<price>.2f, and Symfony's %name%.
 _PLACEHOLDER = re.compile(r"(%<\w+>[-+#\d.]*[a-zA-Z]|%[a-zA-Z_][\w.]+%(?![{<]))")
-_COMMENT_ABOVE = re.compile(r"(?m)^[ \t]*((?:#.*\n[ \t]*)++)\Z")
+_COMMENT_ABOVE = regex.compile(r"(?rm)^[ \t]*((?:#.*\n[ \t]*)+)")  # It matches backwards.
 _REST_OF_LINE = re.compile(r"(?:[ \t]*(?::|[&!]\S*|#[^\r\n]*))*")
 
 
@@ -65,7 +67,7 @@ class _Member(NamedTuple):
     start: int
     key: Node | None
     value: Node
-    comment: re.Match[str] | None  # Right above it.
+    comment: regex.Match[str] | None  # Right above it.
 
 
 class _File:
@@ -111,15 +113,15 @@ class _File:
     def _members(self, node: Node, done: int) -> list[_Member]:
         """Comments are sought from `done` on. Of two keys with one name, Ruby takes the last."""
         members: dict[str, _Member] = {}
-        pairs = node.pairs() or [(None, item) for item in node.children]
+        items = [(None, item) for item in node.children]
         at = node.start
-        for number, (key, value) in enumerate(pairs):
+        for number, (key, value) in enumerate(node.pairs() or items):
             start = (key or value).start if node.style else yaml_tree.after_blanks(self.text, at)
             name = _name(key) if key else str(number)
             if (earlier := members.pop(name, None)) and name != "<<":
                 reason = f"a later {name} replaces this one"
                 self.left_out.append((self.lines.place(earlier.start), reason))
-            comment = _COMMENT_ABOVE.search(self.text, done, start)
+            comment = _COMMENT_ABOVE.match(self.text, done, start)
             members[name] = _Member(name, start, key, value, comment)
             at = done = value.end
         return list(members.values())
@@ -147,7 +149,7 @@ class _File:
     def _add_unit(self, at: _Member, key: str, segment: Segment, note: str, form: str = "") -> None:
         words = find_placeholders(_NO_WORDS.sub("", _PLACEHOLDER.sub(" ", written(segment))))
         is_locked = at.value.is_symbol or _SETTING.fullmatch(key) or not has_letters(words)
-        state = State.LOCKED if is_locked else State.EMPTY
+        state = State.LOCKED if is_locked and not form else State.EMPTY
         place = self.lines.place(at.start)
         self.units.append(Unit(place, segment, None, state, key, self._context, note, form))
 
@@ -242,6 +244,6 @@ def _entry(member: _Member, units: Sequence[int]) -> Entry:
 
 def _structure(node: Node) -> object:
     """All but the strings that are values."""
-    inside = [(key.value, _structure(value)) for key, value in node.pairs()]
+    keys = [key.value for key, _ in node.pairs()]
     value = None if node.is_string and not node.is_symbol else node.value
-    return node.kind, node.anchor, node.tag, value, inside or list(map(_structure, node.children))
+    return node.kind, node.anchor, node.tag, value, keys, list(map(_structure, node.children))

@@ -7,7 +7,8 @@ import textwrap
 
 import yaml
 
-from t2t_keras.formats.document import Lines, Source, line_end
+from t2t_keras.base.errors import UserError
+from t2t_keras.formats.document import Source, line_end
 from t2t_keras.formats.limits import MAX_NESTING
 
 # libyaml, where PyYAML is built with it. Ruby parses with it too.
@@ -57,7 +58,7 @@ class Node:
 def parse(text: str, source: Source, first_line: int = 1) -> list[Node]:
     """The root of each document. An alias is not followed, so it costs nothing."""
     try:
-        return _roots(text, source)
+        return _roots(text, source, first_line)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         cause = f"this is not valid YAML ({error.problem}): fix it"
@@ -68,16 +69,25 @@ def parse(text: str, source: Source, first_line: int = 1) -> list[Node]:
     raise source.fault(f"line {first_line + line}", cause)
 
 
-def _roots(text: str, source: Source) -> list[Node]:
+def _roots(text: str, source: Source, first_line: int) -> list[Node]:
     opened = [Node("sequence", 0, len(text))]
-    values = 0
+    values, anchors = 0, set[str]()
+
+    def fault(node: Node, cause: str) -> UserError:
+        line = first_line + text.count("\n", 0, node.start)
+        return source.fault(f"line {line}", cause)
+
     for event in yaml.parse(text, _LOADER):
         parent = opened[-1]
         if isinstance(event, yaml.CollectionEndEvent):
+            assert event.end_mark
             opened.pop()
             parent.end = event.end_mark.index if parent.style else parent.children[-1].end
         elif isinstance(event, yaml.NodeEvent):
             node = _node(event, text)
+            if node.kind == "alias" and node.anchor not in anchors:
+                raise fault(node, f"*{node.anchor} has no anchor: add one, or put it in quotes")
+            anchors.add(node.anchor)
             node.is_in_flow = parent.style == "flow"
             parent.children.append(node)
             if isinstance(event, yaml.CollectionStartEvent):
@@ -85,8 +95,7 @@ def _roots(text: str, source: Source) -> list[Node]:
             elif parent.kind == "sequence" or len(parent.children) % 2 == 0:
                 source.check_count(values := values + 1)
             if len(opened) > MAX_NESTING:
-                cause = f"values are nested over {MAX_NESTING} deep: flatten them"
-                raise source.fault(Lines(text).place(node.start), cause)
+                raise fault(node, f"values are nested over {MAX_NESTING} deep: flatten them")
     return opened[0].children
 
 

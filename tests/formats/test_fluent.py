@@ -171,6 +171,16 @@ def test_an_ordinal_has_the_forms_for_ordinals_and_a_default_that_goes_is_replac
     assert read("fluent", text).write({}).decode().endswith("->\n *[other] next\n}")
 
 
+def test_a_default_stands_for_a_missing_other():
+    text = "a = { $n ->\n  [one] kot\n  [few] koty\n *[many] kotów\n}\n"
+    document = read("fluent", text, "", "pl")
+    assert (document.units[-1].plural_form, document.units[-1].source) == ("other", ["kotów"])
+    assert document.write({}).decode() == text
+    assert (
+        read("fluent", text, "ja", "pl").write({}).decode() == "a = { $n ->\n *[other] kotów\n}\n"
+    )
+
+
 def test_a_selector_that_is_no_plural_keeps_its_variants():
     text = "a = { PLATFORM() ->\n  [macos] Preferences\n *[other] Options\n}\n"
     document = read("fluent", text, "ru")
@@ -195,8 +205,8 @@ def test_the_outline_goes_down_to_variants():
     assert walk(document.outline().root, ()) == list(range(len(document.units)))
     texts = {path: SAMPLE[entry.start : entry.end] for path, entry in found.items()}
     assert texts["hello/.accesskey"] == ".accesskey = H"
-    assert texts["files//other"] == "*[other]\n        { NUMBER($n) } files"
-    assert texts["nested//female/one"] == "[one] She has a dog"
+    assert texts["files/value/other"] == "*[other]\n        { NUMBER($n) } files"
+    assert texts["nested/value/female/one"] == "[one] She has a dog"
     assert texts["-brand"] == "-brand = Corner Shop\n    .gender = feminine"
     assert SAMPLE[found["hello"].comment_start : found["hello"].inside] == "# A greeting.\nhello ="
 

@@ -207,7 +207,8 @@ def test_the_outline_has_each_unit_once_under_names_without_a_language():
     assert texts["/stated"].endswith("Shallow") and texts["/form/<<"] == "<<: *shared"
     assert SAMPLE[found["", "shared", "save"].comment_start :].startswith("# A verb.\n")
     assert SAMPLE[: found["", "shared"].inside].endswith("shared: &shared")
-    assert document.units[0].note == "A verb."
+    assert [unit.note for unit in document.units[:3]] == ["A verb.", "", ""]
+    assert found["", "form"].comment_start is None
 
 
 @pytest.mark.parametrize(
@@ -216,6 +217,7 @@ def test_the_outline_has_each_unit_once_under_names_without_a_language():
         ("a: b\nc: d: e\n", "line 2: this is not valid YAML"),
         ("a:\n\tb: c\n", "line 2: this is not valid YAML"),
         ("é: b\nc: d\x7f\n", "line 2: YAML allows no control character"),
+        ("a: b\nc: *required\n", r"line 2: \*required has no anchor"),
         ("a: " + "[" * 200, "nested over 100 deep"),
         ("fr:\n  a: b\n", "this is fr, and the model translates from en"),
         ("en:\n  a: b\nde:\n  a: c\n", "several languages"),
