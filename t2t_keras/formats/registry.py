@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.formats import (
+    android,
     delimited,
     docx,
     fluent,
@@ -18,6 +19,8 @@ from t2t_keras.formats import (
     markdown,
     po,
     records,
+    resx,
+    stringsdict,
     subtitles,
     tmx,
     xliff,
@@ -57,6 +60,9 @@ FORMATS = {
     "json": Format(".json .arb", json.read),
     "yaml": Format(".yml .yaml", yaml.read),
     "fluent": Format(".ftl", fluent.read),
+    "android": Format(".xml", android.read, start=_XML_PROLOGUE + rb"<resources\b"),
+    "stringsdict": Format(".stringsdict", stringsdict.read),
+    "resx": Format(".resx .resw", resx.read),
     "html": Format(".html .htm .xhtml", html.read),
     "markdown": Format(".md .markdown", markdown.read),
     "subtitles": Format(".srt .vtt", subtitles.read),

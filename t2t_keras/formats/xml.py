@@ -47,7 +47,9 @@ def stream(file: DataFile, encoding: str, root: str, tags: Collection[str]) -> I
 class Parser:
     """Reads a file of translation units, and holds it to the limits on entities, depth and size."""
 
-    def __init__(self, file: DataFile, root_name: str, keeps_tree: bool = False) -> None:
+    def __init__(
+        self, file: DataFile, root_name: str, keeps_tree: bool = False, keeps_entities: bool = False
+    ) -> None:
         self.root: Element = None
         self._file, self._root_name, self._keeps_tree = file, root_name, keeps_tree
         self._parser = etree.XMLPullParser(
@@ -56,7 +58,7 @@ class Parser:
             remove_comments=not keeps_tree,
             remove_pis=not keeps_tree,
             huge_tree=True,  # Trados embeds the whole original document as one text.
-            **_SAFE,
+            **(_SAFE | {"resolve_entities": False} if keeps_entities else _SAFE),
         )
         self._unit: Element = None  # The one that is being read.
         self._last: Element = None  # The last one met that is inside no unit.
@@ -133,10 +135,10 @@ class Parser:
                 self._refuse(f"the entity {entity[1]} is external, nested or long: remove it")
             self._refuse(f"&{entity[1]}; is not defined in the file: write the character itself")
         cause = " ".join(message.split())
-        self._refuse(f"this is not valid XML ({cause}): mend it, or export the file again")
+        self._refuse(f"this is not valid XML ({cause}): fix it, or export the file again")
 
-    def _refuse(self, cause_and_mend: str) -> NoReturn:
-        raise UserError(f"{self._file}, line {self._line}: {cause_and_mend}.")
+    def _refuse(self, cause_and_fix: str) -> NoReturn:
+        raise UserError(f"{self._file}, line {self._line}: {cause_and_fix}.")
 
 
 def _cleaned(pieces: Iterable[str]) -> Iterator[bytes]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from lxml import etree
 
 from t2t_keras.formats import xml
-from t2t_keras.formats.document import Edit, Source, edited
+from t2t_keras.formats.document import Edit, Source, edited, line_end
 from t2t_keras.formats.xml import Element
-from t2t_keras.text.tags import escaped
+from t2t_keras.text.tags import UNWRITABLE, escaped
 
 # lxml has accepted the file by then, so this only has to tell tags from what may look like them.
 _QUOTED = r"""(?:[^"'>]++|"[^"]*+"|'[^']*+')*+"""
@@ -31,15 +31,22 @@ class Span(NamedTuple):
 
 
 class Tree:
-    def __init__(self, source: Source, root_name: str, unit_names: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        source: Source,
+        root_name: str,
+        unit_names: Iterable[str] = (),
+        keeps_entities: bool = False,
+    ) -> None:
         """Elements with `unit_names` are held to the limit on a unit's size, and on their count."""
         self.source, self.text = source, source.text(xml.DECLARATION)
-        parser = xml.Parser(source.file, root_name, keeps_tree=True)
+        parser = xml.Parser(source.file, root_name, keeps_tree=True, keeps_entities=keeps_entities)
         # In pieces, as the limits are checked between them.
         pieces = (self.text[at : at + 2**18] for at in range(0, len(self.text), 2**18))
         self.units = source.limited(parser.elements(pieces, tuple(unit_names)))
         self.root = parser.root
         self.spans = dict(zip(self.root.iter(etree.Element), _spans(self.text), strict=True))
+        self._line_end = line_end(self.text)
 
     def inner(self, element: Element) -> str:
         """As it is written."""
@@ -65,6 +72,11 @@ class Tree:
         name = re.split(r"[\s/]", tag[1:], maxsplit=1)[0]
         return f"{tag[:-2].rstrip()}>{inner}</{name}>" if inner else tag
 
+    def with_text(self, element: Element, text: str) -> str:
+        """The element with other text, whose lines end as the file's do."""
+        content = as_content(text, like=self.inner(element))
+        return self.with_inner(element, content.replace("\n", self._line_end))
+
     def replacing(self, element: Element, new: str) -> Edit:
         return self.spans[element].start, self.spans[element].end, new
 
@@ -76,6 +88,13 @@ class Tree:
         declared = _OTHER_ENCODING.match(self.text)
         own = [(*declared.span(1), "UTF-8")] if declared else []
         return self.source.encoded(edited(self.text, [*own, *edits]))
+
+
+def as_content(text: str, like: str) -> str:
+    """Escaped, or in CDATA if the other content has that."""
+    if "<![CDATA[" not in like or "\r" in text:
+        return escaped(text).replace("\r", "&#13;")
+    return "<![CDATA[" + UNWRITABLE.sub("", text).replace("]]>", "]]]]><![CDATA[>") + "]]>"
 
 
 def with_attributes(tag: str, attributes: dict[str, str | None]) -> str:

@@ -1,0 +1,36 @@
+"""Messages that a program fills in, in which a sign such as % or { has to be written twice."""
+
+import re
+from typing import NamedTuple
+
+from t2t_keras.text.placeholders import FORMAT
+from t2t_keras.text.segments import Code, Role, Segment, joined, written
+
+
+class Syntax(NamedTuple):
+    placeholder: re.Pattern[str]  # It also matches a doubled sign, and has no groups.
+    signs: str
+
+    def marked(self, segment: Segment) -> Segment:
+        """With a code for each placeholder that `text/parsing.py` would not find whole."""
+        items: Segment = []
+        for item in segment:
+            if isinstance(item, Code):
+                items.append(item)
+                continue
+            for number, part in enumerate(re.split(f"({self.placeholder.pattern})", item)):
+                is_unknown = number % 2 and not FORMAT.fullmatch(part)
+                items.append(Code(Role.WORD, part) if is_unknown else part)
+        return joined(items)
+
+    def with_strays_doubled(self, translation: Segment, original: str) -> Segment:
+        """A sign that is in none of the original's placeholders would make the program fail."""
+        known = sorted(set(self.placeholder.findall(original)), key=len, reverse=True)
+        pattern = "|".join([*map(re.escape, known), f"([{self.signs}])"])
+
+        def doubled(item: str | Code) -> str | Code:
+            if isinstance(item, Code) and item.node is not None:
+                return item
+            return re.sub(pattern, r"\g<0>\1", written([item]))
+
+        return joined(map(doubled, translation))
