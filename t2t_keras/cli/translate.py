@@ -20,9 +20,9 @@ from t2t_keras.formats.lines import read_sentences
 from t2t_keras.formats.registry import SUFFIXES, format_to_translate
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.accelerators import marks_in
-from t2t_keras.text.checks import Report
 from t2t_keras.translation.files import check_output
 from t2t_keras.translation.glossary_and_memory import files_of
+from t2t_keras.translation.report import Report
 from t2t_keras.translation.translator import Translator
 
 STDIN_DESCRIPTOR = 0
@@ -146,4 +146,5 @@ def _translate_lines(trained: TrainedModel, given: Given, flags: TranslateFlags)
             listed = [{"translation": text, "score": score} for text, score in best]
             line = json_line(listed) if flags.n_best else best[0].text
             print(line, file=output, flush=True)
+    report.translated = total or 0  # A pipe gets no summary.
     return report

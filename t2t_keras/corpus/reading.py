@@ -11,7 +11,7 @@ from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus.catalogues import leave_out_other_languages
 from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
-from t2t_keras.formats import aligned
+from t2t_keras.formats import aligned, keyed
 from t2t_keras.formats.misalignment import Slip, find_slip
 from t2t_keras.formats.registry import pairs_of
 from t2t_keras.formats.sides import Sides
@@ -65,6 +65,8 @@ def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Pair
     stored: Iterator[tuple[str, str]]
     if read := OWN_READERS[sides.config.task]:
         stored = (pair for file in part for pair in read(file, sides.config.encoding))
+    elif len(part) == 2 and keyed.are_keyed(*part, sides.config.encoding):
+        stored = keyed.read(*part, sides, dropped)
     elif len(part) == 2:
         stored = aligned.read(*part, sides.config.encoding, lengths)
     else:

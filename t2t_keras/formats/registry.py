@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -77,6 +77,9 @@ FORMATS = {
 }
 # Of the formats that can be translated, by the names that --input_format takes.
 SUFFIXES = {name: each.suffixes for name, each in FORMATS.items() if each.read}
+KEYED = SUFFIXES.keys() - {"lines", "html", "markdown", "subtitles", "docx"}
+BILINGUAL = [name for name, each in FORMATS.items() if each.pairs]
+SHARED_SUFFIXES = (".xml", ".ts")  # Most such files are of other kinds, so their start decides.
 CORPUS_SUFFIXES = ("src", "source", "tgt", "trg", "target", "ref", "hyp", "tok", "sgm", "sgml")
 # Each is a language's code, and far more often that of a program's file.
 PROGRAM_SUFFIXES = ("as", "cs", "el", "ml", "pl", "ps", "sc", "sh", "so", "sv", "ts", "lua")
@@ -89,11 +92,18 @@ def format_of(name: str | PurePath) -> str:
     return next((kind for kind, suffixes in SUFFIXES.items() if suffix in suffixes.split()), "")
 
 
+def format_of_file(file: DataFile) -> str:
+    if file.suffix not in SHARED_SUFFIXES or file.is_pipe:
+        return format_of(file.name)
+    return _by_start(file.head(), SUFFIXES)
+
+
 def format_to_translate(path: Path, source_lang: str) -> str:
     """Read as lines, a file of an unknown kind would have its keys and its syntax translated."""
-    suffix = path.suffix if format_of(path) else files_at(path)[0].suffix
-    if kind := format_of(f"name{suffix}"):
+    file = DataFile(path) if format_of(path) else files_at(path)[0]
+    if kind := format_of_file(file):
         return kind
+    suffix = file.suffix
     if suffix[1:] in ("", source_lang, *CORPUS_SUFFIXES) or _is_language(suffix[1:]):
         return "lines"
     raise UserError(
@@ -124,10 +134,10 @@ def read_document(kind: str, source: Source) -> Document:
 def bilingual_format(file: DataFile) -> str:
     """By the file's suffix, or else by how it starts."""
     for name, each in FORMATS.items():
-        if each.pairs and file.suffix in each.suffixes.split():
+        if each.pairs and file.suffix in set(each.suffixes.split()) - set(SHARED_SUFFIXES):
             return name
     head = file.head()
-    if name := _by_start(head):
+    if name := _by_start(head, BILINGUAL):
         return name
     if file.suffix in (".mo", ".gmo"):
         raise UserError(f"{file} is a compiled catalogue: give its .po file, or run msgunfmt.")
@@ -135,6 +145,8 @@ def bilingual_format(file: DataFile) -> str:
         raise UserError(f"{file} holds trees: add --task=parsing.")
     if file.suffix in (".sgm", ".sgml"):
         raise UserError(f"{file} holds one language: give SOURCE.sgm,REFERENCE.sgm.")
+    if format_of_file(file) in KEYED:
+        raise UserError(f"{file} holds one language: give SOURCE_FILE,TARGET_FILE.")
     if file.suffix == ".xml" or head.startswith(b"<?xml"):
         raise UserError(f"{file} is XML, but neither TMX nor XLIFF: export it as one of those.")
     return "delimited"
@@ -149,12 +161,12 @@ def pairs_of(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tu
 def is_bilingual(file: DataFile) -> bool:
     """Whether the file is surely more than sentences in one language."""
     head = file.head()
-    if _by_start(head):
+    if _by_start(head, BILINGUAL):
         return True
     lines = [line.strip() for line in head.split(b"\n")[:-1] if line.strip()]
     separators = rb"\t|[,;]\S" if file.suffix == ".csv" else rb"\t"
     return sum(bool(re.search(separators, line)) for line in lines) > max(1, 0.9 * len(lines))
 
 
-def _by_start(head: bytes) -> str:
-    return next((name for name, x in FORMATS.items() if x.start and re.match(x.start, head)), "")
+def _by_start(head: bytes, names: Iterable[str]) -> str:
+    return next((x for x in names if FORMATS[x].start and re.match(FORMATS[x].start, head)), "")

@@ -18,10 +18,10 @@ from t2t_keras.server.scheduler import Scheduler
 from t2t_keras.server.terms import Terms, entries_for
 from t2t_keras.server.uploads import Upload, Uploads
 from t2t_keras.server.versions import Watcher
-from t2t_keras.text.checks import Report
 from t2t_keras.text.directions import best_directions, describe
 from t2t_keras.text.languages import Language
 from t2t_keras.translation.files import translate_document
+from t2t_keras.translation.report import Report
 from t2t_keras.translation.translator import Result, Translator
 
 

@@ -1,6 +1,5 @@
 """What can be wrong with a translation. A flag says that no candidate passed that check."""
 
-import logging
 from collections import Counter
 
 import regex
@@ -18,12 +17,9 @@ COPIES = {UNCHANGED, PARTLY_UNCHANGED}
 PLACEHOLDER, TERM = "a placeholder was put back", "a term was put in"
 UNSPELT = "lacks a character that the model cannot write"
 COPIED = "copied, as its translation broke the format"
-SHOWN_PLACES = 10
 MANY_CLAUSES = 6  # Among more, a model may say one twice in place of another.
 
 _HAN, _SYLLABLE = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}]")
-
-log = logging.getLogger(__name__)
 
 
 def faults(source: str, translation: str) -> list[str]:
@@ -71,28 +67,3 @@ def _loops(text: str) -> bool:
     trigrams = Counter(zip(words, words[1:], words[2:], strict=False))
     is_stuck = regex.search(r"(\pL{2,10})\1{4}", text)
     return bool(is_stuck) or any(n >= 3 or len(set(each)) == 1 for each, n in trigrams.items())
-
-
-class Report:
-    """The flags of a whole run, with their counts and first places."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.places: dict[str, list[str]] = {}
-
-    def add(self, place: str, flags: tuple[str, ...]) -> None:
-        self.counts.update(flags)
-        for flag in flags:
-            if self.counts[flag] <= SHOWN_PLACES:
-                self.places.setdefault(flag, []).append(place)
-
-    def lines(self) -> list[str]:
-        return [
-            f"{count:,} to check, {flag}: {', '.join(self.places[flag])}"
-            f"{f' and {count - SHOWN_PLACES:,} more' * (count > SHOWN_PLACES)}."
-            for flag, count in self.counts.most_common()
-        ]
-
-    def log(self) -> None:
-        for line in self.lines():
-            log.warning(line)

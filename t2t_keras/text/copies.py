@@ -51,6 +51,6 @@ def copied_phrases(source: str, translation: str) -> list[str]:
 
 
 def _copied_runs(words: list[str], found: list[str]) -> list[tuple[int, int]]:
-    sides = ([word.casefold() for word in side] for side in (words, found))
-    blocks = difflib.SequenceMatcher(None, *sides, autojunk=False).get_matching_blocks()
+    ours, theirs = ([word.casefold() for word in side] for side in (words, found))
+    blocks = difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
     return [(block.a, block.a + block.size) for block in blocks if block.size]

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from babel import Locale, UnknownLocaleError
 from babel.plural import PluralRule
@@ -20,7 +19,8 @@ _INTEGER = re.compile(r"%(?:\d+\$)?[-+#0']*\d*(?:hh?|ll?|[zjtq])?[diu]|%L?n")
 _COUNT_NAME = re.compile(r"(?i)count|total|\b(?:n|num|number)\b|\)[di]$")
 
 
-class Form(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Form:
     category: str  # In the target language.
     source_category: str  # The source's form that it translates.
     count: int | None  # A number that belongs to it. A form for fractions has none.

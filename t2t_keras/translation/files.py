@@ -1,6 +1,5 @@
 """A file or a folder in, and the same translated out."""
 
-import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,24 +9,30 @@ from t2t_keras.base.files import atomic, refuse_url
 from t2t_keras.base.progress import with_progress
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.engines.engine import Engine
-from t2t_keras.formats.document import Document, Source, Unit
+from t2t_keras.formats.document import Document, Source, State, Unit
 from t2t_keras.formats.read_back import written_safely
 from t2t_keras.formats.registry import SUFFIXES, format_of, format_to_translate, read_document
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.accelerators import marks_in
-from t2t_keras.text.checks import Report
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.memory import Memory
 from t2t_keras.text.segments import Translated, written
+from t2t_keras.translation.folders import files_to_write, without_existing
 from t2t_keras.translation.glossary_and_memory import Pairs, as_glossary, as_memory, files_of
 from t2t_keras.translation.outputs import refuse_existing, refuse_inputs, require_writable
 from t2t_keras.translation.protected import ProtectedTranslator
+from t2t_keras.translation.report import Report
 
 UNITS_AT_ONCE = 256
 FILE_OPTIONS = ("input_format", "encoding", "glossary", "memory", "overwrite")
-
-log = logging.getLogger(__name__)
+BROKEN = "as the translation would break the file"
+KEPT = {
+    State.EMPTY: "with no words",
+    State.DRAFT: "fuzzy or not yet reviewed",
+    State.TRANSLATED: "translated before",
+    State.LOCKED: "not to be translated",
+}
 
 
 def translate_files(
@@ -49,11 +54,11 @@ def translate_files(
         raise UserError(f"--input_format={input_format} is not known: give {', '.join(SUFFIXES)}.")
     if not TASKS[info.task].target_is_text:
         raise UserError(f"The model is for {info.task}: give it lines, with --input_format=lines.")
-    files = _files(input, output, input_format)
+    files = files_to_write(input, output, input_format, info.source_lang)
     kinds = {path: input_format or format_to_translate(path, info.source_lang) for path in files}
     if input.is_dir():
         refuse_inputs(files.values(), [*files, *files_of(glossary, memory)])
-        files = files if overwrite else _without_existing(files)
+        files = files if overwrite else without_existing(files)
         require_writable(files.values())
     elif str(output) != "-":
         check_output(output, [input, *files_of(glossary, memory)], kinds[input], overwrite)
@@ -107,10 +112,22 @@ def _translated(
     translations = dict(
         zip(units, with_progress(results, title, len(units), "segments"), strict=True)
     )
-    for index, translated in translations.items():
-        report.add(prefix + units[index].place, translated.flags)
-    data, left_out = written_safely(document, translations)
+    data, broken = written_safely(document, translations)
+    for place, reason in [*document.left_out, *((units[index].place, BROKEN) for index in broken)]:
+        report.leave_out(prefix + place, reason)
+    for index in broken:
+        del translations[index]
+    for index, unit in enumerate(document.units):
+        if index in translations and not _has_no_words(unit, translations[index]):
+            report.translated += 1
+            report.add(prefix + unit.place, translations[index].flags)
+        elif index in translations or index not in units:
+            report.kept[KEPT[unit.state]] += 1
     return data
+
+
+def _has_no_words(unit: Unit, translated: Translated) -> bool:
+    return unit.is_kept(translated) and not translated.sentences
 
 
 def check_output(output: Path, inputs: Iterable[Path | int], kind: str, overwrite: bool) -> None:
@@ -129,45 +146,6 @@ def translate_units(
     for start in range(0, len(units), UNITS_AT_ONCE):
         segments = [unit.source for unit in units[start : start + UNITS_AT_ONCE]]
         yield from (best for best, *_ in protected(segments))
-
-
-def _files(input: Path, output: Path, input_format: str) -> dict[Path, Path]:
-    """Each file to translate, and the one to write."""
-    if not input.exists():
-        raise UserError(f"{input} was not found: check the path.")
-    if output.exists() and input.is_dir() != output.is_dir():
-        kind = "a folder" if input.is_dir() else "the name of a file"
-        raise UserError(f"--output={output} is not the same kind as the input: give {kind}.")
-    if not input.is_dir():
-        return {input: output}
-    if output.exists() and output.samefile(input):
-        raise UserError(f"--output={output} is also the input: give another.")
-    found = [path.relative_to(input) for path in sorted(input.rglob("*")) if path.is_file()]
-    found = [path for path in found if not any(part.startswith((".", "~$")) for part in path.parts)]
-    known = [path for path in found if format_of(path) == (input_format or format_of(path) or None)]
-    if not known:
-        raise UserError(
-            f"{input} holds no file to translate: give one with {' '.join(SUFFIXES.values())}."
-        )
-    if others := sorted(set(found) - set(known)):
-        log.info(f"Left out {len(others):,} files of other kinds, such as {others[0]}.")
-    return {input / path: output / _translated_name(path, known) for path in known}
-
-
-def _without_existing(files: dict[Path, Path]) -> dict[Path, Path]:
-    missing = {path: target for path, target in files.items() if not target.is_file()}
-    if skipped := len(files) - len(missing):
-        log.info(
-            f"Skipped {skipped:,} of {len(files):,} files, as their translations exist. "
-            "--overwrite replaces them."
-        )
-    return missing
-
-
-def _translated_name(path: Path, others: Sequence[Path]) -> Path:
-    """A template becomes a catalogue."""
-    is_template = path.suffix == ".pot" and path.with_suffix(".po") not in others
-    return path.with_suffix(".po") if is_template else path
 
 
 def _save(data: bytes, target: Path) -> None:

@@ -18,7 +18,6 @@ from t2t_keras.engines.sampling import SamplingEngine
 from t2t_keras.pretrained.loading import open_model
 from t2t_keras.storage.directions import with_direction
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.text.checks import Report
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.memory import Memory
 from t2t_keras.text.segments import Segment, SentencePair, written
@@ -28,6 +27,7 @@ from t2t_keras.translation.attention import Attention, Pass, side_by_side
 from t2t_keras.translation.files import FILE_OPTIONS, translate_files
 from t2t_keras.translation.glossary_and_memory import Pairs, as_glossary, as_memory
 from t2t_keras.translation.protected import ProtectedTranslator
+from t2t_keras.translation.report import Report
 from t2t_keras.translation.scoring import likelihoods
 from t2t_keras.translation.search import TextSearch, Translation
 

@@ -1,0 +1,50 @@
+"""What became of each unit of a run, and which translations a person should check."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+
+SHOWN_PLACES = 10
+
+log = logging.getLogger(__name__)
+
+
+class Report:
+    def __init__(self) -> None:
+        self.translated = 0
+        self.kept: Counter[str] = Counter()  # By the reason why they need no translation.
+        self.left_out: Counter[str] = Counter()  # By the reason why they got none.
+        self.counts: Counter[str] = Counter()  # Of the translations with each flag.
+        self.places: dict[str, list[str]] = {}  # The first ones, of each flag and left_out reason.
+
+    def add(self, place: str, flags: Iterable[str]) -> None:
+        for flag in flags:
+            self._count(self.counts, flag, place)
+
+    def leave_out(self, place: str, reason: str) -> None:
+        self._count(self.left_out, reason, place)
+
+    def _count(self, counts: Counter[str], cause: str, place: str) -> None:
+        counts[cause] += 1
+        if counts[cause] <= SHOWN_PLACES:
+            self.places.setdefault(cause, []).append(place)
+
+    def lines(self) -> list[str]:
+        """What a person has to look at."""
+        lines = []
+        for what, counts in (("left out", self.left_out), ("to check", self.counts)):
+            for cause, count in counts.most_common():
+                more = f" and {count - SHOWN_PLACES:,} more" if count > SHOWN_PLACES else ""
+                lines.append(f"{count:,} {what}, {cause}: {', '.join(self.places[cause])}{more}.")
+        return lines
+
+    def summary(self) -> str:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.kept.most_common())
+        kept = f"{self.kept.total():,} ({reasons})" if reasons else "0"
+        return f"Translated {self.translated:,}, kept {kept}, left out {self.left_out.total():,}."
+
+    def log(self) -> None:
+        for line in self.lines():
+            log.warning(line)
+        if self.translated or self.kept or self.left_out:
+            log.info(self.summary())
