@@ -92,7 +92,8 @@ def _json_records(file: DataFile, encoding: str) -> Iterator[Record]:
         except json.JSONDecodeError as error:
             raise UserError(
                 f"{file}, line {number} is not valid JSON ({error.msg}, column {error.colno}): "
-                "write one whole object on each line."
+                "write one whole object on each line. For messages in one language, give "
+                "SOURCE_FILE,TARGET_FILE."
             ) from None
         if not isinstance(fields, dict):
             raise _not_an_object(file, number)
