@@ -54,6 +54,8 @@ class Document(NamedTuple):
     is_bilingual: bool = False  # A translation stands beside its source, and not in its place.
     # All that no translation may change, beside the units' keys. It is compared before saving.
     structure: Callable[[], object] = tuple
+    # Whether the format's own tools take the translation that the unit with this index has.
+    is_valid: Callable[[int], bool] = lambda index: True
     outline: Callable[[], Outline] | None = None
     left_out: Sequence[tuple[str, str]] = ()  # Text that is no unit: its place, and why.
     obsolete: Sequence[Unit] = ()  # Translations that the file keeps of messages that have gone.

@@ -67,7 +67,7 @@ class _Check:
         return document.structure(), [] if document.is_prose else list(map(_name, document.units))
 
     def _reads_as_written(self, index: int, again: Document) -> bool:
-        if len(again.units) != len(self.document.units):
+        if len(again.units) != len(self.document.units) or not again.is_valid(index):
             return False
         unit = again.units[index]
         found = unit.target or [] if again.is_bilingual else unit.source
