@@ -16,7 +16,6 @@ PARTLY_UNCHANGED = "leaves words untranslated"
 COPIES = {UNCHANGED, PARTLY_UNCHANGED}
 PLACEHOLDER, TERM = "a placeholder was put back", "a term was put in"
 UNSPELT = "lacks a character that the model cannot write"
-COPIED = "copied, as its translation broke the format"
 MANY_CLAUSES = 6  # Among more, a model may say one twice in place of another.
 
 _HAN, _SYLLABLE = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}]")

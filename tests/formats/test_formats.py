@@ -54,8 +54,9 @@ def of_po(text):
     found = []
     for message in list(catalogue)[1:]:
         texts = message.string if message.pluralizable else [message.string]
+        texts = [re.sub(r"%%|\{\{|\}\}(?!\})", "", text) for text in texts]  # Signs as text.
         found.append(
-            [sorted(re.findall(r"%%|%\(\w+\)s|%[a-z]|\{\w\}|[{}]|</?b>|\n", t)) for t in texts]
+            [sorted(re.findall(r"%\(\w+\)s|%[a-z]|\{\w\}|[{}]|</?b>|\n", t)) for t in texts]
         )
     return found
 

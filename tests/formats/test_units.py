@@ -5,7 +5,7 @@ import pytest
 from t2t_keras.formats.document import Source, State
 from t2t_keras.formats.registry import format_of, read_document
 from t2t_keras.formats.unpacking import DataFile
-from t2t_keras.text.segments import Code, Role, Translated
+from t2t_keras.text.segments import Code, Role, Translated, written
 from t2t_keras.translation.files import translate_document
 from tests import engines
 from tests.corpus.saving import save, xliff1, xliff2
@@ -39,7 +39,7 @@ def read(tmp_path):
 
 
 def test_a_catalogue_has_a_unit_for_each_message_and_plural_form(read):
-    assert [unit[1:8] for unit in read("a.po", PO).units] == [
+    assert [([written(x.source)], *x[2:8]) for x in read("a.po", PO).units] == [
         (["Open"], ["Öffnen"], State.TRANSLATED, "Open", "menu", "A verb.", ""),
         (["%d file"], ["%d Akte"], State.DRAFT, "%d file", "", "", "0"),
         (["%d files"], ["%d Akten"], State.DRAFT, "%d file", "", "", "1"),
@@ -48,8 +48,8 @@ def test_a_catalogue_has_a_unit_for_each_message_and_plural_form(read):
 
 
 def test_one_plural_form_is_written_and_the_other_stays(read):
-    written = read("a.po", PO).write({2: Translated(["%d Dateien"])}).decode()
-    assert written.endswith(PO[PO.index("#. A verb") :].replace("Akten", "Dateien"))
+    output = read("a.po", PO).write({2: Translated(["%d Dateien"])}).decode()
+    assert output.endswith(PO[PO.index("#. A verb") :].replace("Akten", "Dateien"))
 
 
 def test_a_document_that_is_read_already_has_its_open_units_translated(read):
