@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from t2t_keras.formats.docx_language import by_direction, set_direction
 from t2t_keras.formats.xml import SPACE, Element, add_text, beside, children, name_of
+from t2t_keras.text.languages import Language
 from t2t_keras.text.segments import Code, Role, Segment, joined, with_own_codes
 
 HOLDERS = ("hyperlink", "ins", "moveTo", "smartTag", "sdt", "sdtContent", "customXml", "dir", "bdo")
 ROLES = dict.fromkeys(("tab", "ptab", "br", "cr"), Role.BREAK)
 ROLES |= dict.fromkeys(("sym", "oMath", "fldSimple", "object", "ruby"), Role.WORD)
 TEXTS = {"t": None, "noBreakHyphen": "-", "softHyphen": "", "lastRenderedPageBreak": ""}
-UNSEEN = ("lang", "noProof")  # Of a run's properties.
+UNSEEN = ("lang", "noProof", "rtl")  # Of a run's properties.
 # As Word, LibreOffice and pandoc name them, for a run and for a paragraph.
 CODE_STYLES = (
     "HTMLCode",
@@ -156,22 +158,37 @@ def _field_mark(atom: Atom) -> str:
     return next((v for k, v in atom.content.attrib.items() if k.endswith("fldCharType")), "")
 
 
-def fill(paragraph: Element, segment: Segment, usual: Element | None) -> None:
-    """Elements are moved and not copied, as a text box among them has paragraphs of its own."""
+def fill(
+    paragraph: Element,
+    original: Element,
+    segment: Segment,
+    usual: Element | None,
+    language: Language,
+) -> None:
+    """`paragraph` is a copy of the original, to which the segment's codes belong."""
+    # Elements are moved and not copied, as a text box among them has paragraphs to fill.
+    twins = dict(zip(original.iter(), paragraph.iter(), strict=True))
     holders, looks = [_emptied(paragraph)], [usual]
+
+    def add(content: str | Element, run: Element | None) -> None:
+        if isinstance(content, str):
+            _add_text(holders[-1], content, run, language)
+        else:
+            (holders[-1] if run is None else _add_run(holders[-1], run)).append(twins[content])
+
     for item in with_own_codes(segment):
         if isinstance(item, str):
-            _add(holders[-1], Atom(item, looks[-1]))
+            add(item, looks[-1])
         elif isinstance(item.node, list):
             for atom in item.node:
-                _add(holders[-1], atom)
+                add(*atom)
         elif item.role is Role.CLOSE:
             (looks if isinstance(item.node, Look) else holders).pop()
         elif isinstance(item.node, Look):
             looks.append(item.node.run)
         else:
-            holders[-1].append(_emptied(item.node.element))
-            holders.append(item.node.element)
+            holders[-1].append(holder := _emptied(copy.deepcopy(item.node.element)))
+            holders.append(holder)
 
 
 def _emptied(element: Element) -> Element:
@@ -179,15 +196,16 @@ def _emptied(element: Element) -> Element:
     return element
 
 
-def _add(holder: Element, atom: Atom) -> None:
-    content = atom.content
-    if atom.run is None and not isinstance(content, str):
-        holder.append(content)
-        return
+def _add_run(holder: Element, like: Element | None) -> Element:
     holder.append(run := beside(holder, "r"))
-    run.extend(map(copy.deepcopy, children([] if atom.run is None else atom.run, "rPr")))
-    if isinstance(content, str):
-        text, content = content, beside(holder, "t")
-        content.set(SPACE, "preserve")
-        add_text(content, text)
-    run.append(content)
+    run.extend(map(copy.deepcopy, children([] if like is None else like, "rPr")))
+    return run
+
+
+def _add_text(holder: Element, text: str, like: Element | None, language: Language) -> None:
+    for stretch, is_right_to_left in by_direction(text, language):
+        run = _add_run(holder, like)
+        set_direction(run, is_right_to_left)
+        run.append(element := beside(holder, "t"))
+        element.set(SPACE, "preserve")
+        add_text(element, stretch)
