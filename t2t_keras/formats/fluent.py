@@ -74,9 +74,9 @@ def _parsed(text: str, source: Source) -> list[Node]:
         if isinstance(junk, ast.Junk):
             error: Node = junk.annotations[0]
             at = min(error.span.start, len(text[: _end(junk)].rstrip()))
-            raise source.fault(
-                Lines(text).place(at), f"this is not valid Fluent ({error.message}): fix it"
-            )
+            fix = "use spaces in place of the tab" if text.startswith("\t", at) else "fix it"
+            cause = f"this is not valid Fluent ({error.message}): {fix}"
+            raise source.fault(Lines(text).place(at), cause)
     return body
 
 

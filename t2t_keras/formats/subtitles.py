@@ -37,7 +37,7 @@ _TAG = re.compile(r"<[^<>]*>")
 _POSITION = r"\{\\[^}]*\}"
 _VOICE = re.compile(r"<v[ .\t][^>]*>")
 # A voice and a position hold for their cue, so they are no part of its sentence.
-_FRAMED = re.compile(rf"((?:\s|{_VOICE.pattern}|{_POSITION})*+)(.*?)(?:</v>)?", re.DOTALL)
+_FRAMED = re.compile(rf"((?:\s|{_VOICE.pattern}|{_POSITION})*+)(.*?)(?: ?</v>)?", re.DOTALL)
 # A tag ends at its first >, whatever quotes it holds. Ruby and another language are copied whole.
 _MARKUP = re.compile(
     r"(?P<whole><(?P<element>ruby|lang)\b[^>]*>.{0,1000}?(?:</(?P=element)>|$))"
@@ -134,7 +134,7 @@ def _sentences(lines: Iterable[Line], language: str) -> Iterator[list[Line]]:
             sentence = []
         for before, line in zip([None, *cue], cue, strict=False):
             # The text that a translation replaces has no frame inside it.
-            is_framed = before and (line.frame.removesuffix("</v>") or "</v>" in before.frame)
+            is_framed = before and (line.frame.removesuffix("</v>").strip() or "</v>" in before.frame)
             if sentence and (is_framed or _NEW_SPEAKER.match(line.text)):
                 yield sentence
                 sentence = []

@@ -61,7 +61,9 @@ def parse(text: str, source: Source, first_line: int = 1) -> list[Node]:
         return _roots(text, source, first_line)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        cause = f"this is not valid YAML ({error.problem}): fix it"
+        is_tab = error.problem_mark and text.startswith("\t", error.problem_mark.index)
+        fix = "use spaces in place of the tab" if is_tab else "fix it"
+        cause = f"this is not valid YAML ({error.problem}): {fix}"
     except yaml.YAMLError:
         sign = yaml.reader.Reader.NON_PRINTABLE.search(text)
         line = text.count("\n", 0, sign.start()) if sign else 0

@@ -216,7 +216,7 @@ def test_the_outline_goes_down_to_variants():
     [
         ("a = b\nc = { d\n\ne = f\n", "line 2: this is not valid Fluent"),
         ("a = { $n ->\n  [one] b\n}\n", "line 3: .*default"),
-        ("a = b\n\t.title = c\n", "line 2"),
+        ("a = b\n\t.title = c\n", "line 2: .*in place of the tab"),
         ("a = b\rc = d\r", "save it with LF"),
         ("a = " + "{" * 2000, "nested too deep"),
         ("a = b\n" * 51 + "}", "over 50 messages"),

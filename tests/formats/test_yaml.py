@@ -215,7 +215,7 @@ def test_the_outline_has_each_unit_once_under_names_without_a_language():
     ("text", "message"),
     [
         ("a: b\nc: d: e\n", "line 2: this is not valid YAML"),
-        ("a:\n\tb: c\n", "line 2: this is not valid YAML"),
+        ("a:\n\tb: c\n", "line 2: .*in place of the tab"),
         ("é: b\nc: d\x7f\n", "line 2: YAML allows no control character"),
         ("a: b\nc: *required\n", r"line 2: \*required has no anchor"),
         ("a: " + "[" * 200, "nested over 100 deep"),
