@@ -234,7 +234,7 @@ class _File:
         # All that matters of a text is whether it shows the number.
         texts = {x: "#" if variable in self._raw(variants[origins[x]]) else "" for x in origins}
         forms = self.source.plural_forms(texts, is_ordinal='"ordinal"' in selector)
-        return variable, [x._replace(source_category=origins[x.source_category]) for x in forms]
+        return variable, [Form(x.category, origins[x.source_category], x.count) for x in forms]
 
     def _segment(self, elements: list[Node]) -> Segment:
         placeables = iter([self._raw(x) for x in elements if _literal(x) is None])

@@ -134,7 +134,9 @@ def _sentences(lines: Iterable[Line], language: str) -> Iterator[list[Line]]:
             sentence = []
         for before, line in zip([None, *cue], cue, strict=False):
             # The text that a translation replaces has no frame inside it.
-            is_framed = before and (line.frame.removesuffix("</v>").strip() or "</v>" in before.frame)
+            is_framed = before and (
+                line.frame.removesuffix("</v>").strip() or "</v>" in before.frame
+            )
             if sentence and (is_framed or _NEW_SPEAKER.match(line.text)):
                 yield sentence
                 sentence = []
@@ -220,12 +222,17 @@ def _shared_out(segment: Segment, sizes: list[int]) -> list[Segment]:
         free = free[: max(1, len(free) - (len(sizes) - 2 - left))]  # Later ones need a word too.
 
         def distance(place: int, wanted: float = wanted) -> float:
-            return abs(places[place] - wanted) - 6 * (
-                str(chunks[place - 1]).strip()[-1:] in tuple(",.;:!?，。、")
-            )
+            return abs(places[place] - wanted) - _fitness(str(chunks[place - 1]).strip())
 
         cuts.append(min(free, key=distance, default=len(chunks)))
     return [joined(chunks[start:end]) for start, end in itertools.pairwise([*cuts, len(chunks)])]
+
+
+def _fitness(word: str) -> int:
+    """For a cut after this word, in characters that it may be further from the wanted place."""
+    if regex.fullmatch(ABBREVIATED, word):
+        return -6
+    return 6 if word.endswith(tuple(",.;:!?，。、")) else 0
 
 
 def _width(chunk: str | Code) -> int:

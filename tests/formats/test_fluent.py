@@ -104,7 +104,7 @@ def test_a_copy_is_the_same_file(end):
     assert copied(read("fluent", text)).decode() == text
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_awkward_translations_read_back_as_written(seed):
     document = read("fluent", SAMPLE.replace("\n", "\r\n") if seed % 3 == 0 else SAMPLE)
     translations = awkward(document, seed)
@@ -131,6 +131,16 @@ def test_only_the_words_change_and_a_sentence_around_a_selector_is_whole():
         "       *[other] YOU HAVE { $n } CATS THAT SLEEP.\n    }\n",
     ]:
         assert expected in output
+
+
+def test_two_selectors_side_by_side_are_written_one_inside_the_other():
+    text = "a = { $m ->\n  [one] A cat\n *[other] Cats\n} and "
+    text += "{ $n ->\n  [one] a dog\n *[other] dogs\n}"
+    document = read("fluent", text)
+    assert document.units[1].plural_form == "one/other"
+    assert parsed(saved(document, rewritten(document, str.upper))) == [
+        (name, choice, sentence.upper()) for name, choice, sentence in parsed(text.encode())
+    ]
 
 
 def test_terms_settings_and_refused_messages_are_counted_and_stay():

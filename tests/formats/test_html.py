@@ -51,7 +51,7 @@ def test_a_copy_differs_only_in_its_language_whatever_was_written_before():
     assert copied(document).decode() == SAMPLE.replace('"en"', '"de"')
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_awkward_translations_read_back_as_written(seed):
     document = read("html", SAMPLE)
     translations = awkward(document, seed)

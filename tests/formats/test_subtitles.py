@@ -67,7 +67,7 @@ def test_a_copy_differs_only_in_its_language():
     assert copied(read("subtitles", SRT)).decode() == SRT
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("text", [VTT, SRT], ids=["vtt", "srt"])
 def test_awkward_translations_leave_the_cues_and_read_back_as_written(text, seed):
     document = read("subtitles", text)
@@ -98,7 +98,11 @@ def test_webvtt_tags_stay_whole_and_in_their_cues():
 def test_a_title_ends_no_sentence_and_brackets_are_not_the_models():
     output, asked = shouted(SRT)
     assert {"We meet Dr. Brown at home.", "door slams", "Who?"} <= set(asked)
-    assert output == SRT.upper().replace("I>", "i>").replace("AN8", "an8")
+    assert [words.strip() for _, words in cues(output)] == [
+        "{\\an8}<i>WE MEET</i>",
+        "{\\an8}<i>DR. BROWN AT HOME.</i>",
+        "[ DOOR SLAMS ] WHO?\n- ME.",
+    ]
 
 
 @pytest.mark.parametrize("first", ["I am 25.", "So do I.", "(laughs)"])

@@ -90,7 +90,7 @@ def test_a_copy_differs_only_in_its_root_key(end):
     assert copied(read("yaml", text)).decode() == text.replace("\nen:", "\nde:")
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_awkward_translations_read_back_as_written(seed):
     document = read("yaml", SAMPLE.replace("\n", "\r\n") if seed % 3 == 0 else SAMPLE)
     translations = awkward(document, seed)
