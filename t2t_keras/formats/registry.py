@@ -66,7 +66,7 @@ FORMATS = {
     "stringsdict": Format(".stringsdict", stringsdict.read),
     "resx": Format(".resx .resw", resx.read),
     "html": Format(".html .htm .xhtml", html.read),
-    "markdown": Format(".md .markdown", markdown.read),
+    "markdown": Format(".md .markdown .mdx", markdown.read),
     "subtitles": Format(".srt .vtt", subtitles.read),
     "docx": Format(".docx", docx.read),
     "delimited": Format(".tsv .csv", pairs=delimited.read),

@@ -1,0 +1,143 @@
+"""From a page's blocks to its units."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from t2t_keras.formats import html
+from t2t_keras.formats.document import Edit, Unit, edited, has_letters
+from t2t_keras.formats.markdown import anchors, inline, values
+from t2t_keras.formats.markdown.phrase import Phrase
+from t2t_keras.formats.markdown.piece import Piece, changed
+from t2t_keras.formats.markdown.sites import site_of
+from t2t_keras.formats.markdown.state import Block, State
+from t2t_keras.text.segments import Translated, joined
+
+_RESERVED = {"cell": "|", "title": "[]"}
+_TEMPLATE = re.compile(r"\{\{(?:[^{}]|\{[^{}]*\})*+\}\}|\{%[^{}]*%\}|^[ \t]*:::.*", re.MULTILINE)
+_STAND_IN = re.compile(r"\{\{(\d+)\}\}|<hr template=(\d+)>")
+_HTML_TAG = re.compile(r"</?[a-zA-Z][^\s/>]*|\{\{\d+\}\}")
+
+
+class Body:
+    def __init__(self, state: State) -> None:
+        self.text, self.lines, self.blocks = state.src, state.lines, state.blocks
+        self.context = inline.Context(state.env["references"], state.scanner.closing_tags)
+        self.anchors = anchors.Anchors(self.text, site_of(state))
+        self._shapes: list[tuple[str, ...]] = []
+        self._has_heading = False
+        pieces = map(self._piece, self.blocks)
+        self.pieces = [piece for piece in pieces if piece and piece.units]
+
+    def structure(self) -> object:
+        """Each block's kind, where it is nested, and its codes with the targets of its links."""
+        return [
+            (x.kind, x.nesting, shape) for x, shape in zip(self.blocks, self._shapes, strict=True)
+        ]
+
+    def _piece(self, block: Block) -> Piece | None:
+        if block.kind in ("code", "syntax"):
+            self._shapes.append((block.text,))
+            return None
+        if block.kind == "html":
+            return self._html(block)
+        if block.kind == "definition" or block.text.startswith("::") and block.kind == "tags":
+            return self._line_with_values(block)
+        return self._prose(block)
+
+    def _prose(self, block: Block) -> Piece | None:
+        start, end = 0, len(block.text)
+        is_linkable = block.kind.startswith(("heading", "tab"))
+        if is_linkable and (within := anchors.WITHIN_ANCHORS.match(block.text)):
+            start, end = within.span(1)
+        phrase = Phrase(block.text[start:end], self.context, _RESERVED.get(block.kind, ""))
+        self._shapes.append(tuple(phrase.shape()))
+        ids = self._ids(block, phrase) if is_linkable else []
+        segments = [*(value.segment for value in phrase.values), phrase.segment]
+        if not any(map(has_letters, segments)):
+            return None
+        place = self.lines.place(block.start)
+        units = [Unit(place, segment) for segment in segments if has_letters(segment)]
+
+        def edits(translations: Sequence[Translated]) -> Iterator[Edit]:
+            results = map(changed, units, translations)
+            *new_values, new = [next(results) if has_letters(x) else None for x in segments]
+            starts_line = self._starts_line(block)
+            for first, last, text in phrase.edits(new, new_values, starts_line):
+                if new and ids and anchors.slug(new) != anchors.slug(phrase.segment):
+                    text, before = self.anchors.added(ids, text, block.start)
+                    yield from before
+                yield self._edit(block, start + first, start + last, text)
+
+        return Piece(block.kind, block.start, block.start + len(block.text), units, edits)
+
+    def _starts_line(self, block: Block) -> bool:
+        """Whether nothing but the marks of lists and quotes comes before it."""
+        if block.kind == "paragraph":
+            return True
+        before = self.text[max(0, block.start - 80) : block.start].rstrip(" \t")
+        return block.kind.startswith(("heading", "cell")) and not before.endswith(("#", "|"))
+
+    def _ids(self, block: Block, phrase: Phrase) -> list[str]:
+        if block.kind == "tab":
+            return self.anchors.of_tab(phrase.segment)
+        is_title = block.kind == "heading 1" and not self._has_heading
+        self._has_heading = True
+        return self.anchors.of_heading(block.text, phrase.segment, is_title)
+
+    def _line_with_values(self, block: Block) -> Piece:
+        find = values.of_link if block.kind == "definition" else values.of_tag
+        found = list(find(block.text))
+        self._shapes.append((edited(block.text, ((x.start, x.end, "") for x in found)),))
+        found = [value for value in found if has_letters(value.segment)]
+        units = [Unit(self.lines.place(block.start), value.segment) for value in found]
+
+        def edits(translations: Sequence[Translated]) -> Iterator[Edit]:
+            for value, new in zip(found, map(changed, units, translations), strict=True):
+                if new is not None:
+                    yield self._edit(block, value.start, value.end, value.spell(new))
+
+        return Piece(block.kind, block.start, block.start + len(block.text), units, edits)
+
+    def _html(self, block: Block) -> Piece:
+        """A template's tags get stand-ins, since HTML would escape their < and their quotes."""
+        templates: list[str] = []
+
+        def stand_in(found: re.Match[str]) -> str:
+            templates.append(found[0])
+            is_block = "{%" in found[0] or found[0].lstrip().startswith((":::", "{{%", "{{< /"))
+            number = len(templates) - 1
+            is_alone = block.text[found.end() : found.end() + 1] in ("", "\n")
+            return f"<hr template={number}>" if is_block and is_alone else f"{{{{{number}}}}}"
+
+        text = _TEMPLATE.sub(stand_in, block.text)
+        self._shapes.append(tuple(sorted(_HTML_TAG.findall(text))))
+        place = self.lines.place(block.start)
+        units, write = html.read_text(text, lambda at: place)
+
+        def edits(translations: Sequence[Translated]) -> Iterator[Edit]:
+            if any(map(changed, units, translations)):
+                new = write(list(map(_for_html_block, units, translations)))
+                new = _STAND_IN.sub(lambda found: templates[int(found[1] or found[2])], new)
+                yield self._edit(block, 0, len(block.text), new)
+
+        return Piece("html", block.start, block.start + len(block.text), units, edits)
+
+    def _edit(self, block: Block, start: int, end: int, text: str) -> Edit:
+        """With the marks of its quotes before each line again."""
+        if "\n" in text and (second := block.text.find("\n") + 1):
+            line = block.text[second:]
+            width = len(line) - len(line.lstrip(" \t"))
+            marks = self.text[block.start + second : block.start + second + width].rstrip(" \t")
+            text = re.sub(rf"\n[ \t]{{0,{len(marks)}}}", "\n" + marks, text)
+        return block.start + start, block.start + end, text
+
+
+def _for_html_block(unit: Unit, translated: Translated) -> Translated:
+    """A blank line would end the block, and a line that starts with a sign may begin another."""
+    if not changed(unit, translated):
+        return translated
+    items = (
+        re.sub(r"(?<=\S)\s*\n\s*(?=\S)|\n\s*(?=\n)", " ", x) if isinstance(x, str) else x
+        for x in translated.segment
+    )
+    return translated._replace(segment=joined(items))
