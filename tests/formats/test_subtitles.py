@@ -98,11 +98,13 @@ def test_webvtt_tags_stay_whole_and_in_their_cues():
 def test_a_title_ends_no_sentence_and_brackets_are_not_the_models():
     output, asked = shouted(SRT)
     assert {"We meet Dr. Brown at home.", "door slams", "Who?"} <= set(asked)
-    assert [words.strip() for _, words in cues(output)] == [
-        "{\\an8}<i>WE MEET</i>",
-        "{\\an8}<i>DR. BROWN AT HOME.</i>",
-        "[ DOOR SLAMS ] WHO?\n- ME.",
-    ]
+    assert output == SRT.upper().replace("I>", "i>").replace("AN8", "an8")
+
+
+def test_a_title_stays_in_the_cue_of_its_name():
+    document = read("subtitles", srt("We meet Dr.", "Brown at home."))
+    output = document.write({0: Translated(["Wir sehen Dr. Brown zu Hause."])}).decode()
+    assert output == srt("Wir sehen", "Dr. Brown zu Hause.")
 
 
 @pytest.mark.parametrize("first", ["I am 25.", "So do I.", "(laughs)"])
