@@ -47,7 +47,7 @@ def forms_for(
     taken = {int(name.lstrip("=")) for name in exact if name.lstrip("=").isdecimal()}
     forms = [Form(name, name, None) for name in exact]
     for category in (each for each in CATEGORIES if each in ours.tags or each == "other"):
-        counts = [count for count in COUNTS if ours(count) == category]
+        counts = list(_counts(ours, category))
         if counts and category not in (*texts, "other") and taken.issuperset(counts):
             continue
         # In Japanese, "other" also holds 1.
@@ -91,6 +91,11 @@ def _lacks_count(text: str, general: str) -> bool:
         return formats(each).total() + each.count("#") + each.count("{ $")
 
     return counters(text) < counters(general)
+
+
+@functools.cache
+def _counts(rule: PluralRule, category: str) -> tuple[int, ...]:
+    return tuple(count for count in COUNTS if rule(count) == category)
 
 
 @functools.cache
