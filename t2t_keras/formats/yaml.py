@@ -31,7 +31,7 @@ _PLURAL_KEYS = {*CATEGORIES, "0", "1"}
 # The keys under which Rails keeps patterns and settings.
 _SETTING = re.compile(
     r"(date|time|datetime)\.(formats\..*|order\..*|am|pm)|i18n\.(plural|transliterate)\..*"
-    r"|number\.(.*\.)?((negative_)?format|round_mode|format\.\w+)"
+    r"|number\.(.*\.)?((negative_)?format|round_mode|format\.\w+|storage_units\.units\.\wb)"
 )
 _NO_WORDS = re.compile(r"^#[\da-fA-F]{3,8}$|%[-_0^#:]*[a-zA-Z]\b")  # A colour, and strftime's.
 # Ruby's %<price>.2f, and Symfony's %name%.
