@@ -14,7 +14,7 @@ from t2t_keras.text.plurals import CATEGORIES
 from t2t_keras.text.segments import Code, Segment, with_own_codes, written
 
 _KINDS = {"string": "string", "plurals": "plurals", "string-array": "array", "array": "array"}
-_SPECIFIER = r"%(?:\d+\$|<)?[-#+0,(]*\d*(?:\.\d+)?[tT]?[a-zA-Z]"
+_SPECIFIER = r"%(?:\d+\$|<)?[-#+0,(]*\d*(?:\.\d+)?(?:[tT][a-zA-Z]|[bBhHsScCdoxXeEfgGaAn])"
 # That of java.util.Formatter, but not the German "5%ige".
 _JAVA = Syntax(re.compile(rf"%%|(?<!\d){_SPECIFIER}|{_SPECIFIER}(?![a-z])"), "%")
 _REFERENCE = re.compile(r"@(null|empty|[+*]*([\w.]+:)?[\w.:-]+/\S+)|\?[*\w.:/]+")
@@ -68,7 +68,7 @@ def _forms(messages: Messages, plurals: Element, message: Unit) -> list[Entry]:
             raise messages.fault(item, f"the quantity is none of {', '.join(CATEGORIES)}: fix it")
     items = messages.by_name((item.get("quantity"), item) for item in children(plurals, "item"))
     # The program fills in every form alike, also one that shows no number.
-    original = " ".join(written(android_text.read(messages.tree, x)) for x in items.values())
+    original = " ".join(_without_tags(android_text.read(messages.tree, x)) for x in items.values())
     values = {name: _value(messages.tree, item, original) for name, item in items.items()}
     arguments = set(_JAVA.placeholder.findall(original)) - {"%%"}
     count_name = arguments.pop() if len(arguments) == 1 else ""
@@ -78,11 +78,11 @@ def _forms(messages: Messages, plurals: Element, message: Unit) -> list[Entry]:
 
 def _value(tree: Tree, element: Element, all_forms: str = "") -> Value:
     segment = android_text.read(tree, element)
-    original = all_forms or written(segment)
+    original = all_forms or _without_tags(segment)
 
     def spell(translation: Segment) -> str:
         attributes = {}
-        if _JAVA.placeholder.search(original):
+        if _JAVA.placeholder.search(original) and _JAVA.accepts(original):
             translation = _JAVA.with_strays_doubled(translation, original)
         elif _kind(element) == "string" and written(translation).count("%") > 1:
             attributes["formatted"] = "false"  # Else aapt2 takes them for arguments, and stops.
@@ -90,6 +90,10 @@ def _value(tree: Tree, element: Element, all_forms: str = "") -> Value:
         return tree.with_inner(element, inner, **attributes)
 
     return Value(element, _JAVA.marked(segment), spell, _is_locked(tree, element))
+
+
+def _without_tags(segment: Segment) -> str:
+    return "".join(x if isinstance(x, str) else re.sub("<[^>]*>", "", x.text) for x in segment)
 
 
 def _is_locked(tree: Tree, element: Element) -> bool:

@@ -1,5 +1,6 @@
 """The text of an Android resource as aapt2 reads it: escapes, quotes, white space and tags."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -7,7 +8,7 @@ from lxml import etree
 
 from t2t_keras.formats.xml import Element, name_of
 from t2t_keras.formats.xml_tree import Tree, as_content
-from t2t_keras.text.segments import Code, Role, Segment, joined
+from t2t_keras.text.segments import Code, Role, Segment
 from t2t_keras.text.tags import BLOCKS
 
 _SPACES = " \t\r\n"
@@ -51,12 +52,15 @@ def _escape(found: re.Match[str]) -> str:
 
 
 def _with_spaces(items: list[str | Code | None]) -> Segment:
-    segment = joined(" " if item is None else item for item in items)
-    # An emoji may be written as two escapes.
-    return [
-        x.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if isinstance(x, str) else x
-        for x in segment
-    ]
+    segment: Segment = []
+    for is_code, run in itertools.groupby(items, lambda item: isinstance(item, Code)):
+        if is_code:
+            segment += filter(None, run)
+            continue
+        text = "".join(" " if item is None else str(item) for item in run)
+        # An emoji may be written as two escapes.
+        segment.append(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+    return segment
 
 
 class _Reader:

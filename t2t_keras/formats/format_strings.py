@@ -11,6 +11,10 @@ class Syntax(NamedTuple):
     placeholder: re.Pattern[str]  # It also matches a doubled sign, and has no groups.
     signs: str
 
+    def accepts(self, text: str) -> bool:
+        """Whether the program could fill it in. If not, it is shown as it stands."""
+        return not re.search(f"[{self.signs}]", self.placeholder.sub("", text))
+
     def marked(self, segment: Segment) -> Segment:
         """With a code for each placeholder that `text/parsing.py` would not find whole."""
         items: Segment = []
@@ -18,8 +22,9 @@ class Syntax(NamedTuple):
             if isinstance(item, Code):
                 items.append(item)
                 continue
-            for number, part in enumerate(re.split(f"({self.placeholder.pattern})", item)):
-                is_unknown = number % 2 and not FORMAT.fullmatch(part)
+            # An address is found whole, with any %20b in it.
+            for number, part in enumerate(re.split(rf"(://\S+|{self.placeholder.pattern})", item)):
+                is_unknown = number % 2 and part[0] in self.signs and not FORMAT.fullmatch(part)
                 items.append(Code(Role.WORD, part) if is_unknown else part)
         return joined(items)
 

@@ -68,7 +68,7 @@ def _entry(messages: Messages, name: str, data: Element, is_setting: bool) -> En
 def _is_format(text: str) -> bool:
     """Whether it has an item such as {0}, and String.Format would accept it."""
     has_item = any(re.fullmatch(_ITEM, each) for each in _COMPOSITE.placeholder.findall(text))
-    return has_item and not re.search("[{}]", _COMPOSITE.placeholder.sub("", text))
+    return has_item and _COMPOSITE.accepts(text)
 
 
 def _is_locked(note: str, language: str) -> bool:
@@ -85,12 +85,19 @@ def _is_locked(note: str, language: str) -> bool:
 def _with_fixed_parts(segment: Segment, note: str) -> Segment:
     """With codes for what {Locked="…"} names, and for the patterns of file names."""
     terms = (term for rule in _FIXED.findall(note) for term in re.findall('"([^"]+)"', rule))
-    fixed = [re.escape(term.strip()) for term in terms if re.search(r"[^\W\d]", term)]
+    fixed = [_as_word(term.strip()) for term in terms if re.search(r"[^\W\d]", term)]
     pattern = "|".join([_FILTER, _WILDCARDS, *sorted(fixed, key=len, reverse=True)])
     items: Segment = []
     for item in segment:
-        parts = re.split(f"({pattern})", item) if isinstance(item, str) else [item]
-        for number, part in enumerate(parts):
-            role = Role.BREAK if re.fullmatch(_FILTER, str(part)) else Role.WORD
+        if isinstance(item, Code):
+            items.append(item)
+            continue
+        for number, part in enumerate(re.split(f"({pattern})", item)):
+            role = Role.BREAK if re.fullmatch(_FILTER, part) else Role.WORD
             items.append(Code(role, part) if number % 2 else part)
     return joined(items)
+
+
+def _as_word(term: str) -> str:
+    """A pattern for it, that does not find "in" in "line"."""
+    return rf"(?:(?<!\w)|(?!\w)){re.escape(term)}(?:(?!\w)|(?<!\w))"

@@ -103,7 +103,7 @@ def _value(tree: Tree, element: Element, is_format: bool) -> Value:
     text = element.text or ""
 
     def spell(translation: Segment) -> str:
-        if is_format or _APPLE.placeholder.search(text):
+        if _APPLE.accepts(text) and (is_format or _APPLE.placeholder.search(text)):
             translation = _APPLE.with_strays_doubled(translation, text)
         return tree.with_text(element, written(translation))
 

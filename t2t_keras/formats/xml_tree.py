@@ -115,11 +115,11 @@ def with_attributes(tag: str, attributes: dict[str, str | None]) -> str:
 def _spans(text: str) -> list[Span]:
     """In the order in which the elements begin."""
     spans: list[Span] = []
-    unclosed = []
+    unclosed: list[int] = []
     for markup in _MARKUP.finditer(text):
         if markup["tag"] == "/":
             number = unclosed.pop()
-            spans[number] = Span(*spans[number][:2], *markup.span())
+            spans[number] = spans[number]._replace(inner_end=markup.start(), end=markup.end())
         elif markup["tag"] is not None:
             if not markup[0].endswith("/>"):
                 unclosed.append(len(spans))

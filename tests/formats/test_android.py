@@ -139,6 +139,19 @@ def test_two_percent_signs_in_a_plain_string_are_declared_as_no_format():
     assert 'formatted="false">1 % bis 5 % weg' in translated("1 to 5%", "1 % bis 5 % weg")
 
 
+def test_an_argument_in_xliff_makes_a_format():
+    string = '<string name="a"><xliff:g example="5%">%s</xliff:g> percent</string>'
+    document = read("android", resources(string))
+    assert b"</xliff:g> %%<" in saved(document, rewritten(document, lambda _: " %"))
+
+
+def test_an_address_with_percent_signs_is_no_format():
+    address = "https://example.org/a%20book%28s%29"
+    (unit,) = read("android", resources(f'<string name="a">See {address}</string>')).units
+    assert unit.source == [f"See {address}"]
+    assert f">Siehe {address}<" in translated(f"See {address}", f"Siehe {address}")
+
+
 def test_arguments_without_numbers_may_not_change_places():
     string = '<string name="a"><xliff:g>%s</xliff:g> has <xliff:g>%d</xliff:g></string>'
     document = read("android", resources(string))

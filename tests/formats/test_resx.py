@@ -33,7 +33,8 @@ SAMPLE = """<?xml version="1.0" encoding="utf-8"?>
   <data name="Rich" type="System.String, mscorlib"><value><![CDATA[A <b>word</b>]]></value></data>
   <data name="Old">Plain</data>
   <data name="Brand"><value>Kite</value><comment>{Locked}</comment></data>
-  <data name="Hint"><value>Run kite build</value><comment>{Locked="kite build"}</comment></data>
+  <data name="Hint"><value>Run kite build in line</value>
+    <comment>{Locked="kite build","in"}</comment></data>
   <data name="dialog.Filter"><value>Pictures (*.png)|*.png|All files|*.*</value></data>
   <data name="button.ImageKey"><value>open</value></data>
   <data name="&gt;&gt;button.Name"><value>button</value></data>
@@ -90,7 +91,7 @@ def test_items_locked_words_and_file_patterns_stay(tmp_path):
     engines.shouting().translate_file(tmp_path / "a.resx", tmp_path / "b.resx")
     found = values((tmp_path / "b.resx").read_bytes())
     assert found["Copied"] == "COPIED {0,-5:N0} ON {1:dddd, dd MMMM yyyy HH:mm:ss}"
-    assert found["Hint"] == "RUN kite build"
+    assert found["Hint"] == "RUN kite build in LINE"
     assert found["dialog.Filter"] == "PICTURES (*.png)|*.png|ALL FILES|*.*"
 
 
