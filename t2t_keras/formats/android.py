@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from t2t_keras.formats import android_text
 from t2t_keras.formats.document import Document, Edit, Source, Unit
-from t2t_keras.formats.format_strings import Syntax
+from t2t_keras.formats.format_strings import JAVA
 from t2t_keras.formats.outline import Entry
 from t2t_keras.formats.xml import Element, attributes_of, children
 from t2t_keras.formats.xml_messages import Messages, Value, note_above
@@ -14,9 +14,6 @@ from t2t_keras.text.plurals import CATEGORIES
 from t2t_keras.text.segments import Code, Segment, with_own_codes, written
 
 _KINDS = {"string": "string", "plurals": "plurals", "string-array": "array", "array": "array"}
-_SPECIFIER = r"%(?:\d+\$|<)?[-#+0,(]*\d*(?:\.\d+)?(?:[tT][a-zA-Z]|[bBhHsScCdoxXeEfgGaAn])"
-# That of java.util.Formatter, but not the German "5%ige".
-_JAVA = Syntax(re.compile(rf"%%|(?<!\d){_SPECIFIER}|{_SPECIFIER}(?![a-z])"), "%")
 _REFERENCE = re.compile(r"@(null|empty|[+*]*([\w.]+:)?[\w.:-]+/\S+)|\?[*\w.:/]+")
 _TYPED = re.compile(r"true|false|#[\da-fA-F]+|[-+]?\d[\w.%]*")  # What else an <array> may hold.
 # The values that a list of settings stores, beside the array of labels that it shows.
@@ -70,7 +67,7 @@ def _forms(messages: Messages, plurals: Element, message: Unit) -> list[Entry]:
     # The program fills in every form alike, also one that shows no number.
     original = " ".join(_without_tags(android_text.read(messages.tree, x)) for x in items.values())
     values = {name: _value(messages.tree, item, original) for name, item in items.items()}
-    arguments = set(_JAVA.placeholder.findall(original)) - {"%%"}
+    arguments = set(JAVA.placeholder.findall(original)) - {"%%"}
     count_name = arguments.pop() if len(arguments) == 1 else ""
     units = messages.add_forms(values, message, count_name=count_name)
     return [messages.entry(name, item, item, units[name]) for name, item in items.items()]
@@ -82,14 +79,14 @@ def _value(tree: Tree, element: Element, all_forms: str = "") -> Value:
 
     def spell(translation: Segment) -> str:
         attributes = {}
-        if _JAVA.placeholder.search(original) and _JAVA.accepts(original):
-            translation = _JAVA.with_strays_doubled(translation, original)
+        if JAVA.placeholder.search(original) and JAVA.accepts(original):
+            translation = JAVA.with_strays_doubled(translation, original)
         elif _kind(element) == "string" and written(translation).count("%") > 1:
             attributes["formatted"] = "false"  # Else aapt2 takes them for arguments, and stops.
         inner = android_text.spelled(with_own_codes(translation), like=tree.inner(element))
         return tree.with_inner(element, inner, **attributes)
 
-    return Value(element, _JAVA.marked(segment), spell, _is_locked(tree, element))
+    return Value(element, JAVA.marked(segment), spell, _is_locked(tree, element))
 
 
 def _without_tags(segment: Segment) -> str:

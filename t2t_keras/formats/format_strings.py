@@ -39,3 +39,16 @@ class Syntax(NamedTuple):
             return re.sub(pattern, r"\g<0>\1", written([item]))
 
         return joined(map(doubled, translation))
+
+    def escaped_like(self, translation: Segment, original: str) -> Segment:
+        """Only an original with a placeholder and no stray sign is surely filled in."""
+        is_format = self.placeholder.search(original) and self.accepts(original)
+        return self.with_strays_doubled(translation, original) if is_format else translation
+
+
+_JAVA = r"%(?:\d+\$|<)?[-#+0,(]*\d*(?:\.\d+)?(?:[tT][a-zA-Z]|[bBhHsScCdoxXeEfgGaAn])"
+# That of java.util.Formatter, but not the German "5%ige".
+JAVA = Syntax(re.compile(rf"%%|(?<!\d){_JAVA}|{_JAVA}(?![a-z])"), "%")
+_VARIABLE = r"%(?:\d+\$)?#@\w+@|%arg\b"  # A plural, and its count in a string catalogue.
+_APPLE = r"%(?:\d+\$)?[-+#0']*\d*(?:\.\d+)?(?:hh?|ll?|[qLzjt])?[@dDiuUxXoOfFeEgGcCsSpaA]"
+APPLE = Syntax(re.compile(f"%%|{_VARIABLE}|{_APPLE}"), "%")

@@ -1,12 +1,10 @@
 """Apple's .stringsdict: a property list of formats, with variations by number, width and device."""
 
-import re
-
 from lxml import etree
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.formats.document import Document, Source, Unit, has_letters
-from t2t_keras.formats.format_strings import Syntax
+from t2t_keras.formats.format_strings import APPLE
 from t2t_keras.formats.outline import Entry
 from t2t_keras.formats.xml import Element
 from t2t_keras.formats.xml_messages import Messages, Value, note_above, place_of
@@ -16,9 +14,6 @@ from t2t_keras.text.segments import Segment, written
 
 _FORMAT_KEY, _RULE_KEY = "NSStringLocalizedFormatKey", "NSStringFormatSpecTypeKey"
 _TYPE_KEYS = (_RULE_KEY, "NSStringFormatValueTypeKey")
-_VARIABLE = r"%(?:\d+\$)?#@\w+@"
-_SPECIFIER = r"%(?:\d+\$)?[-+#0']*\d*(?:\.\d+)?(?:hh?|ll?|[qLzjt])?[@dDiuUxXoOfFeEgGcCsSpaA]"
-_APPLE = Syntax(re.compile(f"%%|{_VARIABLE}|{_SPECIFIER}"), "%")
 
 
 def read(source: Source) -> Document:
@@ -103,9 +98,9 @@ def _value(tree: Tree, element: Element, is_format: bool) -> Value:
     text = element.text or ""
 
     def spell(translation: Segment) -> str:
-        if _APPLE.accepts(text) and (is_format or _APPLE.placeholder.search(text)):
-            translation = _APPLE.with_strays_doubled(translation, text)
+        if APPLE.accepts(text) and (is_format or APPLE.placeholder.search(text)):
+            translation = APPLE.with_strays_doubled(translation, text)
         return tree.with_text(element, written(translation))
 
-    only_names_variables = "#@" in text and not has_letters([_APPLE.placeholder.sub("", text)])
-    return Value(element, _APPLE.marked([text]), spell, only_names_variables)
+    only_names_variables = "#@" in text and not has_letters([APPLE.placeholder.sub("", text)])
+    return Value(element, APPLE.marked([text]), spell, only_names_variables)
