@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 from t2t_keras.formats.document import Document, Edit, Lines, Source, Unit, edited, monolingual
 from t2t_keras.formats.json_tree import Node, parse, quoted
+from t2t_keras.formats.key_values import REPEATED_KEY
 from t2t_keras.formats.outline import Entry, Outline
+from t2t_keras.text.placeholders import FORMAT
 from t2t_keras.text.plurals import CATEGORIES, Form, with_count
 from t2t_keras.text.segments import Code, Role, Segment, Translated, joined, with_own_codes, written
 
 # Browser extensions and FormatJS put a message under such a key, with notes beside it.
 _MESSAGE_KEYS = {"message", "defaultMessage"}
 _NOTE_KEYS = {"description", "placeholders", "id"}
-_PLURAL_KEY = re.compile(rf"(.+_)({'|'.join(CATEGORIES)})")
+_PLURAL_KEY = re.compile(rf"([^@].*_)({'|'.join(CATEGORIES)})")
 # In a browser extension: a placeholder, or dollar signs after one that escapes them.
-_DOLLARS = re.compile(r"(\$[a-zA-Z\d_@]+\$|\$[1-9])|\$(\$+)")
+_DOLLARS = re.compile(r"(?P<placeholder>\$[a-zA-Z\d_@]+\$|\$[1-9])|\$(?P<signs>\$+)")
 
 
 class _Message(NamedTuple):
@@ -74,11 +76,14 @@ class _Reader:
             if child.name == "@@locale" and self.source.target_tag:
                 locale = quoted(self.source.target_tag.replace("-", "_"))
                 self.edits.append((child.value_start, child.end, locale))
+            elif re.match("@[^@]", child.name) and isinstance(child.value, str):
+                self.left_out.append(
+                    (self.lines.place(child.start), "an @ marks its key as a note")
+                )
             elif child.name.startswith(("@", "$schema")) or has_notes and child.name in _NOTE_KEYS:
                 continue
             elif child is not members[child.name]:
-                reason = "its key comes again, and programs use the last"
-                self.left_out.append((self.lines.place(child.start), reason))
+                self.left_out.append((self.lines.place(child.start), REPEATED_KEY))
             elif child.name in plurals:
                 yield from plurals[child.name]
             elif isinstance(child.value, str):
@@ -143,9 +148,20 @@ def _joined_pointer(pointer: str, name: str) -> str:
 
 
 def _with_dollar_codes(text: str) -> Segment:
-    pieces: Segment = list(_DOLLARS.split(text))
-    pieces[1::3] = [name and Code(Role.WORD, str(name), node=name) for name in pieces[1::3]]
-    return joined(filter(None, pieces))
+    """$NAME$ is found in any text. $name$ and $1 are not."""
+    segment: Segment = []
+    done = 0
+    for found in _DOLLARS.finditer(text):
+        item = found["signs"] or found[0]
+        if found["placeholder"] and not FORMAT.fullmatch(item):
+            item = Code(Role.WORD, item, node=item)
+        segment += [text[done : found.start()], item]
+        done = found.end()
+    return joined([*segment, text[done:]])
+
+
+def _escaped_dollars(text: str) -> str:
+    return re.sub(r"(\$[A-Z_]+\$)|\$+", lambda found: found[1] or f"${found[0]}", text)
 
 
 def _without(children: list[Node], names: set[str]) -> Iterator[Edit]:
@@ -169,10 +185,6 @@ def _edit(message: _Message, translated: Translated) -> Edit:
         return node.value_start, node.end, literal
     member = f"{quoted(message.new_key)}{node.colon}{literal},{node.space_before}"
     return node.start, node.start, member
-
-
-def _escaped_dollars(text: str) -> str:
-    return re.sub(r"\$+", r"$\g<0>", text)
 
 
 def _entry(node: Node, name: str, indices: dict[int, int]) -> Entry:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from t2t_keras.formats.document import Lines, Source
+from t2t_keras.base.errors import UserError
+from t2t_keras.formats.document import Edit, Lines, Source, line_end
 from t2t_keras.formats.limits import MAX_NESTING
 
-_DECODER = json.JSONDecoder(parse_int=float)  # `int` refuses a number with thousands of digits.
+_DECODER = json.JSONDecoder()
 _UP_TO_BRACKET = re.compile(r'(?:[^][{}"]++|"(?:[^"\\]++|\\.)*+"?)*+(.?)', re.DOTALL)
 _GAP = re.compile(r"[\s,:]*")
 
@@ -60,6 +61,47 @@ class Node(NamedTuple):
         return {child.name: child for child in self.children()}
 
 
+class Layout(NamedTuple):
+    """How a file with sorted keys spells its objects."""
+
+    line_end: str  # Empty if it is all on one line.
+    indent: str
+    colon: str
+
+    @staticmethod
+    def of(root: Node) -> "Layout":
+        first = next(root.children())
+        indent = first.space_before.lstrip("\r\n")
+        if indent == first.space_before:
+            return Layout("", "", first.colon)
+        return Layout(line_end(first.space_before), indent, first.colon)
+
+    def edits(self, node: Node, value: Any) -> Iterator[Edit]:
+        """The least that gives a node this value."""
+        if node.value == value:
+            return
+        if not (isinstance(value, dict) and node.value and node.value.keys() <= value.keys()):
+            yield node.value_start, node.end, self._spelled(value, node)
+            return
+        members = node.members()
+        for name in sorted(value, key=str.casefold):
+            if name in members:
+                yield from self.edits(members[name], value[name])
+                continue
+            later = [each for each in members.values() if each.name.casefold() > name.casefold()]
+            beside = later[0] if later else list(members.values())[-1]
+            member = quoted(name) + self.colon + self._spelled(value[name], beside)
+            if later:
+                yield beside.start, beside.start, f"{member},{beside.space_before}"
+            else:
+                yield beside.end, beside.end, f",{beside.space_before}{member}"
+
+    def _spelled(self, value: Any, beside: Node) -> str:
+        indent = self.indent if self.line_end else None
+        text = quoted(value, indent=indent, separators=(",", self.colon), sort_keys=True)
+        return text.replace("\n", self.line_end + beside.space_before.lstrip("\r\n"))
+
+
 def parse(source: Source) -> Node:
     text, depth = source.text(), 0
     for found in _UP_TO_BRACKET.finditer(text):
@@ -72,13 +114,16 @@ def parse(source: Source) -> Node:
     except json.JSONDecodeError as error:
         cause = f"this is not valid JSON ({error.msg.removesuffix(' at')}): fix it"
         raise source.fault(Lines(text).place(error.pos), cause) from None
+    except ValueError:
+        raise UserError(f"{source.file} has a number with thousands of digits: quote it.") from None
     start = _after_gap(text, 0)
     return Node(text, "", value, start, start, start, len(text.rstrip()))
 
 
-def quoted(text: str) -> str:
+def quoted(value: Any, **layout: Any) -> str:
     """Letters stay as they are, but for half a surrogate pair, which UTF-8 cannot hold."""
-    return json.dumps(text, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    text = json.dumps(value, ensure_ascii=False, **layout)
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _after_gap(text: str, at: int) -> int:
