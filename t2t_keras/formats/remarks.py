@@ -40,5 +40,5 @@ def renewed(remarks: Iterable[str], by_form: Mapping[str, Translated]) -> list[s
 
 def earlier(source: str, target: str, form: str = "") -> str:
     which = f" [{form}]" if form else ""
-    source, target = (json.dumps(text, ensure_ascii=False) for text in (source, target))
-    return f"{_EARLIER}{which} of {source}: {target}"
+    origin = f" of {json.dumps(source, ensure_ascii=False)}" if source else ""
+    return f"{_EARLIER}{which}{origin}: {json.dumps(target, ensure_ascii=False)}"

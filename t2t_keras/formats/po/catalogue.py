@@ -1,6 +1,7 @@
 """A whole catalogue as a document."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -33,6 +34,11 @@ def read(source: Source) -> Document:
         structure=catalogue.structure,
         is_valid=lambda index: is_valid(catalogue.message_of[index], catalogue.plurals),
         outline=catalogue.outline,
+        left_out=[
+            (unit.place, "the texts of a Java choice")
+            for unit in catalogue.units
+            if unit.state is State.EMPTY and re.search(r"\{\d+,\s*choice,", written(unit.source))
+        ],
         obsolete=list(catalogue.obsolete_units()),
     )
 
@@ -132,7 +138,7 @@ class _Catalogue:
     ) -> Edit:
         previous: dict[str, Segment] = {}
         for form, keyword in source_keywords(message, self.plurals).items():
-            if form in by_form and (outdated := by_form[form].outdated):
+            if form in by_form and (outdated := by_form[form].outdated) and written(outdated[0]):
                 previous.setdefault("msgid", outdated[0])  # It must be there, and come first.
                 previous[keyword] = outdated[0]
         lost = [x for x in revived.targets.values() if x not in targets.values()] if revived else []

@@ -82,9 +82,13 @@ class FormatString:
         return segment
 
     def write(self, segment: Segment) -> str:
-        items = with_own_codes(segment)
+        items = segment
         for dialect in self.dialects:
-            if dialect is _JAVA or not self._fits(dialect, written(items), may_leave_out=True):
+            if dialect is _JAVA:  # A tag or an address may hold an apostrophe too.
+                items = [
+                    self._quoted(x) if isinstance(x, str) else x for x in with_own_codes(items)
+                ]
+            elif not self._fits(dialect, written(items), may_leave_out=False):
                 items = [self._escaped(dialect, x) if isinstance(x, str) else x for x in items]
         # Each of these two has a meaning in a compiled catalogue.
         text = re.sub("[\0\x04]", "", written(items))
@@ -105,8 +109,6 @@ class FormatString:
 
     def _escaped(self, dialect: Dialect, text: str) -> str:
         """Under a format flag every % or brace counts, also one that was meant as text."""
-        if dialect is _JAVA:
-            return self._quoted(text)
 
         def escape(found: re.Match[str]) -> str:
             if found["literal"] or not found["stray"] and self._has(dialect, found):

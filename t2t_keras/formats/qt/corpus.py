@@ -31,7 +31,7 @@ def _finished(file: DataFile, encoding: str, dropped: Counter[str]) -> Iterator[
         root = message.getroottree().getroot()
         languages = root.get("sourcelanguage", ""), root.get("language", "")
         source = _longest(messages.text_in(message, "source"))
-        targets = [_longest(messages.text_of(form)) for form in messages.forms_of(message)]
+        targets = list(map(_longest, messages.texts_of(message)))
         if messages.is_obsolete(message):
             dropped["obsolete"] += 1
         elif not source or not any(targets):

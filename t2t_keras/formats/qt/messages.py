@@ -36,6 +36,18 @@ def forms_of(message: Element) -> list[Element]:
     return children(message, "translation")[:1]
 
 
+def texts_of(message: Element) -> list[str]:
+    return list(map(text_of, forms_of(message)))
+
+
+def name_of_message(message: Element) -> tuple[str, str]:
+    """Its context and its key. Without an id, a comment tells two with one text apart."""
+    context, comment = message.getparent().findtext("name") or "", text_in(message, "comment")
+    if message.get("id"):
+        return context, message.get("id")
+    return f"{context}|{comment}" if comment else context, text_in(message, "source")
+
+
 def kind_of(message: Element) -> str:
     """It is "" for a finished message."""
     return "".join(each.get("type", "") for each in children(message, "translation")[:1])

@@ -30,6 +30,9 @@ def read(source: Source) -> Document:
     indices: dict[Element, range] = {}
     seen: Counter[tuple[str, str]] = Counter()
     for message in tree.units:
+        if message.find("source") is None and not message.get("id"):
+            cause = "this message has no <source>: add it, or run lupdate"
+            raise source.fault(f"line {message.sourceline}", cause)
         own = list(_units(message, plurals))
         if messages.is_obsolete(message):
             obsolete += [unit for unit in own if unit.target]
@@ -53,7 +56,7 @@ def read(source: Source) -> Document:
         write,
         is_prose=False,
         is_bilingual=True,
-        structure=lambda: [text_in(message, "source") for message in tree.units],
+        structure=lambda: [text_in(message, "source") for message in live],
         outline=lambda: Outline(tree.text, _entry(tree, tree.root, "", indices)),
         obsolete=obsolete,
     )
@@ -61,7 +64,7 @@ def read(source: Source) -> Document:
 
 def _language(declared: str, live: Sequence[Element], source: Source) -> str:
     # Only a translation shows that the file's language is true: templates name any.
-    if any(messages.text_of(form) for message in live for form in messages.forms_of(message)):
+    if any(any(messages.texts_of(message)) for message in live):
         source.refuse_other_target(declared)
     if declared and not source.is_other_target(declared):
         return declared
@@ -70,8 +73,8 @@ def _language(declared: str, live: Sequence[Element], source: Source) -> str:
 
 def _units(message: Element, plurals: Plurals) -> Iterator[Unit]:
     text, comment = text_in(message, "source"), text_in(message, "comment")
-    context = message.getparent().findtext("name") or ""
-    targets = dict(enumerate(map(messages.text_of, messages.forms_of(message))))
+    context, key = messages.name_of_message(message)
+    targets = dict(enumerate(messages.texts_of(message)))
     sources = {"": _segment(text)}
     if messages.is_plural(message):
         sources = {str(form): _counted(text, form, plurals) for form in range(plurals.forms)}
@@ -82,9 +85,8 @@ def _units(message: Element, plurals: Plurals) -> Iterator[Unit]:
             source=source,
             target=_segment(target) or None,
             state=messages.state_of(message, target) if text else State.LOCKED,
-            key=message.get("id") or text,
-            # A comment tells two messages with one text apart, unless they have ids.
-            context=f"{context}|{comment}" if comment and not message.get("id") else context,
+            key=key,
+            context=context,
             note="\n".join(filter(None, [comment, text_in(message, "extracomment")])),
             plural_form=form,
             guessed_from=text_in(message, "oldsource"),
@@ -95,8 +97,8 @@ def _counted(text: str, form: int, plurals: Plurals) -> Segment:
     singular, plural = singular_and_plural(text)
     is_singular = plurals.is_singular(form)
     segment = _segment(singular if is_singular else plural)
-    segment = joined(x for item in segment for x in _codes_at(item, r"(%L?n)\b", Role.WORD))
-    return with_count(segment, plurals.example(form, is_singular), name="")
+    segment = joined(x for item in segment for x in _codes_at(item, r"(%L?n)", Role.WORD))
+    return with_count(segment, plurals.example(form, is_singular))
 
 
 def _segment(text: str) -> Segment:
@@ -128,5 +130,4 @@ def _name(element: Element) -> str:
     if name_of(element) != "message":
         return f"{name_of(element)} {element.findtext('name') or ''}".strip()
     kind = "obsolete" if messages.is_obsolete(element) else "message"
-    name = element.get("id") or f"{text_in(element, 'source')}|{text_in(element, 'comment')}"
-    return f"{kind} {name}"
+    return "|".join([kind, *messages.name_of_message(element)])

@@ -15,19 +15,27 @@ class Writer:
     def __init__(self, tree: Tree, forms: int) -> None:
         """`forms` is how many a plural has."""
         self.tree, self.forms, self.line_end = tree, forms, line_end(tree.text)
+        obsolete = filter(messages.is_obsolete, tree.units)
+        self.obsolete = {messages.name_of_message(message): message for message in obsolete}
 
     def edits(self, message: Element, by_form: Mapping[str, Translated]) -> Iterator[Edit]:
-        old = list(map(messages.text_of, messages.forms_of(message)))
+        old = messages.texts_of(message)
         is_unfit = messages.is_plural(message) and len(old) != self.forms and not any(old)
         if not by_form and not is_unfit:
             return
-        if by_form:
-            yield from self._marks(message, by_form)
         texts = dict(enumerate(old))
         texts |= {int(form or 0): written(each.segment) for form, each in by_form.items()}
         count = self.forms if messages.is_plural(message) else 1
         count = max([count, *(number + 1 for number, text in texts.items() if text)])
         new = [texts.get(number, "") for number in range(count)]
+        if by_form:
+            lost = []
+            # Of a message that is there twice, lrelease takes the first, also if that is obsolete.
+            if (twin := self.obsolete.pop(messages.name_of_message(message), None)) is not None:
+                yield self._removing(twin)
+                source, kept = messages.text_in(twin, "source"), messages.texts_of(twin)
+                lost = [remarks.earlier(source, text) for text in kept if text and text not in new]
+            yield from self._marks(message, by_form, lost)
         is_finished = all(new) and remarks.are_reviewed(by_form.values())
         element = self._translation(message, new, None if is_finished else "unfinished")
         yield self._putting(message, "translation", element, after=message[-1])
@@ -54,15 +62,17 @@ class Writer:
         inner = "".join(_deeper(indentation) + variant for variant in variants)
         return f'<{name} variants="yes">{inner}{indentation}</{name}>'
 
-    def _marks(self, message: Element, by_form: Mapping[str, Translated]) -> Iterator[Edit]:
+    def _marks(
+        self, message: Element, by_form: Mapping[str, Translated], more_remarks: list[str]
+    ) -> Iterator[Edit]:
         old = messages.text_in(message, "translatorcomment")
         lines = old.split("\n") if old else []
-        ours = remarks.renewed(filter(remarks.is_remark, lines), by_form)
+        ours = remarks.renewed(filter(remarks.is_remark, lines), by_form) + more_remarks
         comment = "\n".join([*(line for line in lines if not remarks.is_remark(line)), *ours])
         sources = [written(each.outdated[0]) for each in by_form.values() if each.outdated]
         if remarks.are_reviewed(by_form.values()) or not remarks.keeps_earlier(ours):
             yield from map(self._removing, children(message, "oldsource", "oldcomment"))
-        elif sources:
+        elif any(sources):
             element = self._element("oldsource", sources[-1])
             yield self._putting(message, "oldsource", element, children(message, "source")[0])
         if comment and comment != old:
