@@ -48,7 +48,8 @@ class Format(NamedTuple):
     languages: Callable[[DataFile, str], tuple[str, str] | None] | None = None
 
 
-_XML_PROLOGUE = rb"\s*(<[?!][^>]*>\s*)*"
+# A comment may hold a >, and a DOCTYPE may hold entities, up to its ]>.
+_XML_PROLOGUE = rb"(?s)(?:\s|<!--.*?-->|<[?!][^>]*>|\]\s*>)*+"
 FORMATS = {
     "lines": Format(".txt", lines.read),
     "po": Format(

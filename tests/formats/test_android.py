@@ -11,6 +11,7 @@ from t2t_keras import UserError
 from t2t_keras.formats import limits
 from t2t_keras.formats.document import State
 from t2t_keras.formats.read_back import written_safely
+from t2t_keras.formats.registry import format_to_translate
 from t2t_keras.text.segments import Code, Role, Translated, written
 from tests.formats.round_trip import awkward, copied, read, rewritten, saved
 
@@ -71,6 +72,12 @@ def translated(content, text):
 def holders(data):
     root = ElementTree.fromstring(data)
     return [each for each in root.iter() if each.tag in ("string", "item")]
+
+
+def test_a_file_is_known_by_its_root_after_a_licence_and_entities(tmp_path):
+    licence = "<!-- See\n<https://example.org/licence>. -->\n<!DOCTYPE"
+    (tmp_path / "a.xml").write_text(SAMPLE.replace("<!DOCTYPE", licence))
+    assert format_to_translate(tmp_path / "a.xml", "en") == "android"
 
 
 def test_a_unit_is_the_text_that_the_app_shows():
