@@ -181,14 +181,14 @@ def _units(message: _Message, language: str, source: Source) -> Iterator[tuple[P
         text, target = string["value"], present.get(path, {})
         state = State.LOCKED if is_locked or not text else _state(target, text)
         plural = next((path[:n] for n in range(len(path)) if path[:n] in counts), ())
-        rest = [*path[: len(plural)][:-2], *path[len(plural) : -1]]
+        variation = plural[:-2] + path[len(plural) : -1]  # Without "plural" and the form.
         unit = Unit(
             place=message.place,
             source=with_count(segment_of(text), counts.get(plural), "arg"),
             target=segment_of(target.get("value", "")) if _has_text(target, text) else None,
             state=state,
             key=message.node.name,
-            context="/".join(name for name in rest if name != "variations"),
+            context="/".join(name for name in variation if name != "variations"),
             note=message.fields.get("comment", ""),
             plural_form="".join(plural[-1:]),
         )
@@ -293,7 +293,8 @@ def _picked_languages(file: DataFile, labels: list[str], sides: Sides) -> list[s
         free = [n for n in range(len(labels)) if n not in picked]
         if index is None and sides.languages[side]:
             raise sides.lacks(file, labels, side)
-        if index is None and len(free) != 1 and (side, free[:1]) != (0, [0]):
+        takes_base = side == 0 and 0 in free
+        if index is None and len(free) != 1 and not takes_base:
             flag = f"--{SIDES[side]}_lang"
             raise UserError(f"{file} has the languages {listed(labels)}: give {flag}.")
         picked[side] = index = free[0] if index is None else index
