@@ -139,9 +139,13 @@ def check_output(output: Path, inputs: Iterable[Path | int], kind: str, overwrit
 
 
 def translate_units(
-    protected: ProtectedTranslator, units: Sequence[Unit], is_prose: bool
+    protected: ProtectedTranslator,
+    units: Sequence[Unit],
+    is_prose: bool,
+    among: Sequence[Unit] = (),
 ) -> Iterator[Translated]:
-    texts = () if is_prose else (written(unit.source) for unit in units)
+    """`among` are all of the file's units. A few alone may not show that it marks shortcut keys."""
+    texts = () if is_prose else (written(unit.source) for unit in among or units)
     protected.accelerator_marks = marks_in(texts)
     for start in range(0, len(units), UNITS_AT_ONCE):
         segments = [unit.source for unit in units[start : start + UNITS_AT_ONCE]]
