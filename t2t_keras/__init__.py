@@ -27,10 +27,12 @@ _HOMES = {
     "Translator": "translation.translator",
     "train": "training.run",
 }
-__all__ = list(_HOMES)
+__all__ = [*_HOMES, "sync"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "sync":  # That package can be called.
+        return importlib.import_module(f"{__name__}.sync")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -18,6 +18,7 @@ from t2t_keras.cli.plugins import load_plugins
 COMMANDS = {
     "train": "Train a translator on parallel text, score it and export it.",
     "translate": "Translate lines of text, a document, or a folder of them.",
+    "sync": "Keep a project's files translated, and never lose a person's text.",
     "evaluate": "Score translations, or a model, with BLEU and chrF, and trees with F1.",
     "score": "Print how likely a model finds each pair of a corpus.",
     "export": "Write a run as a SavedModel for TF Serving, or for CTranslate2.",
@@ -79,6 +80,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
         print(f"{usage.strip()}\n\n{COMMANDS[name]}")
         print(flags.help_text(command.FLAGS))
         return 0
+    if hasattr(command, "with_defaults"):
+        rest = command.with_defaults(rest)
     given = flags.parse(rest, command.FLAGS, bool(takes))
     quiet_tensorflow()
     load_plugins(given)

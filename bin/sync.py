@@ -1,0 +1,3 @@
+from t2t_keras.cli.main import main
+
+main("sync")

@@ -1,0 +1,118 @@
+"""What one file needs in one language. There is a kind of plan for each kind of file."""
+
+import abc
+import enum
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.formats.document import Document, Unit
+from t2t_keras.formats.outline import Outline
+from t2t_keras.sync.jobs import Job
+from t2t_keras.sync.lock import Author, Record
+from t2t_keras.sync.reuse import Known, Matches
+from t2t_keras.text.segments import Translated, written
+
+
+class Need(enum.Enum):
+    MISSING = "missing"
+    CHANGED = "out of date, to be translated again"
+    GONE = "out of date, to be removed as its source has gone"
+    LAYOUT = "out of date in its order, or in what stands between its paragraphs"
+    # A run leaves these to a person.
+    LEFT_OUT = "missing, as its translation could not be written into the file"
+    OUTDATED = "out of date, as the source of a person's translation changed"
+    ORPHAN = "out of date, as the source of a person's translation has gone"
+    CONFLICT = "out of date, as a person and the source both changed this line"
+    UNMATCHED = "left alone, as its blocks do not match its source's: give it the same ones"
+    ABANDONED = "out of date, as its source file has gone: delete it"
+
+    @property
+    def is_for_a_person(self) -> bool:
+        return self not in (Need.MISSING, Need.CHANGED, Need.GONE, Need.LAYOUT)
+
+
+class Finding(NamedTuple):
+    need: Need
+    place: str = ""  # In the file, or nothing for all of it.
+
+
+class Draft(NamedTuple):
+    translated: Translated
+    author: Author = Author.MACHINE
+
+
+class Outcome(NamedTuple):
+    data: bytes | None  # None while there is no file.
+    records: list[Record]
+    written: set[int]  # The units whose drafts are in it.
+
+
+class Plan(abc.ABC):
+    document: Document  # Whose units are translated.
+
+    def __init__(self, job: Job, data: bytes | None) -> None:
+        self.job, self.data = job, data  # The target as it was read.
+        self.records: list[Record] = []  # Of the target as it is.
+        self.wanted: list[int] = []  # The units to translate.
+        self.findings: list[Finding] = []
+        self.known: list[Known] = []
+        self.sources: set[str] = set()  # The digests of all that there is to translate.
+        self.texts: set[str] = set()  # And of all that the target has.
+        self.kept = 0
+        self.copied = 0  # Units that `reuse` took out of those that are wanted.
+
+    @property
+    def has_work(self) -> bool:
+        return not all(finding.need.is_for_a_person for finding in self.findings)
+
+    @abc.abstractmethod
+    def outcome(self, drafts: Mapping[int, Draft]) -> Outcome:
+        """The target with these drafts, which may be only some of those that are wanted."""
+
+    @abc.abstractmethod
+    def approved(self) -> Outcome:
+        """The target with every translation as a person's, but for machine text out of date."""
+
+    def reuse(self, matches: Matches) -> dict[int, Draft]:
+        found = ((index, matches.of_unit(self.document.units[index])) for index in self.wanted)
+        return {
+            index: Draft(Translated(reused.target), reused.author)
+            for index, reused in found
+            if reused
+        }
+
+    def kept_after(self, outcome: Outcome) -> int:
+        return self.kept + self.copied + len(outcome.written)
+
+    def outline_of(self, document: Document) -> Outline:
+        if not document.outline:
+            raise UserError(
+                f"{self.job.source} is of a format that sync cannot keep up to date: take it out "
+                "of --files, and use translate."
+            )
+        return document.outline()
+
+    def encoded(self, text: str, old_text: str) -> bytes:
+        """As the target is encoded."""
+        assert self.data is not None
+        if self.job.encoded(old_text, self.data) != self.data:
+            raise UserError(f"{self.job.target} is left alone, as it is not UTF-8: save it so.")
+        return self.job.encoded(text, self.data)
+
+    def not_as_meant(self) -> UserError:
+        return UserError(
+            f"{self.job.target} is left alone, as it would not read back as meant: lay it out as "
+            f"{self.job.source} is, or make the changes that --check lists by hand."
+        )
+
+
+def label_of(unit: Unit) -> str:
+    """For a person to search for."""
+    label = quoted(unit.key or written(unit.source))
+    return f"{label} ({unit.plural_form})" if unit.plural_form else label
+
+
+def quoted(text: str) -> str:
+    words = " ".join(text.split())
+    return f'"{words}"' if len(words) <= 50 else f'"{words[:47]}..."'

@@ -1,0 +1,79 @@
+"""Exact matches of people's translations, from anywhere in the project."""
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from t2t_keras.formats.document import Unit
+from t2t_keras.sync.lock import Author, digest
+from t2t_keras.text.placeholders import find_placeholders, formats
+from t2t_keras.text.segments import Code, Segment, joined, with_own_codes, written
+
+
+class Known(NamedTuple):
+    """A person's translation."""
+
+    source: str  # Its digest.
+    form: str  # A plural form. A block of prose, which is reused as it is written, has its kind.
+    context: str
+    target: Segment
+    is_orphan: bool = False  # Its key or its paragraph has gone.
+
+
+class Reused(NamedTuple):
+    target: Segment
+    author: Author
+
+
+def source_digest(unit: Unit) -> str:
+    return digest(written(unit.source))
+
+
+class Matches:
+    """Of one language."""
+
+    def __init__(self, known: Iterable[Known]) -> None:
+        self._known: dict[tuple[str, str], list[Known]] = defaultdict(list)
+        for each in known:
+            self._known[each.source, each.form].append(each)
+
+    @functools.cached_property
+    def sources(self) -> set[str]:
+        return {source for source, _ in self._known}
+
+    def of_unit(self, unit: Unit) -> Reused | None:
+        found = self._known.get((source_digest(unit), unit.plural_form), [])
+        fitted = (each._replace(target=_fitted(each.target, unit.source)) for each in found)
+        return _chosen([each for each in fitted if each.target], unit.context)
+
+    def of_block(self, source: str, form: str) -> Reused | None:
+        return _chosen(self._known.get((source, form), []), "")
+
+
+def _chosen(candidates: list[Known], context: str) -> Reused | None:
+    """A match is the machine's guess if it is from another context, or if people disagree."""
+    same = [each for each in candidates if each.context == context]
+    for each in same:
+        if each.is_orphan:  # It has moved, and whoever tidies up will delete the original.
+            return Reused(each.target, Author.PERSON)
+    texts = {written(each.target): each.target for each in same or candidates}
+    for text, _ in Counter(written(each.target) for each in same or candidates).most_common(1):
+        return Reused(texts[text], Author.REUSED if same and len(texts) == 1 else Author.MACHINE)
+    return None
+
+
+def _fitted(target: Segment, source: Segment) -> Segment:
+    """With the codes of this source's document. Empty if it has other codes or placeholders."""
+    free = [item for item in with_own_codes(source) if isinstance(item, Code)]
+    fitted: Segment = []
+    for item in with_own_codes(target):
+        if isinstance(item, str):
+            fitted += find_placeholders(item)
+        elif twins := [x for x in free if (x.role, x.text) == (item.role, item.text)]:
+            fitted.append(twins[0])
+            free.remove(twins[0])
+        else:
+            return []
+    is_complete = not free and formats(written(target)) == formats(written(source))
+    return joined(fitted) if is_complete else []

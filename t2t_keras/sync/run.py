@@ -1,0 +1,225 @@
+"""One run: look at every file, and then bring each up to date in its turn."""
+
+import contextlib
+import functools
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from t2t_keras.base.errors import UserError
+from t2t_keras.base.files import cache_root, refuse_url, remove
+from t2t_keras.base.progress import with_progress
+from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.sync import SyncConfig
+from t2t_keras.engines.choice import with_settings
+from t2t_keras.sync import renames
+from t2t_keras.sync.jobs import Files, Job, find_jobs
+from t2t_keras.sync.lock import NO_SOURCE, Author, Lock, bytes_at, digest, staged
+from t2t_keras.sync.models import Model, Models
+from t2t_keras.sync.plan import Draft, Finding, Need, Plan
+from t2t_keras.sync.planning import plan_for
+from t2t_keras.sync.reuse import Known, Matches
+from t2t_keras.sync.settled import Settled
+from t2t_keras.sync.spelling import tags_of
+from t2t_keras.sync.summary import Summary
+from t2t_keras.sync.updating import Update
+from t2t_keras.text.segments import Translated
+from t2t_keras.translation.translator import Translator
+
+log = logging.getLogger(__name__)
+
+
+def sync(model_dir: Model | Sequence[Model] = (), **options: Any) -> Summary:
+    """Bring the project in the current folder up to date. The options are the command's flags.
+
+    A model may also be a `Translator`.
+    """
+    decoding = {name: options.pop(name) for name in DecodingConfig().to_dict() if name in options}
+    for name in options.keys() - SyncConfig().to_dict().keys():
+        raise UserError(f"There is no option {name}: see docs/sync.md.")
+    paths = {name: os.fspath(x) for name, x in options.items() if isinstance(x, os.PathLike)}
+    config = SyncConfig(**options | paths)
+    models = [model_dir] if isinstance(model_dir, Model) else model_dir
+    return run(config, Models(config, models, lambda x: Translator(with_settings(x, **decoding))))
+
+
+def run(config: SyncConfig, models: Models) -> Summary:
+    for name in ("files", "target_lang"):
+        if not any(getattr(config, name)):
+            raise UserError(f"--{name} is missing: add it, or see --help.")
+    refuse_url("lock_file", config.lock_file)
+    source_lang, languages = tags_of(config)
+    patterns, lock_path = list(map(Files, config.files)), Path(config.lock_file).expanduser()
+    cache = cache_root() / "sync" / digest(str(Path.cwd().resolve()))
+    with contextlib.nullcontext() if config.check else _alone(cache.with_suffix(".lock")):
+        jobs = find_jobs(patterns, source_lang, languages, [lock_path])
+        lock = Lock(lock_path)
+        settled = Settled(cache.with_suffix(".json"), lock)
+        return _Run(config, models, lock, settled, Summary(languages)).over(jobs, patterns)
+
+
+@contextlib.contextmanager
+def _alone(path: Path) -> Iterator[None]:
+    """A second run in the same project waits for the first."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    mutex = filelock.FileLock(path)
+    try:
+        mutex.acquire(timeout=0)
+    except filelock.Timeout:
+        log.info("Waiting for another sync of this project to end.")
+        mutex.acquire()
+    try:
+        yield
+    finally:
+        mutex.release()
+
+
+class _Run:
+    def __init__(
+        self, config: SyncConfig, models: Models, lock: Lock, settled: Settled, summary: Summary
+    ) -> None:
+        self.config, self.models, self.lock = config, models, lock
+        self.settled, self.summary = settled, summary
+        self.known: dict[str, list[Known]] = defaultdict(list)  # By language.
+        self.unread: list[Job] = []
+        self.matches, self.memory = functools.cache(self._matches), functools.cache(models.memory)
+
+    def over(self, jobs: Sequence[Job], patterns: Sequence[Files]) -> Summary:
+        config = self.config
+        if not config.check:
+            self._clear_up(jobs)
+        abandoned = renames.abandoned_jobs(self.lock, patterns, jobs)
+        self._follow_renames(jobs, abandoned)
+        plans = list(self._plans(jobs))
+        for job in abandoned:
+            if job.section in self.lock.sections:
+                self._give_up(job)
+        plans = list(map(self._refreshed, plans)) if config.refresh else plans
+        busy = [] if config.check or config.approve else [x for x in plans if x.has_work]
+        for plan in plans:
+            if not busy or not plan.has_work:
+                self._leave(plan)
+        self._work(sorted(busy, key=lambda plan: plan.job.language))
+        if not config.check:
+            self.lock.save()
+            self.settled.save()
+        return self.summary
+
+    def _clear_up(self, jobs: Sequence[Job]) -> None:
+        """After a kill. The lock comes first, as a staged file tells it what was written."""
+        sections = {*self.lock.interrupted, *self.lock.sections, *(job.section for job in jobs)}
+        if self.lock.interrupted:
+            self.lock.save()
+        for path in [self.lock.path, *(Path(section.path) for section in sections)]:
+            if path.resolve().is_relative_to(Path.cwd().resolve()):
+                remove(staged(path.resolve()))
+
+    @contextlib.contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        """A damaged file holds up no other."""
+        try:
+            yield
+        except UserError as error:
+            if str(error) not in self.summary.errors:
+                self.summary.errors.append(str(error))
+
+    def _follow_renames(self, jobs: Sequence[Job], abandoned: Sequence[Job]) -> None:
+        moved = renames.Renames(self.lock, jobs, abandoned)
+        for job in jobs:
+            with self._naming_faults():
+                old = moved.earlier_name(job)
+                if old and (os.path.exists(job.target) or not self.config.check):
+                    moved.rename(old, job.section)
+
+    def _plan(self, job: Job) -> Plan:
+        return plan_for(job, bytes_at(Path(job.target)), self.lock.sections.get(job.section, []))
+
+    def _plans(self, jobs: Sequence[Job]) -> Iterator[Plan]:
+        for job in with_progress(jobs, "Reading", len(jobs), "files"):
+            with self._naming_faults():
+                kept = self.settled.units(job)
+                if kept is not None and not (self.config.refresh or self.config.approve):
+                    self.summary.counts[job.language]["kept"] += kept
+                    self.unread.append(job)
+                    continue
+                plan = self._approved(self._plan(job)) if self.config.approve else self._plan(job)
+                self.known[job.language] += plan.known
+                yield plan
+
+    def _matches(self, language: str) -> Matches:
+        for job in self.unread:
+            with self._naming_faults():
+                self.known[language] += self._plan(job).known if job.language == language else []
+        return Matches(self.known[language])
+
+    def _approved(self, plan: Plan) -> Plan:
+        outcome = Update(plan, self.lock, {}).save(plan.approved())
+        changed = set(outcome.records) - set(plan.records)
+        self.summary.counts[plan.job.language]["approved"] += len(changed)
+        return self._plan(plan.job)
+
+    def _refreshed(self, plan: Plan) -> Plan:
+        """The lock says what is to be done again, so a run that is stopped goes on from there."""
+        records = []
+        for record in plan.records:
+            if record.author is Author.MACHINE and record.source != NO_SOURCE:
+                record = record._replace(author=Author.REDO)
+            if record.author is Author.REUSED:
+                has_match = record.source in self.matches(plan.job.language).sources
+                record = record._replace(source=digest("")) if has_match else record
+            records.append(record)
+        if records == plan.records:
+            return plan
+        self.lock.sections[plan.job.section] = records
+        return self._plan(plan.job)
+
+    def _give_up(self, job: Job) -> None:
+        """A file whose source has gone is deleted only if all of it is the machine's."""
+        if not os.path.exists(job.target) or self.config.approve:
+            del self.lock.sections[job.section]
+            return
+        plan = renames.remains_of(job, self.lock)
+        self.known[job.language] += plan.known if plan else []
+        if not self.config.check and plan and plan.is_all_gone:
+            os.remove(job.target)
+            del self.lock.sections[job.section]
+            self.summary.counts[job.language]["removed"] += len(plan.findings)
+            log.info(f"Deleted {job.target}, as its source has gone.")
+        else:
+            self.summary.add_pending(job, [Finding(Need.ABANDONED)])
+
+    def _leave(self, plan: Plan) -> None:
+        self.summary.counts[plan.job.language]["kept"] += plan.kept
+        self.summary.add_pending(plan.job, plan.findings, is_missing=plan.data is None)
+        self.lock.sections[plan.job.section] = plan.records
+        if not plan.findings:
+            self.settled.add(plan.job, plan.data, plan.kept)
+
+    def _work(self, plans: list[Plan]) -> None:
+        for plan in plans:  # A model that is lacking shows before any work.
+            if len(self._reused(plan)) < len(plan.wanted):
+                self.models.direction(plan.job.language)
+        for plan in with_progress(plans, "Syncing", len(plans), "files"):
+            with self._naming_faults():
+                if bytes_at(Path(plan.job.target)) != plan.data:  # As a file of many languages is.
+                    plan = self._plan(plan.job)
+                update = Update(plan, self.lock, self._reused(plan))
+                outcome, pending = update.run(self.models), len(self.summary.pending)
+                self.summary.add_update(plan, update.drafts, update.reused, outcome.written)
+                if len(self.summary.pending) == pending:
+                    self.settled.add(plan.job, outcome.data, plan.kept_after(outcome))
+
+    def _reused(self, plan: Plan) -> dict[int, Draft]:
+        """The project's own translations come before those of --memory."""
+        if not plan.wanted:
+            return {}
+        drafts, memory = plan.reuse(self.matches(plan.job.language)), self.memory(plan.job.language)
+        for index in plan.wanted:
+            if index not in drafts and (found := memory.find(plan.document.units[index].source)):
+                drafts[index] = Draft(Translated(found))
+        return drafts

@@ -1,0 +1,158 @@
+import json
+
+import pytest
+import yaml
+
+from tests.sync.project import Project, edit, read, write
+
+JSON = Project("en.json,{lang}.json")
+
+
+def test_new_keys_go_after_their_earlier_siblings_in_the_targets_layout():
+    messages = {"a": "one", "b": "two", "menu": {"open": "open", "deep": {"x": "ex"}}, "z": "last"}
+    write("en.json", json.dumps(messages, indent=2))
+    write("de.json", '\ufeff{\r\n\t"z": "Ende",\r\n\t"b":"zwei",\r\n\t"own": 5\r\n}')
+    JSON.settle()
+    assert read("de.json") == (
+        '\ufeff{\r\n\t"a": "ONE",\r\n\t"z": "Ende",\r\n\t"b":"zwei",\r\n'
+        '\t"menu": {\r\n\t\t"open": "OPEN",\r\n\t\t"deep": {\r\n\t\t\t"x": "EX"\r\n\t\t}\r\n'
+        '\t},\r\n\t"own": 5\r\n}'
+    )
+
+
+@pytest.mark.parametrize(
+    "target", ["", "{}", "{\n}\n", '{"a":"","g":{}}', '{\n  "a": "",\n  "g": {"x": ""}}']
+)
+def test_an_empty_file_group_or_value_is_filled(target):
+    write("en.json", json.dumps({"a": "one", "e": "", "g": {"x": "ex", "y": "why"}}, indent=2))
+    write("de.json", target)
+    JSON.settle()
+    assert json.loads(read("de.json")) == {"a": "ONE", "e": "", "g": {"x": "EX", "y": "WHY"}}
+
+
+def test_a_changed_source_replaces_the_machines_text_and_dates_a_persons():
+    write("en.json", '{"a": "one", "b": "two", "c": "three"}')
+    JSON.settle()
+    edit("de.json", "TWO", "zwei")
+    write("en.json", '{"a": "uno", "b": "dos", "c": "three"}')
+    summary = JSON.settle()
+    assert read("de.json") == '{"a": "UNO", "b": "zwei", "c": "THREE"}' and JSON.asked == ["uno"]
+    assert +summary.counts["de"] == {"kept": 1, "translated": 1, "out of date": 1, "flagged": 1}
+    assert JSON.sync(check=True).pending == summary.pending and '"/b"' in summary.pending[0]
+
+
+@pytest.mark.parametrize(
+    "settling",
+    [
+        lambda: edit("de.json", "eins", "uns"),
+        lambda: edit("en.json", "uno", "one"),
+        lambda: JSON.sync(approve=True),
+    ],
+    ids=["a new translation", "the old source", "approval"],
+)
+def test_what_ends_being_out_of_date(settling):
+    write("en.json", '{"a": "one"}')
+    write("de.json", '{"a": "eins"}')
+    JSON.settle()
+    edit("en.json", "one", "uno")
+    assert JSON.settle().pending
+    settling()
+    assert JSON.sync(check=True).is_up_to_date
+
+
+def test_a_key_that_has_gone_is_removed_only_if_the_machine_wrote_it():
+    messages = {"a": "one", "b": "two", "c": "three", "g": {"x": "ex"}, "d": "four"}
+    write("en.json", json.dumps(messages, indent=2))
+    JSON.settle()
+    edit("de.json", "TWO", "zwei")
+    write("en.json", '{"c": "three"}')
+    assert JSON.settle().is_up_to_date
+    assert read("de.json") == '{\n  "b": "zwei",\n  "c": "THREE"\n}'
+
+
+def test_a_correction_follows_its_renamed_key_and_stays_a_persons():
+    write("en.json", '{"a": "one"}')
+    JSON.settle()
+    edit("de.json", "ONE", "eins")
+    write("en.json", '{"b": "one"}')
+    assert JSON.settle().counts["de"]["reused"] == 1
+    write("de.json", '{"b": "eins"}')
+    write("en.json", '{"b": "uno"}')
+    assert JSON.settle(refresh=True).pending and read("de.json") == '{"b": "eins"}'
+
+
+def test_the_items_of_an_array_keep_their_places():
+    write("en.json", '{"days": ["one", 5, "two", "three", "four"]}')
+    JSON.settle()
+    edit("de.json", "THREE", "drei")
+    write("en.json", '{"days": ["one"]}')
+    JSON.settle()
+    assert json.loads(read("de.json")) == {"days": ["ONE", 5, "TWO", "drei"]}
+
+
+def test_a_persons_message_is_not_replaced_by_a_group_of_its_name():
+    write("en.json", '{"a": "one", "b": "two"}')
+    JSON.settle()
+    edit("de.json", "ONE", "eins")
+    write("en.json", '{"a": {"x": "ex"}, "b": {"y": "why"}}')
+    (line,) = JSON.sync().pending
+    assert json.loads(read("de.json")) == {"a": "eins", "b": {"y": "WHY"}} and "/a/x" in line
+
+
+def test_plural_forms_that_the_language_needs_are_added_beside_a_persons():
+    source = "en:\n  files:\n    one: one file\n    other: '%{count} files'\n  # Why\n  b: bee\n"
+    write("en.yml", source)
+    write("ro.yml", "ro:\n    files:\n        one: un fișier # sic\n        other: multe\n")
+    Project("en.yml,{lang}.yml", languages="ro").settle()
+    forms = {"one": "un fișier", "few": "%{count} FILES", "other": "multe"}
+    assert yaml.safe_load(read("ro.yml")) == {"ro": {"files": forms, "b": "BEE"}}
+    assert "un fișier # sic\n" in read("ro.yml") and "\n    # Why\n    b: BEE\n" in read("ro.yml")
+
+
+def test_a_comment_that_a_person_adds_makes_an_entry_theirs():
+    write("en.ftl", "# Ours\na = one\n\nb = two\n\nc = three\n")
+    project = Project("en.ftl,{lang}.ftl")
+    project.settle()
+    edit("de.ftl", "b =", "# Geprüft\nb =")
+    write("en.ftl", "c = three\n")
+    project.settle()
+    assert read("de.ftl") == "# Geprüft\nb = TWO\n\nc = THREE\n"
+
+
+def test_refreshing_redoes_the_machines_text_with_new_corrections():
+    write("en.json", '{"a": "one", "b": "two", "c": "two"}')
+    JSON.settle()
+    edit("de.json", "TWO", "zwei")
+    JSON.settle()
+    assert read("de.json") == '{"a": "ONE", "b": "zwei", "c": "TWO"}'
+    JSON.settle(refresh=True, ending="S")
+    assert read("de.json") == '{"a": "ONES", "b": "zwei", "c": "zwei"}'
+    edit("de.json", "zwei", "zwo")
+    JSON.settle(refresh=True)
+    assert read("de.json") == '{"a": "ONE", "b": "zwo", "c": "zwo"}'
+
+
+def test_approved_text_is_not_refreshed():
+    write("en.json", '{"a": "one"}')
+    JSON.settle()
+    JSON.sync(approve=True)
+    JSON.settle(refresh=True, ending="S")
+    assert read("de.json") == '{"a": "ONE"}'
+
+
+def test_a_match_with_other_placeholders_is_not_reused():
+    write("en.json", '{"a": "see {x}", "b": "see {x}"}')
+    write("de.json", '{"a": "siehe {y}"}')
+    JSON.settle()
+    assert json.loads(read("de.json"))["b"] == "SEE {x}"
+
+
+def test_a_memory_and_a_glossary_serve_their_own_languages():
+    write("en.json", '{"a": "good day", "b": "my widget"}')
+    write("memory.de.tsv", "good day\tGuten Tag\n")
+    write("terms.csv", "en,fr\nwidget,bidule\n")
+    project = Project("en.json,{lang}.json", languages="de,fr")
+    project.settle(memory="memory.{lang}.tsv", glossary="terms.csv")
+    assert json.loads(read("de.json")) == {"a": "Guten Tag", "b": "MY WIDGET"}
+    french = json.loads(read("fr.json"))
+    assert french["a"] == "GOOD DAY" and "bidule" in french["b"].lower()
