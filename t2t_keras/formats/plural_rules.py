@@ -7,6 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from babel import UnknownLocaleError
+from babel.messages.plurals import get_plural
+
+from t2t_keras.text.languages import Language
 from t2t_keras.text.plurals import COUNTS
 
 TWO_FORMS = "nplurals=2; plural=(n != 1);"
@@ -14,6 +18,14 @@ ONE_FORM = "nplurals=1; plural=0;"
 ZERO_IS_SINGULAR = "nplurals=2; plural=(n > 1);"
 ONE_TWO_MORE = "nplurals=3; plural=(n==1 ? 0 : n==2 ? 1 : 2);"
 LATVIAN = "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n != 0 ? 1 : 2);"
+# Babel follows CLDR, which has a form for millions in French. These are as msginit has them, since
+# a project's other catalogues and its translators' tools expect that.
+_USUAL_RULES = {
+    **dict.fromkeys(("ca", "es", "he", "it", "pt"), TWO_FORMS),
+    **dict.fromkeys(("fr", "pt_BR"), ZERO_IS_SINGULAR),
+    "ga": ONE_TWO_MORE,
+    "lv": LATVIAN,
+}
 # Where a count can stand: %d, %(n)s, %1$d, %1, %Ln, {n} or %{n}.
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\)|\d+\$)?[-+#0']*[\d.]*[hlLzjt]*[diufsn@]|%\d|\{[\w:,.]*\}")
 
@@ -60,6 +72,16 @@ class Plurals(NamedTuple):
                 yield source, fitting[0]
             elif forms:
                 dropped["plural forms with other placeholders" if written else "untranslated"] += 1
+
+
+def gettext_rule(language: str) -> str:
+    locale = Language.of(language).tag.replace("-", "_")
+    if usual := _USUAL_RULES.get(locale) or _USUAL_RULES.get(locale.partition("_")[0]):
+        return usual
+    try:
+        return str(get_plural(locale.partition("_")[0] or "en"))
+    except (UnknownLocaleError, ValueError):
+        return TWO_FORMS
 
 
 @functools.lru_cache(maxsize=256)

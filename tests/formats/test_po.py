@@ -187,9 +187,9 @@ def test_a_plural_is_written_whole_or_not_at_all():
     ("language", "asked"),
     [
         ("de", ["One file", "5 files"]),
-        ("fr", ["0 files", "5 files"]),
+        ("fr", ["1 file", "5 files"]),
         ("ro", ["One file", "5 files", "20 files"]),
-        ("ru", ["21 files", "4 files", "5 files"]),
+        ("ru", ["1 file", "4 files", "5 files"]),
         ("ja", ["5 files"]),
     ],
 )
@@ -199,6 +199,11 @@ def test_each_plural_form_gets_a_number_of_its_own(language, asked):
     seen = [[x if isinstance(x, str) else str(x.count) for x in u.source] for u in document.units]
     assert list(map("".join, seen)) == asked
     assert document.write({}).count(b"msgstr[") == rule_of(document.write({}).decode())[0]
+
+
+def test_a_singular_with_no_place_for_the_count_gives_way_to_the_plural():
+    first, *_ = read("po", PLURAL.replace("One file", "The file"), "ru").units
+    assert (first.source[0].count, first.source[1]) == (21, " files")
 
 
 def test_a_catalogue_keeps_its_own_plural_rule():

@@ -139,6 +139,12 @@ def test_a_code_that_a_plural_repeats_is_a_copy_with_an_id_of_its_own(language, 
     assert "other {" in "".join(target.itertext())
 
 
+def test_the_forms_of_a_plural_from_gettext_get_numbers():
+    units = "".join(f'<trans-unit id="a[{n}]"><source>%d x</source></trans-unit>' for n in (0, 1))
+    text = xliff1(f'<group restype="x-gettext-plurals">{units}</group>')
+    assert [unit.source[0].count for unit in read("xliff", text).units] == [1, 5]
+
+
 def test_marks_decide_what_is_translated():
     segments = """<segment><source>my <sm id="m" translate="no"/>red dog<em startRef="m"/> runs</source></segment>
     <segment><source>say <sm id="n" translate="no"/>this</source></segment>

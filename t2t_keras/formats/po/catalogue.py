@@ -16,7 +16,7 @@ from t2t_keras.formats.po.syntax import Message
 from t2t_keras.formats.po.units import (
     format_of,
     is_valid,
-    source_keywords,
+    sources_of,
     target_keyword,
     units_of,
 )
@@ -118,7 +118,7 @@ class _Catalogue:
     def _text(self, message: Message, unit: Unit, translated: Translated) -> str:
         if unit.target and written(translated.segment) == written(unit.target):
             return message.strings[target_keyword(unit.plural_form)]
-        copy = message.strings[source_keywords(message, self.plurals)[unit.plural_form]]
+        copy = sources_of(message, self.plurals)[unit.plural_form].text
         if unit.is_kept(translated):
             return copy
         return format_of(message).write(translated.segment) or copy
@@ -126,7 +126,7 @@ class _Catalogue:
     def _targets(self, message: Message, texts: Mapping[str, str]) -> dict[str, str]:
         if message.is_header:
             return {"msgstr": self.header}
-        keywords = {form: target_keyword(form) for form in source_keywords(message, self.plurals)}
+        keywords = {form: target_keyword(form) for form in sources_of(message, self.plurals)}
         return {key: texts.get(x, message.strings.get(key, "")) for x, key in keywords.items()}
 
     def _marking(
@@ -137,7 +137,7 @@ class _Catalogue:
         revived: Message | None,
     ) -> Edit:
         previous: dict[str, Segment] = {}
-        for form, keyword in source_keywords(message, self.plurals).items():
+        for form, (keyword, _) in sources_of(message, self.plurals).items():
             if form in by_form and (outdated := by_form[form].outdated) and written(outdated[0]):
                 previous.setdefault("msgid", outdated[0])  # It must be there, and come first.
                 previous[keyword] = outdated[0]

@@ -2,23 +2,11 @@
 
 import re
 
-from babel import UnknownLocaleError
-from babel.messages.plurals import get_plural
-
-from t2t_keras.formats import plural_rules
 from t2t_keras.formats.document import Source
-from t2t_keras.formats.plural_rules import Plurals, plurals_by
+from t2t_keras.formats.plural_rules import Plurals, gettext_rule, plurals_by
 from t2t_keras.text.languages import Language
 
 MOST_FORMS = 10
-# Babel follows CLDR, which has a form for millions in French. These are as msginit has them, since
-# a project's other catalogues and its translators' tools expect that.
-_USUAL_RULES = {
-    **dict.fromkeys(("ca", "es", "he", "it", "pt"), plural_rules.TWO_FORMS),
-    **dict.fromkeys(("fr", "pt_BR"), plural_rules.ZERO_IS_SINGULAR),
-    "ga": plural_rules.ONE_TWO_MORE,
-    "lv": plural_rules.LATVIAN,
-}
 
 
 def languages_of(header: str) -> tuple[str, str]:
@@ -45,20 +33,10 @@ def header_for(source: Source, header: str, has_translations: bool) -> str:
     if is_new_language:
         header = _with_field(header, "Language", source.target_tag.replace("-", "_"))
     if is_new_language and not has_translations or not _has_sound_rule(header):
-        header = _with_field(header, "Plural-Forms", rule_for(languages_of(header)[1]))
+        header = _with_field(header, "Plural-Forms", gettext_rule(languages_of(header)[1]))
     if "charset=utf-8" not in _field(header, "Content-Type").lower():
         header = _with_field(header, "Content-Type", "text/plain; charset=UTF-8")
     return header
-
-
-def rule_for(language: str) -> str:
-    locale = Language.of(language).tag.replace("-", "_")
-    if usual := _USUAL_RULES.get(locale) or _USUAL_RULES.get(locale.partition("_")[0]):
-        return usual
-    try:
-        return str(get_plural(locale.partition("_")[0] or "en"))
-    except (UnknownLocaleError, ValueError):
-        return plural_rules.TWO_FORMS
 
 
 def _has_sound_rule(header: str) -> bool:

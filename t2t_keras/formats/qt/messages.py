@@ -1,5 +1,6 @@
 """What a <message> says, and how a text is spelt in it."""
 
+import itertools
 import re
 
 from t2t_keras.formats.document import State
@@ -42,7 +43,10 @@ def texts_of(message: Element) -> list[str]:
 
 def name_of_message(message: Element) -> tuple[str, str]:
     """Its context and its key. Without an id, a comment tells two with one text apart."""
-    context, comment = message.getparent().findtext("name") or "", text_in(message, "comment")
+    # `find` would look through all of the context's messages.
+    head = itertools.takewhile(lambda each: name_of(each) != "message", message.getparent())
+    context = "".join(text_of(each) for each in head if name_of(each) == "name")
+    comment = text_in(message, "comment")
     if message.get("id"):
         return context, message.get("id")
     return f"{context}|{comment}" if comment else context, text_in(message, "source")

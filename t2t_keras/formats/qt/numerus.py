@@ -4,7 +4,6 @@ import re
 
 from t2t_keras.formats import plural_rules
 from t2t_keras.formats.plural_rules import Plurals, plurals_by
-from t2t_keras.formats.po.header import rule_for
 from t2t_keras.text.languages import Language
 
 # These have the same forms as in gettext.
@@ -26,7 +25,7 @@ def plurals_of(label: str) -> Plurals:
     if language.code == "pt" and language.variant <= {"br"}:
         return plurals_by(plural_rules.ZERO_IS_SINGULAR)
     if language.code in _AS_IN_GETTEXT.split():
-        return plurals_by(rule_for(language.code))
+        return plurals_by(plural_rules.gettext_rule(language.code))
     rules = (rule for codes, rule in _RULES.items() if language.code in codes.split())
     return plurals_by(next(rules, plural_rules.TWO_FORMS))
 

@@ -1,6 +1,7 @@
 """A whole file as a document."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -9,11 +10,13 @@ from lxml import etree
 from t2t_keras.formats import remarks
 from t2t_keras.formats.document import Document, Edit, Source, State, Unit
 from t2t_keras.formats.outline import Entry, Outline
+from t2t_keras.formats.plural_rules import gettext_rule, plurals_by
 from t2t_keras.formats.xliff.codes import Marks, Reader, follow_mark
 from t2t_keras.formats.xliff.parts import ELEMENTS, Part, parts_in, text_in
 from t2t_keras.formats.xliff.writing import Change, Writer, notes_of
 from t2t_keras.formats.xml import Element, children, name_of
 from t2t_keras.formats.xml_tree import Tree
+from t2t_keras.text.plurals import with_count
 from t2t_keras.text.segments import Translated
 
 _GROUPS = ("xliff", "file", "body", "group")
@@ -30,8 +33,11 @@ def read(source: Source) -> Document:
     for part in parts_in(tree.units, stored, Counter()):
         if not parts or parts[-1].holder is not part.holder:
             segments = _segments_of(part)
+            notes = itertools.filterfalse(remarks.is_remark, map(text_in, notes_of(part.holder)))
+            note = "\n".join(notes)
         name, marks = segments.get(part.unit, (part.mark, {}))
-        unit = _unit(tree, part, name, marks, stored)
+        unit = _unit(tree, part, name, marks, stored)._replace(note=note)
+        unit = unit._replace(source=with_count(unit.source, _count(part, source.target_lang)))
         seen[unit.context, unit.key] += 1
         if (times := seen[unit.context, unit.key]) > 1:  # Some tools give two units one id.
             unit = unit._replace(key=f"{unit.key}#{times}")
@@ -83,7 +89,6 @@ def _unit(tree: Tree, part: Part, name: str, marks: Marks, stored: Mapping[str, 
     has_target = part.target is not None and part.state is not State.EMPTY
     holder = part.holder
     file = next(holder.iterancestors("{*}file"), holder)
-    notes = map(text_in, notes_of(holder))
     return Unit(
         place=f"line {part.source.sourceline}",
         source=source,
@@ -91,8 +96,16 @@ def _unit(tree: Tree, part: Part, name: str, marks: Marks, stored: Mapping[str, 
         state=state,
         key="/".join(filter(None, [_name(holder), name])),
         context=_name(file),  # An id is unique only in its <file>.
-        note="\n".join(note for note in notes if not remarks.is_remark(note)),
     )
+
+
+def _count(part: Part, language: str) -> int | None:
+    """A plural from gettext is a group with a unit for each form, whose id ends in its number."""
+    form = re.search(r"\[(\d)\]$", part.unit.get("id", ""))
+    if not form or part.unit.getparent().get("restype") != "x-gettext-plurals":
+        return None
+    plurals = plurals_by(gettext_rule(language))
+    return plurals.example(int(form[1]), plurals.is_singular(int(form[1])))
 
 
 def _name(element: Element) -> str:

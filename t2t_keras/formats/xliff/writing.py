@@ -1,5 +1,6 @@
 """A unit's new targets, with their states and our notes, as edits to the file's text."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -138,11 +139,14 @@ class Writer:
         self, unit: Element, changes: Sequence[Change], owner: str
     ) -> tuple[list[Element], list[str]]:
         """Those of ours to remove, and those to add. The attribute `owner` names their segment."""
-        ours = [note for note in notes_of(unit) if remarks.is_remark(text_in(note))]
+        ours: dict[str, dict[str, Element]] = defaultdict(dict)
+        for note in notes_of(unit):
+            if remarks.is_remark(text := text_in(note)):
+                ours[note.get(owner, _ORIGIN)][text] = note
         stale, added = [], []
         for part, _, translated in changes:
             name = f"{_ORIGIN} {part.name}".strip()
-            old = {text_in(x): x for x in ours if x.get(owner, name) == name and x not in stale}
+            old = ours.pop(_ORIGIN, {}) | ours.pop(name, {})
             new = remarks.renewed(old, {"": translated})
             stale += [note for text, note in old.items() if text not in new]
             added += [
