@@ -80,7 +80,7 @@ def _argument(argument: str) -> str | Code:
         ):
             branch = _unquoted(argument[start:end])
             # A branch with a brace goes through MessageFormat once more.
-            segment = _pattern(branch) if "{" in branch else [branch]
+            segment: Segment = _pattern(branch) if "{" in branch else [branch]
             count = _EXAMPLES.get(limit.strip())
             parts += [argument[done:start], with_count(segment, count, choice["name"])]
             done = end
