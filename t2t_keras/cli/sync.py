@@ -42,7 +42,8 @@ def run(given: Given) -> int:
         return Translator(ready_to_run(trained, **given.of(DecodingConfig)))
 
     summary = run_sync(config, Models(config, config.model_dir, load))
-    summary.flags.log()
+    for line in summary.flags.lines():
+        log.warning(line)
     if config.check:
         for line in summary.pending:
             print(printable(line))

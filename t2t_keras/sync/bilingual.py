@@ -12,7 +12,7 @@ from t2t_keras.sync.jobs import Job
 from t2t_keras.sync.lock import Author, Record, digest
 from t2t_keras.sync.messages import by_name, message_of, name_of, standing, written_whole
 from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, label_of
-from t2t_keras.sync.reuse import Known, source_digest
+from t2t_keras.sync.reuse import Known, meaning, source_digest
 from t2t_keras.sync.splicing import Insertion, Removal
 from t2t_keras.text.segments import Segment, Translated, written
 
@@ -213,7 +213,7 @@ def _author(record: Record, earlier: Sequence[Record], is_draft: bool) -> Author
 
 def _sources(document: Document) -> dict[Message, list[str]]:
     """The words of each message. Of its forms, two plural rules agree only on the last."""
-    return {message_of(unit): written(unit.source).split() for unit in document.units}
+    return {message_of(unit): meaning(unit.source).split() for unit in document.units}
 
 
 def _with_remarks(outline: Outline, entry: Entry) -> Iterator[int]:

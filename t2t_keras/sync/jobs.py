@@ -81,15 +81,16 @@ class Files:
 
     def _sources(self, source_lang: str, languages: Sequence[str]) -> dict[tuple[str, ...], str]:
         found = [each for each in self.source.matches() if self._is_in(each, source_lang)]
-        known = {each.stars for each in found}
+        found_at = {each.stars: each.path for each in found}
 
         def is_translation(path: str) -> bool:
             """As guide.de.md is, which *.md matches too."""
             match = self.target.match(path)
             if not match or not (language := language_spelled(match.lang)):
                 return False
-            is_ours = language.tag in languages
-            return language.tag != source_lang and (is_ours or match.stars in known)
+            if language.tag in languages:
+                return True
+            return found_at.get(match.stars, path) != path and language.tag != source_lang
 
         return {each.stars: each.path for each in found if not is_translation(each.path)}
 

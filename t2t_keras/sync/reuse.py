@@ -1,6 +1,8 @@
 """Exact matches of people's translations, from anywhere in the project."""
 
 import functools
+import html
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,7 +10,12 @@ from typing import NamedTuple
 from t2t_keras.formats.document import Unit
 from t2t_keras.sync.lock import Author, digest
 from t2t_keras.text.placeholders import find_placeholders, formats
+from t2t_keras.text.plurals import forms_for
 from t2t_keras.text.segments import Code, Segment, joined, with_own_codes, written
+
+
+# Such as XLIFF's <x id="NAME"/>. Its other attributes only describe it.
+_MARKER = re.compile(r"""<[^<>]*?\sid=["']([^"']*)["'](?:[^"'<>]|"[^"]*"|'[^']*')*/>""")
 
 
 class Known(NamedTuple):
@@ -27,23 +34,47 @@ class Reused(NamedTuple):
 
 
 def source_digest(unit: Unit) -> str:
-    return digest(written(unit.source))
+    return digest(meaning(unit.source))
+
+
+def meaning(segment: Segment) -> str:
+    """Its text, with each code spelled in one way, as two tools may write the same one apart."""
+    return "".join([item if isinstance(item, str) else _name(item) for item in segment])
+
+
+def _name(code: Code) -> str:
+    if code.node is None and not code.parts:
+        return code.text
+    if marker := _MARKER.fullmatch(code.text):
+        return f"<{marker[1]}>"
+    parts = (part if isinstance(part, str) else meaning(part) for part in code.parts)
+    return html.unescape(code.text) + "".join(parts)
 
 
 class Matches:
     """Of one language."""
 
-    def __init__(self, known: Iterable[Known]) -> None:
+    def __init__(self, known: Iterable[Known], language: str) -> None:
         self._known: dict[tuple[str, str], list[Known]] = defaultdict(list)
         for each in known:
             self._known[each.source, each.form].append(each)
+        forms = forms_for({"other": ""}, "", language)
+        self._for_millions = {form.category for form in forms if form.count == 1_000_000}
 
     @functools.cached_property
     def sources(self) -> set[str]:
         return {source for source, _ in self._known}
 
     def of_unit(self, unit: Unit) -> Reused | None:
-        found = self._known.get((source_digest(unit), unit.plural_form), [])
+        found = self._of_form(unit, unit.plural_form)
+        # Few translators write French's form for millions, and their plural is closer than ours.
+        if not found and unit.plural_form in self._for_millions:
+            found = self._of_form(unit, "other")
+            return found and found._replace(author=Author.MACHINE)
+        return found
+
+    def _of_form(self, unit: Unit, form: str) -> Reused | None:
+        found = self._known.get((source_digest(unit), form), [])
         fitted = (each._replace(target=_fitted(each.target, unit.source)) for each in found)
         return _chosen([each for each in fitted if each.target], unit.context)
 
@@ -70,10 +101,10 @@ def _fitted(target: Segment, source: Segment) -> Segment:
     for item in with_own_codes(target):
         if isinstance(item, str):
             fitted += find_placeholders(item)
-        elif twins := [x for x in free if (x.role, x.text) == (item.role, item.text)]:
+        elif twins := [x for x in free if (x.role, _name(x)) == (item.role, _name(item))]:
             fitted.append(twins[0])
             free.remove(twins[0])
         else:
             return []
-    is_complete = not free and formats(written(target)) == formats(written(source))
+    is_complete = not free and formats(meaning(target)) == formats(meaning(source))
     return joined(fitted) if is_complete else []

@@ -155,7 +155,7 @@ class _Run:
         for job in self.unread:
             with self._naming_faults():
                 self.known[language] += self._plan(job).known if job.language == language else []
-        return Matches(self.known[language])
+        return Matches(self.known[language], language)
 
     def _approved(self, plan: Plan) -> Plan:
         outcome = Update(plan, self.lock, {}).save(plan.approved())

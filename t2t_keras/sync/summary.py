@@ -17,6 +17,7 @@ class Summary:
         self.pending: list[str] = []  # What is still missing or out of date.
         self.errors: list[str] = []  # Of files that were left alone.
         self.flags = Report()
+        self._sources: set[str] = set()  # What each leaves out is named once.
 
     @property
     def is_up_to_date(self) -> bool:
@@ -49,8 +50,9 @@ class Summary:
             elif flags := draft.translated.flags:
                 counts["flagged"] += 1
                 self.flags.add(f"{job.target} {label_of(plan.document.units[index])}", flags)
-        for place, reason in plan.document.left_out:
+        for place, reason in plan.document.left_out if job.source not in self._sources else ():
             self.flags.leave_out(f"{job.source} {place}", reason)
+        self._sources.add(job.source)
         self.add_pending(job, findings)
 
     def table(self) -> str:

@@ -127,6 +127,13 @@ def test_a_persons_xliff_target_whose_source_changed_is_kept_beside_a_new_draft(
     assert [each.text for each in first.find("{*}alt-trans")] == ["one", "eins"]
 
 
+def test_a_code_that_another_tool_spells_in_another_way_is_no_change_of_the_source():
+    write("en.xlf", xliff(a='Hi <x id="NAME" equiv-text="&lt;b&gt;{{new}}"/>'))
+    pair = 'Hi <x id="NAME" equiv-text="&lt;b>"/></source><target>Tag <x id="NAME"/></target>'
+    write("de.xlf", xliff(a="?").replace("?</source>", pair))
+    assert Project("en.xlf,{lang}.xlf").sync(check=True).is_up_to_date
+
+
 def test_one_file_may_hold_all_languages():
     write("App.xcstrings", '{"sourceLanguage": "en", "strings": {"one": {}}, "version": "1.0"}')
     summary = Project("App.xcstrings", languages="de,fr").settle()

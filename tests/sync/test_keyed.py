@@ -109,6 +109,13 @@ def test_plural_forms_that_the_language_needs_are_added_beside_a_persons():
     assert "un fișier # sic\n" in read("ro.yml") and "\n    # Why\n    b: BEE\n" in read("ro.yml")
 
 
+def test_the_french_form_for_millions_takes_a_persons_plural():
+    write("en.json", '{"n_one": "{{count}} file", "n_other": "{{count}} files"}')
+    write("fr.json", '{"n_one": "{{count}} fichier", "n_other": "{{count}} fichiers"}')
+    Project("en.json,{lang}.json", languages="fr").settle()
+    assert json.loads(read("fr.json"))["n_many"] == "{{count}} fichiers"
+
+
 def test_a_comment_that_a_person_adds_makes_an_entry_theirs():
     write("en.ftl", "# Ours\na = one\n\nb = two\n\nc = three\n")
     project = Project("en.ftl,{lang}.ftl")
