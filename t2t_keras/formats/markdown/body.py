@@ -3,19 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from t2t_keras.formats import html
 from t2t_keras.formats.document import Edit, Unit, edited, has_letters
 from t2t_keras.formats.markdown import anchors, inline, values
+from t2t_keras.formats.markdown.html_block import HtmlBlock
 from t2t_keras.formats.markdown.phrase import Phrase
 from t2t_keras.formats.markdown.piece import Piece, changed
 from t2t_keras.formats.markdown.sites import site_of
 from t2t_keras.formats.markdown.state import Block, State
-from t2t_keras.text.segments import Translated, joined
+from t2t_keras.text.segments import Translated
 
 _RESERVED = {"cell": "|", "title": "[]"}
-_TEMPLATE = re.compile(r"\{\{(?:[^{}]|\{[^{}]*\})*+\}\}|\{%[^{}]*%\}|^[ \t]*:::.*", re.MULTILINE)
-_STAND_IN = re.compile(r"\{\{(\d+)\}\}|<hr template=(\d+)>")
-_HTML_TAG = re.compile(r"</?[a-zA-Z][^\s/>]*|\{\{\d+\}\}")
 
 
 class Body:
@@ -99,28 +96,15 @@ class Body:
         return Piece(block.kind, block.start, block.start + len(block.text), units, edits)
 
     def _html(self, block: Block) -> Piece:
-        """A template's tags get stand-ins, since HTML would escape their < and their quotes."""
-        templates: list[str] = []
-
-        def stand_in(found: re.Match[str]) -> str:
-            templates.append(found[0])
-            is_block = "{%" in found[0] or found[0].lstrip().startswith((":::", "{{%", "{{< /"))
-            number = len(templates) - 1
-            is_alone = block.text[found.end() : found.end() + 1] in ("", "\n")
-            return f"<hr template={number}>" if is_block and is_alone else f"{{{{{number}}}}}"
-
-        text = _TEMPLATE.sub(stand_in, block.text)
-        self._shapes.append(tuple(sorted(_HTML_TAG.findall(text))))
         place = self.lines.place(block.start)
-        units, write = html.read_text(text, lambda at: place)
+        content = HtmlBlock(block.text, place)
+        self._shapes.append(content.shape)
 
         def edits(translations: Sequence[Translated]) -> Iterator[Edit]:
-            if any(map(changed, units, translations)):
-                new = write(list(map(_for_html_block, units, translations)))
-                new = _STAND_IN.sub(lambda found: templates[int(found[1] or found[2])], new)
-                yield self._edit(block, 0, len(block.text), new)
+            if any(map(changed, content.units, translations)):
+                yield self._edit(block, 0, len(block.text), content.write(translations))
 
-        return Piece("html", block.start, block.start + len(block.text), units, edits)
+        return Piece("html", block.start, block.start + len(block.text), content.units, edits)
 
     def _edit(self, block: Block, start: int, end: int, text: str) -> Edit:
         """With the marks of its quotes before each line again."""
@@ -130,14 +114,3 @@ class Body:
             marks = self.text[block.start + second : block.start + second + width].rstrip(" \t")
             text = re.sub(rf"\n[ \t]{{0,{len(marks)}}}", "\n" + marks, text)
         return block.start + start, block.start + end, text
-
-
-def _for_html_block(unit: Unit, translated: Translated) -> Translated:
-    """A blank line would end the block, and a line that starts with a sign may begin another."""
-    if not changed(unit, translated):
-        return translated
-    items = (
-        re.sub(r"(?<=\S)\s*\n\s*(?=\S)|\n\s*(?=\n)", " ", x) if isinstance(x, str) else x
-        for x in translated.segment
-    )
-    return translated._replace(segment=joined(items))

@@ -7,7 +7,7 @@ from t2t_keras.formats.markdown.inline import ADDRESS
 from t2t_keras.text.tags import UNWRITABLE
 
 # Syntax only beside certain neighbours. They are escaped where a text is misread without that.
-DOUBTFUL = "[]!$~^=+:("
+DOUBTFUL = "[]!$~^=+:(@"
 # Python-Markdown takes a backslash before few signs, and Liquid before none. All take an entity.
 _AFTER_BACKSLASH = "\\*_[]#+-.!>|"
 _SYNTAX = (

@@ -17,7 +17,7 @@ _TEX = r"[\\^_=]"
 _COPIED = re.compile(
     rf"""(?P<role>\{{[\w:+-]+\}}(?P<ticks>`++)(?s:.){{1,1000}}?(?<!`)(?P=ticks)(?!`))
     |(?P<footnote>\[\^[^\]\[\s]+\])
-    |(?P<word>\[\[[^\]\[]+\]\](?![(\[])|\[-?@[^\]\[]+\](?![(\[])  # A wiki's link, and a citation.
+    |(?P<word>\[\[[^\]\[]+\]\](?![(\[])|\[-?@\w[^\]\[]*\](?![(\[])  # A wiki's link, and a citation.
     |(?<!\w):[a-z+\d][\w+-]*+:(?!\w)  # An icon.
     |(?<!\w):[a-z][\w-]*+\[[^\]\[]*\](?![(\[])  # A directive in a text.
     |\+\+(?:[\w-]++|"[^"\n]*")(?:\+(?:[\w-]++|"[^"\n]*"))*+\+\+  # Keys.
@@ -33,7 +33,9 @@ _SPAN = re.compile(r"(?<![=^~])(==|\^\^|~)(?=[^\s=^~])[^=^~]++(?<=\S)\1(?![=^~])
 _LINK_START = re.compile(r"[!^]?\[")
 # What CommonMark takes for no link, and a site does: a target with spaces or a template in it, a
 # reference that a plug-in defines, and a span with attributes.
-_OTHER_TARGET = re.compile(rf"\([^()\n]*\)|\[(?!\^)[^\]\[]*\]|(?={ATTRIBUTE_LIST.pattern})")
+_OTHER_TARGET = re.compile(
+    rf"\([^()\n]*\)|\[(?!\^)[^\]\[]*\](?![(\[])|(?={ATTRIBUTE_LIST.pattern})"
+)
 
 
 class Context(NamedTuple):

@@ -176,6 +176,8 @@ class Phrase:
         elif token.type == "tag":
             has_attributes = token.meta["tag"].name or inline.ATTRIBUTE_LIST.match(text)
             found = values.of_tag(text) if has_attributes else ()
+        if token.type != "tag":
+            found = [*found, *values.of_attribute_list(text)]
         return Code(role, text, Syntax(start, end, list(found), needs_partner=bool(token.nesting)))
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from t2t_keras.formats.markdown.inline import ATTRIBUTE_LIST
 from t2t_keras.text.segments import Segment, written
 from t2t_keras.text.tags import UNWRITABLE, refuses_translation
 
@@ -18,7 +19,9 @@ _ATTRIBUTE = re.compile(
 )
 # In these shortcodes the name, or the first argument, is what the reader sees.
 _LABELLED = re.compile(r"\{\{[<%]\s*(?:tab|details|expand|collapse)\s+")
-_LINK_TITLE = re.compile(r"""\s("(?!:)(?:\\.|[^"\\])*+"|'(?!:)(?:\\.|[^'\\])*+')\s*+(?:\)|\Z)""")
+_LINK_TITLE = re.compile(
+    r"""[ \t\n]("(?!:)(?:\\.|[^"\\])*+"|'(?!:)(?:\\.|[^'\\])*+')\s*+(?:\)|\Z)"""
+)
 _ROLE_TEXT = re.compile(r"\{[\w:+-]+\}`([^`<>]+?)\s<[^`<>]+>`")
 _LINKING_ROLES = ("{ref}", "{doc}", "{term}", "{download}", "{any}", "{numref}")
 _TYPOGRAPHIC = {'"': "”", "'": "’", "`": "’"}
@@ -40,6 +43,14 @@ def of_tag(tag: str) -> Iterator[Value]:
         if is_prose and not re.search(r"\{[{%]|\$\{", found[2]):
             is_script = tag[found.start(2) - 1] == "{"
             yield _quoted(found, 2, has_entities=tag.startswith("<") and not is_script)
+
+
+def of_attribute_list(code: str) -> Iterator[Value]:
+    """Of the one that follows a link, a picture or an icon."""
+    start = code.rfind("{")
+    if start > 0 and ATTRIBUTE_LIST.fullmatch(code, start):
+        for value in of_tag(code[start:]):
+            yield value._replace(start=start + value.start, end=start + value.end)
 
 
 def of_link(end: str) -> Iterator[Value]:
