@@ -1,6 +1,7 @@
 """The text of one block as a segment with codes, and a translation of it as Markdown again."""
 
 import re
+import string
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from t2t_keras.formats.document import Edit, edited
 from t2t_keras.formats.markdown import escaping, inline, values
 from t2t_keras.formats.markdown.tags import Tag
 from t2t_keras.formats.markdown.values import Value
-from t2t_keras.text.segments import Code, Role, Segment, joined, with_own_codes, written
+from t2t_keras.text.segments import Code, Role, Segment, joined, with_own_codes
 from t2t_keras.text.tags import Nesting
 
 FIELD = re.compile(r":[^\s:][^:\n]{0,60}:\s")  # Of a list of fields, or an icon before a text.
@@ -28,7 +29,7 @@ class Syntax(NamedTuple):
     end: int = 0
     values: Sequence[Value] = ()
     emphasis: str = ""  # As a tag of HTML.
-    needs_partner: bool = False
+    needs_partner: bool = False  # If that is in another block, no sentence goes on past it.
 
 
 class Phrase:
@@ -50,7 +51,8 @@ class Phrase:
     def shape(self) -> list[str]:
         """Its codes without their prose, which is what a translation has to keep."""
         shapes = (
-            code.node.emphasis or edited(code.text, (x[:2] + ("",) for x in code.node.values))
+            code.node.emphasis
+            or edited(code.text, [(x.start, x.end, "") for x in code.node.values])
             for code in self.codes
         )
         return sorted(filter(None, ("".join(shape.split()) for shape in shapes)))
@@ -72,20 +74,22 @@ class Phrase:
             return Code(item.role, filled.get(item.node.start, item.text), item.node)
 
         if segment is not None:
-            new = list(map(fill, with_own_codes(segment)))
+            new = [fill(item) for item in with_own_codes(segment)]
             return [(0, len(self.text), self.spell(new, starts_line))]
         codes = (fill(code) for code in self.codes if code.node.end and filled)
         return [(x.node.start, x.node.end, x.text) for x in codes if isinstance(x, Code)]
 
     def spell(self, segment: Segment, starts_line: bool = False) -> str:
-        """The plainest spelling that is read with the same codes."""
-        strict = {sign: escaping.spelling(sign) for sign in escaping.DOUBTFUL} | self.spellings
-        shape = self.shape()
-        for emphasis in ("as written", "stars", "tags"):
-            for spellings in (self.spellings, strict):
-                text = _written(with_own_codes(segment), spellings, emphasis, starts_line)
-                if Phrase(text, self.context).shape() == shape:
-                    return text
+        """The plainest spelling that is read with the same codes and the same text."""
+        segment = with_own_codes(segment)
+        expected = self.shape(), _signs(segment)
+        spellings = dict(self.spellings)
+        if "$" not in _signs(self.segment):  # Some sites take any two for the ends of a formula.
+            spellings.setdefault("$", escaping.spelling("$"))
+        for text in escaping.attempts(segment, spellings, starts_line):
+            again = Phrase(text, self.context)
+            if (again.shape(), _signs(again.segment)) == expected:
+                break
         return text
 
     def _read(self) -> Segment:
@@ -201,17 +205,6 @@ def _with_lines_joined(segment: Segment) -> Iterator[str | Code]:
         yield Code(Role.BREAK, item.text, item.node) if is_kept else " "
 
 
-def _written(segment: Segment, spellings: dict[str, str], emphasis: str, starts_line: bool) -> str:
-    """Where the new neighbours of a * or _ stop it from counting, it has to be spelt otherwise."""
-    parts = [""]
-    for item, after in zip(segment, [*segment[1:], ""], strict=False):
-        if isinstance(item, str):
-            text = escaping.escaped(item, spellings, starts_line)
-            parts.append(escaping.apart(parts[-1], text, written([after])))
-        elif not item.node.emphasis or emphasis == "as written":
-            parts.append(item.text)
-        else:
-            stars = re.sub("^_+", lambda marks: "*" * len(marks[0]), item.text)
-            parts.append(stars if emphasis == "stars" else item.node.emphasis)
-        starts_line = isinstance(item, Code) and item.text.rstrip(" \t").endswith("\n")
-    return "".join(parts).strip(" ")
+def _signs(segment: Segment) -> list[str]:
+    """The signs of its text, which is all that a parser could take for syntax."""
+    return [sign for x in segment if isinstance(x, str) for sign in x if sign in string.punctuation]
