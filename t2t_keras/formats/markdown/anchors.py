@@ -12,9 +12,13 @@ from t2t_keras.formats.document import Edit
 from t2t_keras.text.segments import Segment, written
 
 # A heading's text, between the anchors that it may have.
-WITHIN_ANCHORS = re.compile(r'(?s)(?:<a id="[^"]*"></a>)*+(.*?)(?: \{#[^\s{}]+\})?\Z')
+WITHIN_ANCHORS = re.compile(
+    r'(?s)(?:<a id="[^"]*"></a>)*+(.*?)(?: \{#[^\s{}]+\}| \{/\* #\S+ \*/\})?\Z'
+)
 _OWN_ID = re.compile(r"\{(?:[^{}]*[\s:*])?#[^\s{}]+[^{}]*\}$|<!--\s*#\S+\s*-->$")
 _FRAGMENT = re.compile(r"""(?:\]\(<?|\]:[ \t]*<?|href=["']|<project:)#([^\s"'<>()]+)""")
+# Hugo drops HTML, and Docusaurus does not know its ids. Others would show these as they are.
+_ID_AFTER_TEXT = {"hugo": " {#%s}", "docusaurus": " {#%s}", "strict docusaurus": " {/* #%s */}"}
 # It matches backwards from a heading's text, over the labels that have to stay next to it.
 _HEADING_START = regex.compile(r"(?rm)^(?P<labels>(?:(?:\(\S+\)=|\{.*\})[ \t]*\n\s*)*)(?:#+ +)?")
 
@@ -69,9 +73,9 @@ class Anchors:
 
     def added(self, ids: list[str], heading: str, start: int) -> tuple[str, list[Edit]]:
         """The new text of the heading at `start`, and what goes before its line."""
-        # Hugo drops HTML, and others show a {#id} as it is written.
-        if self.site == "hugo" and not re.search(r"(?<!\})\}$", heading):
-            return f"{heading} {{#{ids[0]}}}", []
+        has_attributes = re.search(r"(?<!\})\}$", heading)
+        if self.site in _ID_AFTER_TEXT and not has_attributes:
+            return heading + _ID_AFTER_TEXT[self.site] % ids[0], []
         # Sphinx copies a heading's HTML into each menu, and warns of a label that two pages have.
         if self.site == "myst" and (found := _HEADING_START.match(self.text, 0, start)):
             if f"({ids[0]})=" in found["labels"]:

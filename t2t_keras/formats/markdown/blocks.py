@@ -15,6 +15,7 @@ from t2t_keras.formats.markdown.state import State
 Rule = Callable[[Any, int, int, bool], bool]
 
 _UNDERLINE = re.compile(r"(?:=+|-+)[ \t]*$")
+_GRID = re.compile(r"\+(?:[-=:]{2,}\+)+[ \t]*$")
 _HASHES = re.compile("#{1,6}")
 _DELIMITER_ROW = re.compile(r"(?!- )(?=.*\|)\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*$")
 _CELL = re.compile(r"(?:\\.|[^|])+")
@@ -53,7 +54,9 @@ def _paragraph(state: State, first: int, end: int, silent: bool) -> bool:
         if is_field and state.match(FIELD, line):
             break
         line += 1
-    state.add_lines("paragraph", first, line)
+    if is_grid := state.match(_GRID, first):
+        state.leave_out(first, "a table that is drawn as a grid would lose its shape")
+    state.add_lines("code" if is_grid else "paragraph", first, line)
     return True
 
 

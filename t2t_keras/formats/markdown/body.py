@@ -21,7 +21,7 @@ class Body:
         self.context = inline.Context(state.env["references"], state.scanner.closing_tags)
         self.anchors = anchors.Anchors(self.text, site_of(state))
         self._shapes: list[tuple[str, ...]] = []
-        self._has_heading = False
+        self._has_prose = False
         pieces = map(self._piece, self.blocks)
         self.pieces = [piece for piece in pieces if piece and piece.units]
 
@@ -52,6 +52,7 @@ class Body:
         segments = [*(value.segment for value in phrase.values), phrase.segment]
         if not any(map(has_letters, segments)):
             return None
+        self._has_prose |= has_letters(phrase.segment)
         place = self.lines.place(block.start)
         units = [Unit(place, segment) for segment in segments if has_letters(segment)]
 
@@ -77,8 +78,7 @@ class Body:
     def _ids(self, block: Block, phrase: Phrase) -> list[str]:
         if block.kind == "tab":
             return self.anchors.of_tab(phrase.segment)
-        is_title = block.kind == "heading 1" and not self._has_heading
-        self._has_heading = True
+        is_title = block.kind == "heading 1" and not self._has_prose
         return self.anchors.of_heading(block.text, phrase.segment, is_title)
 
     def _line_with_values(self, block: Block) -> Piece:

@@ -56,8 +56,6 @@ def tags(state: State, line: int, end: int, silent: bool) -> bool:
     for tag in found:
         if tag.is_paired and not tag.closes and (tag.kind != "element" or tag.is_component):
             state.open_pair(tag, line)
-    if state.src.startswith(("{{<", "{{%"), start):
-        state.dialects.add("hugo")
     is_code = all(tag.kind in ("code", "comment") for tag in found)
     state.add_lines("code" if is_code else "tags", line, state.line_at(at, line) + 1)
     if not is_code:
@@ -89,11 +87,15 @@ def _stands_alone(state: State, line: int, tag: Tag, is_after_text: bool) -> boo
         or ATTRIBUTE_LIST.match(state.src, start)
     ):
         return True
-    if tag.kind == "expression" and (state.scanner.after("\n\n", start) or tag.end) < tag.end:
-        return False  # These braces belong to two paragraphs.
+    if tag.kind == "expression" and _are_in_two_paragraphs(state, start, tag.end):
+        return False
     # A tag that stands for a word may have got a line to itself when its sentence was wrapped.
     last = state.src[state.eMarks[line - 1] - 1]
     return not (is_after_text and (last.isalpha() or last == ","))
+
+
+def _are_in_two_paragraphs(state: State, start: int, end: int) -> bool:
+    return (state.scanner.after("\n\n", start) or end) < end
 
 
 def _report_text(state: State, line: int) -> None:
@@ -108,6 +110,9 @@ def formula(state: State, line: int, end: int, silent: bool) -> bool:
     closing = f"\\end{{{opening[1]}}}" if opening[1] else opening[0].replace("[", "]")
     after = state.scanner.after(closing, opening.end())
     if not after or after > state.eMarks[end - 1]:
+        return False
+    has_more = not opening[1] and state.src[opening.end() : state.eMarks[line]].strip()
+    if has_more and _are_in_two_paragraphs(state, opening.end(), after):
         return False
     label = _LABEL.match(state.src, after)
     if not label or state.src[label.end() : label.end() + 1] not in ("", "\n"):

@@ -1,11 +1,12 @@
 """A segment written so that no dialect reads its text as syntax."""
 
 import enum
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 
 from t2t_keras.formats.markdown.inline import ADDRESS
-from t2t_keras.text.segments import Code, Segment, written
+from t2t_keras.text.segments import Code, Role, Segment, joined, written
 from t2t_keras.text.tags import UNWRITABLE
 
 # Python-Markdown takes a backslash before few signs, and Liquid before none. All take an entity.
@@ -15,6 +16,7 @@ _SYNTAX = (
     r"|(?<!\S)#(?=#*\s*$)"  # It would close a heading.
 )
 _DOUBTFUL = "[]!$~^=+:(@"  # Syntax only beside certain neighbours.
+_SPAN_MARKS = ("*", "_", "~", "==", "^^")
 _BLOCK_START = re.compile(
     r"""^\d+(?=[.)](?:\s|$))|^(?=
     [#>:]|[-+~](?:\s|$)|[-=+^|\s]+$|~~~|!!!|\?\?\?|===|///|\$\$|\+\+\+|;*-+8<
@@ -34,6 +36,7 @@ class _Emphasis(enum.Enum):
 def attempts(segment: Segment, spellings: Mapping[str, str], starts_line: bool) -> Iterator[str]:
     """From the plainest way to write it to the surest. `spellings` has more signs to escape."""
     strict = {sign: spelling(sign) for sign in _DOUBTFUL} | dict(spellings)
+    segment = _with_spaces_outside(segment)
     for emphasis in _Emphasis:
         yield _written(segment, spellings, emphasis, starts_line)
         yield _written(segment, strict, emphasis, starts_line)
@@ -43,6 +46,27 @@ def spelling(sign: str) -> str:
     if sign in _AFTER_BACKSLASH:
         return "\\" + sign
     return {"<": "&lt;", "&": "&amp;"}.get(sign, f"&#{ord(sign)};")
+
+
+def _with_spaces_outside(segment: Segment) -> Segment:
+    """A mark of emphasis with a space on its inner side does not count."""
+    pieces = (re.split(r"^(\s+)|(?<!\s)(\s+)$", x) if isinstance(x, str) else [x] for x in segment)
+    items: Segment = []
+    for item in filter(None, itertools.chain.from_iterable(pieces)):
+        at = len(items)
+        while at and _passes(item, items[at - 1]):
+            at -= 1
+        items.insert(at, item)
+    return joined(items)
+
+
+def _passes(item: str | Code, before: str | Code) -> bool:
+    """A space goes before an opening mark, and a closing mark before a space."""
+    space, mark, role = (
+        (item, before, Role.OPEN) if isinstance(item, str) else (before, item, Role.CLOSE)
+    )
+    is_mark = isinstance(mark, Code) and mark.role is role and mark.text.startswith(_SPAN_MARKS)
+    return is_mark and isinstance(space, str) and space.isspace()
 
 
 def _written(

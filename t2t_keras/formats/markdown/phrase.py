@@ -15,7 +15,7 @@ from t2t_keras.text.segments import Code, Role, Segment, joined, with_own_codes
 from t2t_keras.text.tags import Nesting
 
 FIELD = re.compile(r":[^\s:][^:\n]{0,60}:\s")  # Of a list of fields, or an icon before a text.
-_LEADING = re.compile(rf"\[[ xX]\]\s|{FIELD.pattern}")
+_LEADING = re.compile(rf"\[[ xX]\](?:\s|$)|{FIELD.pattern}")
 # Others are escaped in one place, as the point of "1\." is.
 _ESCAPED_ON_PURPOSE = frozenset("$%&:<=>@[]^{|}~")
 _BETWEEN_PAIRS = [(Role.CLOSE, True), (Role.OPEN, True)]

@@ -38,7 +38,7 @@ class State(StateBlock):
         self.is_mdx = source.file.suffix == ".mdx"
         self.blocks: list[Block] = []
         self.left_out: list[tuple[str, str]] = []
-        self.dialects: set[str] = set()  # Whose syntax was met: hugo, mkdocs or myst.
+        self.dialects: set[str] = set()  # Whose blocks were met: mkdocs or myst.
         self.pairs: list[Pair] = []
         self.last_inline = Token("inline", "", 0)
         self._depth = self._containers = 0

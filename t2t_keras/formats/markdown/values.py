@@ -19,8 +19,9 @@ _ATTRIBUTE = re.compile(
 )
 # In these shortcodes the name, or the first argument, is what the reader sees.
 _LABELLED = re.compile(r"\{\{[<%]\s*(?:tab|details|expand|collapse)\s+")
+# Docsify's options, such as ":size=50", are no titles.
 _LINK_TITLE = re.compile(
-    r"""[ \t\n]("(?!:)(?:\\.|[^"\\])*+"|'(?!:)(?:\\.|[^'\\])*+')\s*+(?:\)|\Z)"""
+    r"""[ \t\n]("(?!:\w)(?:\\.|[^"\\])*+"|'(?!:\w)(?:\\.|[^'\\])*+')\s*+(?:\)|\Z)"""
 )
 _ROLE_TEXT = re.compile(r"\{[\w:+-]+\}`([^`<>]+?)\s<[^`<>]+>`")
 _LINKING_ROLES = ("{ref}", "{doc}", "{term}", "{download}", "{any}", "{numref}")
@@ -73,7 +74,7 @@ def _quoted(found: re.Match[str], group: int, has_entities: bool) -> Value:
         new = _one_line(written(segment))
         if has_entities:
             new = html.escape(new, quote=False)
-            return re.sub(rf"[{quote}\\{{}}|`]", lambda sign: f"&#{ord(sign[0])};", new)
+            return re.sub(rf"[{quote}\\{{}}|`]|^:", lambda sign: f"&#{ord(sign[0])};", new)
         # Each template language escapes in its own way, and all of them take these as they are.
         new = new.replace(quote, _TYPOGRAPHIC[quote]).rstrip("\\")
         return new if "{" in text else new.replace("{", "(").replace("}", ")")
