@@ -176,6 +176,8 @@ def test_a_page_as_windows_saves_it_gives_the_same_translation(name):
         ('!!! note "a"\n\tb\n\tc\nd', '!!! note "A"\n\tB C\nD'),
         ("::: a.module\n    options: x", "::: a.module\n    options: x"),
         ("from $5 to $6, or 7$ and $x_i$", "FROM $5 TO $6, OR 7$ AND $x_i$"),
+        (r"\(f(x) = y\) and \(an aside\)", r"\(f(x) = y\) AND (AN ASIDE)"),
+        ("/// html | div.a\nb\n///", "/// html | div.a\nB\n///"),
         (r"only \$5 or \$6", r"ONLY \$5 OR \$6"),
         ("a < b, c++ and c++, a == b == c", "A < B, C++ AND C++, A == B == C"),
         ("[a b] [c][] ![d]\n\n[a  b]: x\n[c]: y\n[d]: z", "[A B][a b] [C][c] ![D][d]\n\n[a  b]: x"),
@@ -215,7 +217,7 @@ def test_emphasis_that_ends_in_a_sign_before_a_letter_needs_no_html():
 
 
 def test_a_wrapped_sentence_is_one_text_around_its_codes():
-    (unit,) = read("a\n{{< term >}}\nb `c`\nd").units
+    (unit,) = read("a \n{{< term >}}\nb `c`\nd").units
     assert [x if isinstance(x, str) else x.role.name for x in unit.source] == (
         ["a ", "LONE", " b ", "WORD", " d"]
     )

@@ -11,7 +11,8 @@ _MARKER = re.compile(
     :{2,}(?<=::)[\w-]+\[(?P<bracketed>.*)\](?:\{.*\})?
     |:{3,}[ \t]*+[\w.-]*+(?:[ \t]*+\{.*\}|[ \t]++[\w-]+=["'].*|[ \t]*+:*|[ \t]++(?P<title>.*\S))
     |::[\w-]+\{.*\}
-    |/{3,}(?:[ \t]*+[\w-]++(?:[ \t]*+\|[ \t]*+(?P<piped>.*\S))?)?  # The blocks of PyMdown.
+    # The blocks of PyMdown, of which some take a selector or a number in place of a title.
+    |/{3,}[ \t]*+(?:(?:html|[\w-]*caption)\b.*|[\w-]++(?:[ \t]*+\|[ \t]*+(?P<piped>.*\S))?)?
     |\[![A-Za-z-]+\][+-]?(?:[ \t]++(?P<alert>.*\S))?
     |\*\[[^\]]+\]:[ \t]*+(?P<abbreviation>.*\S)
     |;*-+8<-+[ \t]+["'].*|<<<[ \t]+[@.]\S*.*|\[TOC\]|\[\[_?(?i:toc)_?\]\]

@@ -90,8 +90,8 @@ def _stands_alone(state: State, line: int, tag: Tag, is_after_text: bool) -> boo
     if tag.kind == "expression" and _are_in_two_paragraphs(state, start, tag.end):
         return False
     # A tag that stands for a word may have got a line to itself when its sentence was wrapped.
-    last = state.src[state.eMarks[line - 1] - 1]
-    return not (is_after_text and (last.isalpha() or last == ","))
+    before = state.src[state.start_of(line - 1) : state.eMarks[line - 1]].rstrip()
+    return not is_after_text or before.endswith(tuple(".!?:>}|"))
 
 
 def _are_in_two_paragraphs(state: State, start: int, end: int) -> bool:

@@ -13,7 +13,7 @@ from t2t_keras.formats.markdown.tags import Scanner
 # What stays as it is in an address, and is no syntax there.
 ADDRESS = re.compile(r"(?<=[a-z])://[^\s<>\[\]()`*{|\\]*[^\W_]")
 ATTRIBUTE_LIST = re.compile(r"\{(?::|\s*[#.][\w-]|\s*[\w-]+=)[^{}\n]*\}")
-_TEX = r"[\\^_=]"
+_TEX = r"\\^_="
 _COPIED = re.compile(
     rf"""(?P<role>\{{[\w:+-]+\}}(?P<ticks>`++)(?s:.){{1,1000}}?(?<!`)(?P=ticks)(?!`))
     |(?P<footnote>\[\^[^\]\[\s]+\])
@@ -25,8 +25,9 @@ _COPIED = re.compile(
     |\$\$[^$]+\$\$|\$`[^`]+`\$
     # As in Pandoc, so that $5 and $6 are money.
     |(?<!\d)\$(?!\s|\d[\d.,]*+\s[A-Za-z]{{2}})(?:\\.|[^$`\\])++(?<=\S)\$(?!\d)
-    |\$\ (?=[^$`]*?{_TEX})[^$`]++(?<=\ )\$(?!\S?\d)
-    |\\\((?:[^()]{{1,8}}|(?=[^)]{{0,500}}?{_TEX}[^)])(?s:.){{1,500}}?)\\\)
+    |\$\ (?=[^$`]*?[{_TEX}])[^$`]++(?<=\ )\$(?!\S?\d)
+    # Words with no sign of TeX are in brackets that an editor has escaped.
+    |\\\((?!(?=[^{_TEX}]*+\\\))[^\\]*?[a-z]{{3}})(?s:.){{1,500}}?\\\)
     )""",
     re.VERBOSE,
 )
