@@ -185,6 +185,7 @@ def test_a_page_as_windows_saves_it_gives_the_same_translation(name):
         ("[a][^n]\n\n[a]: x\n[^n]: b", "[A][a][^n]\n\n[a]: x\n[^n]: B"),
         ("> <div>\n>   a\n> </div>", "> <div>\n>   A\n> </div>"),
         ('<a href="x">\n  a\n</a>', '<a href="x">\n  A'),
+        ("<details>\n<summary>a</summary>\n```\nb\n```", "<details>\n<summary>A</summary>\n```\nb"),
         ("import taxes are high", "IMPORT TAXES ARE HIGH"),
         ("import A from 'a'\n\n    b", "import A from 'a'\n\n    B"),
         ("<Tabs>\n\n    a\n\n</Tabs>\n\n    b", "<Tabs>\n\n    A\n\n</Tabs>\n\n    b"),
@@ -246,7 +247,7 @@ def test_a_title_gets_an_anchor_only_if_its_page_links_to_it():
     assert "fruit" in commonmark(renamed(read("# fruit\n[up](#fruit)"))).ids
 
 
-@pytest.mark.parametrize("own", ["{#a}", "{ #a .b }", "{/* #a */}", "<!-- #a -->"])
+@pytest.mark.parametrize("own", ["{#a}", "## {#a}", "{ #a .b }", "{/* #a */}", "<!-- #a -->"])
 def test_a_heading_with_an_id_gets_no_other(own):
     assert renamed(read(f"## fruit {own}")) == f"## Obst {own}"
 
@@ -271,7 +272,7 @@ def test_a_site_gets_the_ids_that_its_generator_reads(tmp_path, config, settings
 
 
 def test_a_shortcode_shows_a_page_of_hugo_unless_it_is_in_code():
-    assert renamed(read("## fruit\na {{< b >}}")).startswith("## Obst {#fruit}")
+    assert renamed(read("## fruit ##\na {{< b >}}")).startswith("## Obst {#fruit}\n")
     assert renamed(read("## fruit\na `{{< b >}}`")).startswith("## <a id")
 
 
@@ -309,6 +310,7 @@ def test_a_table_past_the_limit_is_refused_with_little_memory(monkeypatch):
         ("```{image} a.png\n:alt: b\n```", "line 2", "the options of a directive"),
         ("export const A = () => <p>some text</p>", "line 1", "text in JavaScript"),
         ("{{< a >}}\n    b\n{{< /a >}}", "line 2", "it is indented as code"),
+        ('<div translate="no">\n\n<div>\n</div>\n\nb\n\n</div>', "line 1", "it is marked"),
         ("% of all", "line 1", "it reads as a comment"),
         ("+---+\n| a |\n+---+", "line 1", "a table that is drawn"),
     ],

@@ -13,8 +13,9 @@ from t2t_keras.text.segments import Segment, written
 
 # A heading's text, between the anchors that it may have.
 WITHIN_ANCHORS = re.compile(
-    r'(?s)(?:<a id="[^"]*"></a>)*+(.*?)(?: \{#[^\s{}]+\}| \{/\* #\S+ \*/\})?\Z'
+    r'(?s)(?:<a id="[^"]*"></a>)*+(.*?)(?:(?: #+)? \{#[^\s{}]+\}| \{/\* #\S+ \*/\})?\Z'
 )
+_CLOSING_HASHES = re.compile(r"[ \t]+#+")
 _OWN_ID = re.compile(r"\{(?:[^{}]*[\s:*])?#[^\s{}]+[^{}]*\}$|<!--\s*#\S+\s*-->$")
 _FRAGMENT = re.compile(r"""(?:\]\(<?|\]:[ \t]*<?|href=["']|<project:)#([^\s"'<>()]+)""")
 # Hugo drops HTML, and Docusaurus does not know its ids. Others would show these as they are.
@@ -71,11 +72,13 @@ class Anchors:
         )
         return [each for each in found if each]
 
-    def added(self, ids: list[str], heading: str, start: int) -> tuple[str, list[Edit]]:
-        """The new text of the heading at `start`, and what goes before its line."""
+    def added(self, ids: list[str], heading: str, start: int, end: int) -> tuple[str, list[Edit]]:
+        """The new text of the heading at text[start:end], and the edits around it."""
         has_attributes = re.search(r"(?<!\})\}$", heading)
         if self.site in _ID_AFTER_TEXT and not has_attributes:
-            return heading + _ID_AFTER_TEXT[self.site] % ids[0], []
+            hashes = _CLOSING_HASHES.match(self.text, end)  # Hugo reads no id before them.
+            edits = [(*hashes.span(), "")] if hashes else []
+            return heading + _ID_AFTER_TEXT[self.site] % ids[0], edits
         # Sphinx copies a heading's HTML into each menu, and warns of a label that two pages have.
         if self.site == "myst" and (found := _HEADING_START.match(self.text, 0, start)):
             if f"({ids[0]})=" in found["labels"]:

@@ -16,6 +16,7 @@ Rule = Callable[[Any, int, int, bool], bool]
 
 _UNDERLINE = re.compile(r"(?:=+|-+)[ \t]*$")
 _GRID = re.compile(r"\+(?:[-=:]{2,}\+)+[ \t]*$")
+_FENCE = re.compile("```|~~~")
 _HASHES = re.compile("#{1,6}")
 _DELIMITER_ROW = re.compile(r"(?!- )(?=.*\|)\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*$")
 _CELL = re.compile(r"(?:\\.|[^|])+")
@@ -109,9 +110,14 @@ def _reference(state: State, line: int, end: int, silent: bool) -> bool:
 
 
 def _html(state: State, line: int, end: int, silent: bool) -> bool:
-    return not embedded.holds_markdown(state, line) and rules_block.html_block(
-        state, line, end, silent
-    )
+    if embedded.holds_markdown(state, line) or not rules_block.html_block(state, line, end, silent):
+        return False
+    # Where Markdown goes on inside an element, a fence needs no blank line before it.
+    tag = state.scanner.tag_at(state.start_of(line))
+    if not silent and tag and tag.kind == "element":
+        fences = (n for n in range(line + 1, state.line) if state.match(_FENCE, n))
+        state.line = next(fences, state.line)
+    return True
 
 
 def _indented_code(state: State, line: int, end: int, silent: bool) -> bool:

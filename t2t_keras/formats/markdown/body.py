@@ -37,7 +37,7 @@ class Body:
             return None
         if block.kind == "html":
             return self._html(block)
-        if block.kind == "definition" or block.text.startswith("::") and block.kind == "tags":
+        if block.kind in ("definition", "attributes"):
             return self._line_with_values(block)
         return self._prose(block)
 
@@ -62,11 +62,11 @@ class Body:
             starts_line = self._starts_line(block)
             for first, last, text in phrase.edits(new, new_values, starts_line):
                 if new and ids and anchors.slug(new) != anchors.slug(phrase.segment):
-                    text, before = self.anchors.added(ids, text, block.start)
-                    yield from before
+                    text, around = self.anchors.added(ids, text, block.start, block.end)
+                    yield from around
                 yield self._edit(block, start + first, start + last, text)
 
-        return Piece(block.kind, block.start, block.start + len(block.text), units, edits)
+        return Piece(block.kind, block.start, block.end, units, edits)
 
     def _starts_line(self, block: Block) -> bool:
         """Whether nothing but the marks of lists and quotes comes before it."""
@@ -93,7 +93,7 @@ class Body:
                 if new is not None:
                     yield self._edit(block, value.start, value.end, value.spell(new))
 
-        return Piece(block.kind, block.start, block.start + len(block.text), units, edits)
+        return Piece(block.kind, block.start, block.end, units, edits)
 
     def _html(self, block: Block) -> Piece:
         place = self.lines.place(block.start)
@@ -104,7 +104,7 @@ class Body:
             if any(map(changed, content.units, translations)):
                 yield self._edit(block, 0, len(block.text), content.write(translations))
 
-        return Piece("html", block.start, block.start + len(block.text), content.units, edits)
+        return Piece("html", block.start, block.end, content.units, edits)
 
     def _edit(self, block: Block, start: int, end: int, text: str) -> Edit:
         """With the marks of its quotes before each line again."""

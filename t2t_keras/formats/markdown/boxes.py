@@ -8,7 +8,7 @@ from t2t_keras.formats.markdown.state import State
 _MARKER = re.compile(
     r"""(?:
     # Docusaurus, VitePress and Pandoc.
-    :{2,}(?<=::)[\w-]+\[(?P<bracketed>.*)\](?:\{.*\})?
+    :{2,}+[\w-]+\[(?P<bracketed>.*)\](?:\{.*\})?
     |:{3,}[ \t]*+[\w.-]*+(?:[ \t]*+\{.*\}|[ \t]++[\w-]+=["'].*|[ \t]*+:*|[ \t]++(?P<title>.*\S))
     |::[\w-]+\{.*\}
     # The blocks of PyMdown, of which some take a selector or a number in place of a title.
@@ -67,7 +67,7 @@ def marker(state: State, line: int, end: int, silent: bool) -> bool:
     elif title := next((name for name in _TITLES if found[name]), None):
         state.add("title", found.start(title), found[title])
     else:
-        state.add("tags" if found[0].startswith("::") else "syntax", found.start(), found[0])
+        state.add("attributes" if found[0][0] == ":" else "syntax", found.start(), found[0])
     state.line = line + 1
     return True
 

@@ -29,7 +29,8 @@ def script(state: State, line: int, end: int, silent: bool) -> bool:
         return False
     at = found.start()
     while (sign := _IN_SCRIPT.search(state.src, at)) and sign[0].strip():
-        at = sign[0] in "[({" and state.scanner.after_bracket(sign.start()) or sign.end()
+        partner = state.scanner.after_bracket(sign.start()) if sign[0] in "[({" else None
+        at = partner or sign.end()
     assert sign
     state.is_mdx = True
     state.add_lines("code", line, min(end, state.line_at(sign.start(), line) + 1))
@@ -56,7 +57,9 @@ def tags(state: State, line: int, end: int, silent: bool) -> bool:
     for tag in found:
         if tag.is_paired and not tag.closes and (tag.kind != "element" or tag.is_component):
             state.open_pair(tag, line)
-    is_code = all(tag.kind in ("code", "comment") for tag in found)
+    if any(tag.kind == "refused" for tag in found):
+        state.leave_out(line, "it is marked as not to be translated")
+    is_code = all(tag.kind in ("code", "comment", "refused") for tag in found)
     state.add_lines("code" if is_code else "tags", line, state.line_at(at, line) + 1)
     if not is_code:
         _report_text(state, line)
@@ -69,6 +72,8 @@ def holds_markdown(state: State, line: int) -> bool:
     if state.is_mdx or not state.src.startswith("<", start):
         return True
     tag = state.scanner.tag_at(start)
+    if tag and tag.kind == "refused":
+        return "\n\n" in state.src[start : tag.end]
     if tag and tag.kind == "code":
         return state.src[start + 1].isupper()
     if not tag or tag.kind != "element":
@@ -80,12 +85,8 @@ def _stands_alone(state: State, line: int, tag: Tag, is_after_text: bool) -> boo
     start = state.start_of(line)
     if state.src[start] == "<":
         return holds_markdown(state, line)
-    if (
-        state.is_mdx
-        or tag.is_paired
-        or tag.kind == "code"
-        or ATTRIBUTE_LIST.match(state.src, start)
-    ):
+    is_attributes = ATTRIBUTE_LIST.match(state.src, start)
+    if state.is_mdx or tag.is_paired or tag.kind == "code" or is_attributes:
         return True
     if tag.kind == "expression" and _are_in_two_paragraphs(state, start, tag.end):
         return False

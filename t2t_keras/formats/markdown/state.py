@@ -15,13 +15,17 @@ _TEMPLATE = re.compile(r"\{\{[<%](?!/\*)|\{%")
 
 
 class Block(NamedTuple):
-    # With prose: a paragraph, "heading 2", cell, title, tab, html, tags or definition of a link.
-    # Without: code, or syntax.
+    # Prose: a paragraph, "heading 2", cell, title, tab or html. Syntax that may have prose in
+    # quotes: tags, a box's attributes, or a link's definition. Copied: code, or syntax.
     kind: str
     start: int
     # The marks of quotes are spaces here, so that it is as long as in the page.
     text: str
     nesting: tuple[int, int]  # Its depth, and how many items and quotes have begun before it.
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
 
 
 class Pair(NamedTuple):

@@ -5,6 +5,8 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
+from t2t_keras.text.tags import DEEPEST, refuses_translation
+
 _ELEMENT = re.compile(r"<(/?)([A-Za-z][\w.:-]*+(?=[\s/>])|(?=>))")
 _ATTRIBUTES = re.compile(r"""(?:\s|[\w:@.#-]|=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>{}`]+)?)*+""")
 _SHORTCODE = re.compile(
@@ -39,7 +41,8 @@ _BRANCHES = ("else", "elsif", "elif", "when", "ifversion", "assign")
 
 class Tag(NamedTuple):
     end: int
-    # An element, shortcode, liquid, expression, comment, or code: a pair with all that it holds.
+    # An element, shortcode, liquid, expression or comment. A pair with all that it holds is code,
+    # or refused, if it says translate="no".
     kind: str
     name: str = ""
     closes: bool = False
@@ -72,6 +75,8 @@ class Scanner:
         if tag.closes or written.endswith(("/>", "/>}}", "/%}}")):
             return tag._replace(is_paired=tag.closes)
         if end := self.end_of_pair(tag):
+            if tag.kind == "element" and refuses_translation(written):
+                return Tag(self._end_of_element(tag) or end, "refused")
             holds_code = _HOLDS_CODE[tag.kind].fullmatch(tag.name) or _CODE_TAB.match(written)
             if holds_code or _CODE_TABS.match(self.text, start, end):
                 return Tag(end, "code")
@@ -82,6 +87,19 @@ class Scanner:
         ends = self.closing_tags.get((tag.kind, tag.name), [])
         index = bisect.bisect_right(ends, tag.end)
         return ends[index] if index < len(ends) else None
+
+    def _end_of_element(self, tag: Tag) -> int | None:
+        """Past the elements of the same name in it."""
+        depth = 1
+        for found in re.compile(rf"<(/?){re.escape(tag.name)}(?:\s*>|\s)").finditer(
+            self.text, tag.end
+        ):
+            depth += -1 if found[1] else 1
+            if not depth:
+                return found.end()
+            if depth > DEEPEST:
+                break
+        return None
 
     def after(self, closing: str, start: int) -> int | None:
         """The end of the next `closing`."""
