@@ -27,6 +27,7 @@ from t2t_keras.formats.read_back import written_safely
 from t2t_keras.formats.registry import format_of, read_document
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.text.segments import Code, Translated, written
+from tests import engines
 from tests.formats import round_trip
 from tests.formats.markdown_samples import PAGES, SYNTAX_WORDS
 from tests.formats.round_trip import awkward, copied, rewritten, saved
@@ -115,6 +116,15 @@ def test_awkward_translations_all_fit_and_read_back_as_written(name):
         for block in (x for x in again.outline().root.children if x.name != "html"):
             for index in block.units:
                 assert letters(again.units[index].source) == letters(translations[index].segment)
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_each_translation_fits_with_the_codes_that_the_translator_finds_in_its_text(tmp_path, name):
+    (tmp_path / name).write_text(PAGES[name])
+    engines.shouting().translate_file(tmp_path / name, tmp_path / "out" / name)
+    output = (tmp_path / "out" / name).read_text()
+    texts = re.sub(r"https:\S+", "", " ".join(read(output, name).texts()))
+    assert texts.isupper()
 
 
 def letters(segment):

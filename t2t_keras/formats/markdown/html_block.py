@@ -42,7 +42,9 @@ def _on_its_lines(unit: Unit, translated: Translated) -> Translated:
     """With its source's space around it and no other line's end, which could end the block."""
     if not changed(unit, translated):
         return translated
-    items = [re.sub(r"\s*\n\s*", " ", x) if isinstance(x, str) else x for x in translated.segment]
+    # The translator makes codes of the line ends that it finds in a text.
+    items = joined(written([x]) if written([x]).isspace() else x for x in translated.segment)
+    items = [re.sub(r"\s*\n\s*", " ", x) if isinstance(x, str) else x for x in items]
     if isinstance(items[0], str):
         items[0] = items[0].lstrip()
     if isinstance(items[-1], str):
