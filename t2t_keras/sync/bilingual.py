@@ -17,6 +17,7 @@ from t2t_keras.sync.splicing import Insertion, Removal
 from t2t_keras.text.segments import Segment, Translated, written
 
 Message = tuple[str, str]
+Pair = tuple[Segment, Segment]
 EDITED_LIKENESS = 0.75  # Of a new message to one that has gone, to pass for an edit of it.
 
 
@@ -33,13 +34,14 @@ class BilingualPlan(Plan):
         super().__init__(job, data)
         self._own, self._merged = own, data
         self._standing: dict[str, Record] = {}
-        self._outdated: dict[str, tuple[Segment, Segment]] = {}  # People's pairs, by their names.
+        self._outdated: dict[str, Pair | None] = {}  # People's earlier ones, by their names.
         self._found = {name_of(unit): unit for unit in own.units} if own else {}
         self._gone: list[Unit] = []  # People's, which the template lacks.
         self._follows_template = template is not None
         if own:
             self._judge_targets(own, records)
-        self.texts = {record.text for record in self._standing.values()}
+        self.records = list(self._standing.values())
+        self.texts = {record.text for record in self.records}
         if template:
             self._merged = self._merge(own, template) if own else template.write({})
         if own and self._merged == data:
@@ -50,7 +52,6 @@ class BilingualPlan(Plan):
         in_template = set(map(message_of, template.units)) if template else None
         for index, (name, unit) in enumerate(zip(self._names, self.document.units, strict=True)):
             self._judge(index, name, unit, in_template is None or message_of(unit) in in_template)
-        self.records = list(self._standing.values())
 
     def _judge_targets(self, own: Document, records: Sequence[Record]) -> None:
         named, guesses = by_name(records), Guesses(own, records, self.job.kind == "po")
@@ -144,11 +145,11 @@ class BilingualPlan(Plan):
     def approved(self) -> Outcome:
         if not self._own:
             return Outcome(None, [], set())
-        units, records = self._own.units, dict(self._standing)
+        units, records = self._own.units, {record.name: record for record in self.records}
         stale = {message_of(self.document.units[index]) for index in self.wanted}
         marked = {}
         for index, (name, unit) in enumerate(zip(self._found, units, strict=True)):
-            if name not in records or message_of(unit) in stale:
+            if name not in self._standing or message_of(unit) in stale:
                 continue
             if unit.target and unit.state is State.DRAFT and records[name].author != Author.PERSON:
                 marked[index] = Draft(Translated(unit.target, is_reviewed=True))
@@ -173,13 +174,15 @@ class BilingualPlan(Plan):
         }
         final = {}
         for index, draft in drafts.items():
-            outdated = self._outdated.get(self._names[index]) or self._earlier_pair(index)
+            if (name := self._names[index]) not in self._outdated:
+                self._outdated[name] = self._earlier_pair(index)
+            outdated = self._outdated[name]
             is_reviewed = message_of(units[index]) not in marked
             translated = draft.translated._replace(is_reviewed=is_reviewed, outdated=outdated)
             final[index] = Draft(translated, Author.REUSED if is_reviewed else Author.MACHINE)
         data, done = written_whole(self.document, self.wanted, final)
         if not done:
-            return Outcome(self._merged, self.records, set())
+            return Outcome(self._merged, list(self._standing.values()), set())
         results = self.document.read_again(data).units
         touched, records = {message_of(units[index]) for index in done}, dict(self._standing)
         for index, (name, old, new) in enumerate(zip(self._names, units, results, strict=True)):
@@ -190,7 +193,7 @@ class BilingualPlan(Plan):
                 raise self.not_as_meant()
         return Outcome(data, list(records.values()), done)
 
-    def _earlier_pair(self, index: int) -> tuple[Segment, Segment] | None:
+    def _earlier_pair(self, index: int) -> Pair | None:
         """Where the source is the key, an edited message is a new one beside one that has gone."""
         unit = self.document.units[index]
         if self._names[index] in self._found:

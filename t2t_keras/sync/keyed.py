@@ -161,9 +161,10 @@ class KeyedPlan(Plan):
         units, outline = document.units, self.outline_of(document)
 
         def is_note(entry: Entry) -> bool:
-            """The digest of a text covers its note, so that one is the machine's too."""
-            words = re.findall(r"\w+", outline.text[entry.comment_start : entry.start])
-            return any(re.findall(r"\w+", units[each].note) == words for each in units_in(entry))
+            """Whether its comment is the machine's: the source's, or one that its digest covers."""
+            comment = outline.text[entry.comment_start : entry.start].strip()
+            notes = (re.findall(r"\w+", units[index].note) for index in units_in(entry))
+            return re.findall(r"\w+", comment) in notes or comment in fresh.text
 
         gone = {index for index, unit in enumerate(units) if name_of(unit) in self._gone}
         data = self.job.encoded(Removal(outline, gone, is_note).text(fresh), data)

@@ -14,10 +14,10 @@ SKETCHED_WORDS = 6
 def opcodes(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Opcode]:
     """difflib's. It is slow on many equal items, so it is spared the two ends that agree."""
     start = end = 0
-    while start < min(len(old), len(new)) and old[start] == new[start]:
-        start += 1
-    while end < min(len(old), len(new)) - start and old[-1 - end] == new[-1 - end]:
+    while end < min(len(old), len(new)) and old[-1 - end] == new[-1 - end]:
         end += 1
+    while start < min(len(old), len(new)) - end and old[start] == new[start]:
+        start += 1
     old_end, new_end = len(old) - end, len(new) - end
     matcher = difflib.SequenceMatcher(None, old[start:old_end], new[start:new_end], autojunk=False)
     middle = [

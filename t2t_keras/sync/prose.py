@@ -12,9 +12,10 @@ from t2t_keras.formats.document import Document, State, has_letters, line_end
 from t2t_keras.formats.outline import Entry, Outline
 from t2t_keras.formats.read_back import written_safely
 from t2t_keras.sync.jobs import Job
-from t2t_keras.sync.layout import Line, Merge, lines_of, text_of
+from t2t_keras.sync.layout import Line, lines_of, text_of
 from t2t_keras.sync.lock import NO_SOURCE, Author, Record, digest
 from t2t_keras.sync.matching import MOST_PAIRS, edits, overlap, sketch, unchanged
+from t2t_keras.sync.merging import Merge
 from t2t_keras.sync.messages import standing
 from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, quoted
 from t2t_keras.sync.reuse import Known, Matches

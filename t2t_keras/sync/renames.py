@@ -11,7 +11,7 @@ from t2t_keras.sync.lock import NO_SOURCE, Lock, Section, bytes_at
 from t2t_keras.sync.planning import plan_for
 from t2t_keras.sync.prose import ProsePlan
 
-LEAST_SHARE = 0.5  # Of their units, for two files to pass for one that was renamed.
+LEAST_SHARE = 0.4  # Of their units, for two files to pass for one that was renamed.
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,9 @@ class Renames:
             return share, Path(section.path).name == Path(job.target).name
 
         best = max(sections, key=likeness)
-        return best if likeness(best)[0] >= LEAST_SHARE else None
+        # The records of a file of messages do no harm where they do not fit.
+        least = 0 if exists and not plan.document.is_prose else LEAST_SHARE
+        return best if likeness(best)[0] > least else None
 
     def rename(self, old: Section, new: Section) -> None:
         """While the file moves, the lock knows it under both names."""

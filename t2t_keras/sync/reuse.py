@@ -13,7 +13,6 @@ from t2t_keras.text.placeholders import find_placeholders, formats
 from t2t_keras.text.plurals import forms_for
 from t2t_keras.text.segments import Code, Segment, joined, with_own_codes, written
 
-
 # Such as XLIFF's <x id="NAME"/>. Its other attributes only describe it.
 _MARKER = re.compile(r"""<[^<>]*?\sid=["']([^"']*)["'](?:[^"'<>]|"[^"]*"|'[^']*')*/>""")
 

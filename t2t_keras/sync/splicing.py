@@ -1,6 +1,7 @@
 """Entries are moved from one file's text to another's, and all else keeps its bytes."""
 
 import dataclasses
+import itertools
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
@@ -8,7 +9,6 @@ from t2t_keras.formats.document import Edit, edited, line_end
 from t2t_keras.formats.outline import Entry, Outline
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_SPACE = re.compile(r"\s*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _BLANK_REST = re.compile(r"[ \t]*(\r\n|\r|\n|\Z)")
 
@@ -80,7 +80,7 @@ class Removal:
 
 @dataclasses.dataclass
 class Insertion:
-    """The entries of `new` that hold wanted units go into `old`, after their earlier siblings."""
+    """The entries of `new` that hold wanted units go into `old`, beside the same siblings."""
 
     old: Outline
     new: Outline
@@ -91,30 +91,41 @@ class Insertion:
 
     def text(self) -> str:
         self._unwanted = set(units_in(self.new.root)) - set(self.wanted)
+        self._ends = {x.end + len(_separator_after(self.new, x)) for x in _all_in(self.new.root)}
         self._steps = _step(self.old), _step(self.new)
         self._line_end = line_end(self.old.text if self.old.text.strip() else self.new.text)
         return edited(self.old.text, self._edits(self.old.root, self.new.root))
 
     def _edits(self, old: Entry, new: Entry) -> Iterator[Edit]:
         twins = {child.name: child for child in old.children}
-        after: dict[str | None, list[Entry]] = {}
-        earlier = None
         last_wanted = max((n for n, x in enumerate(new.children) if self._is_wanted(x)), default=-1)
-        for child in new.children[: last_wanted + 1]:
+        earlier: list[Entry] = []
+        run: list[Entry] = []
+        for number, child in enumerate(new.children):
             if child.name in twins:
-                earlier = child.name
+                cut = self._section_start([*earlier, *run, child]) if earlier and run else 0
+                if run[:cut]:
+                    yield from self._added_after(old, twins[earlier[0].name], run[:cut])
+                if run[cut:]:
+                    yield self._added_before(twins[child.name], [*run[cut:], child])
                 yield from self._updates(twins[child.name], child)
-            elif self._is_wanted(child) or _is_array(new):
-                after.setdefault(earlier, []).append(child)
-        for name, entries in after.items():
-            if name is not None:
-                yield from self._added_after(old, twins[name], entries)
-            elif first := next((x for x in old.children if any(True for _ in units_in(x))), None):
-                yield self._added_before(first, entries)
-            elif old.children:
-                yield from self._added_after(old, old.children[-1], entries)
-            elif old.inside is not None:
-                yield self._added_inside(old, new, entries)
+                earlier, run = [child], []
+            elif self._is_wanted(child) or _is_array(new) and number < last_wanted:
+                run.append(child)
+        if run and old.children:
+            anchor = twins[earlier[0].name] if earlier else old.children[-1]
+            yield from self._added_after(old, anchor, run)
+        elif run and old.inside is not None:
+            yield self._added_inside(old, new, run)
+
+    def _section_start(self, entries: Sequence[Entry]) -> int:
+        """The last of the widest gaps between them. Those after it belong with the next sibling."""
+        gaps = []
+        for number, entry in enumerate(entries[1:]):
+            space = _space_before(self.new.text, _start(entry))
+            has_heading = _start(entry) - len(space) not in self._ends
+            gaps.append((has_heading, len(_LINE_END.findall(space)), number))
+        return max(gaps)[-1]
 
     def _is_wanted(self, entry: Entry) -> bool:
         return any(unit in self.wanted for unit in units_in(entry))
@@ -142,9 +153,11 @@ class Insertion:
             # A comment at the end of the anchor's line stays there, but a closing brace does not.
             line = _REST_OF_LINE.match(text, at)
             assert line
-            is_last_on_line = not any(at <= x.start < line.end() for x in group.children)
+            shares_line = line[0].strip() and any(
+                at <= x.start < line.end() for x in group.children
+            )
             closes_on_line = bool(group.inside) and at < group.end <= line.end()
-            if is_last_on_line and not closes_on_line:
+            if not shares_line and not closes_on_line:
                 at = line.end()
         added = separator.join(self._spaced(each, anchor) for each in entries)
         if not own_separator:
@@ -152,11 +165,15 @@ class Insertion:
         yield at, at, added + own_separator.strip()
 
     def _added_before(self, anchor: Entry, entries: Sequence[Entry]) -> Edit:
-        """A comment above the first entry may be about the whole file, and stays with it."""
-        at, separator = _start(anchor), self.old.separator
-        spaced = [self._spaced(each, anchor) for each in entries]
-        space = self._space(entries[-1], anchor)
-        return at, at, separator.join(spaced).lstrip() + separator + space
+        """The last of the entries is the anchor's twin."""
+        indentation = _indentation(self.old, anchor)
+        added = (
+            self._moved(entry, _start(entry), indentation)
+            + self.old.separator
+            + self._space(following, anchor)
+            for entry, following in itertools.pairwise(entries)
+        )
+        return _start(anchor), _start(anchor), "".join(added)
 
     def _added_inside(self, old: Entry, new: Entry, entries: Sequence[Entry]) -> Edit:
         assert old.inside is not None
@@ -178,8 +195,6 @@ class Insertion:
         if not _starts_line(self.old.text, sibling.start):
             return _space_before(self.old.text, sibling.start)
         space = _space_before(self.new.text, _start(entry))
-        if len(space) == _start(entry):  # It is the first, so the space after it has to do.
-            space = _SPACE.findall(self.new.text, entry.end, entry.end + 10)[0]
         count = max(1, len(_LINE_END.findall(space)))
         return self._line_end * count + _indentation(self.old, sibling)
 
@@ -202,6 +217,12 @@ class Insertion:
         if all(self._steps):
             deeper = deeper.replace(self._steps[1], self._steps[0])
         return new + deeper + content
+
+
+def _all_in(entry: Entry) -> Iterator[Entry]:
+    for child in entry.children:
+        yield child
+        yield from _all_in(child)
 
 
 def _is_array(group: Entry) -> bool:

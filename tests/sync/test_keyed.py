@@ -8,13 +8,13 @@ from tests.sync.project import Project, edit, read, write
 JSON = Project("en.json,{lang}.json")
 
 
-def test_new_keys_go_after_their_earlier_siblings_in_the_targets_layout():
+def test_new_keys_go_beside_their_siblings_in_the_targets_layout():
     messages = {"a": "one", "b": "two", "menu": {"open": "open", "deep": {"x": "ex"}}, "z": "last"}
     write("en.json", json.dumps(messages, indent=2))
     write("de.json", '\ufeff{\r\n\t"z": "Ende",\r\n\t"b":"zwei",\r\n\t"own": 5\r\n}')
     JSON.settle()
     assert read("de.json") == (
-        '\ufeff{\r\n\t"a": "ONE",\r\n\t"z": "Ende",\r\n\t"b":"zwei",\r\n'
+        '\ufeff{\r\n\t"z": "Ende",\r\n\t"a": "ONE",\r\n\t"b":"zwei",\r\n'
         '\t"menu": {\r\n\t\t"open": "OPEN",\r\n\t\t"deep": {\r\n\t\t\t"x": "EX"\r\n\t\t}\r\n'
         '\t},\r\n\t"own": 5\r\n}'
     )
@@ -114,6 +114,21 @@ def test_the_french_form_for_millions_takes_a_persons_plural():
     write("fr.json", '{"n_one": "{{count}} fichier", "n_other": "{{count}} fichiers"}')
     Project("en.json,{lang}.json", languages="fr").settle()
     assert json.loads(read("fr.json"))["n_many"] == "{{count}} fichiers"
+
+
+def test_a_key_that_opens_a_section_goes_under_its_heading():
+    write("en.properties", "a=one\nb=two\n\n# Menus\n\nc=three\nd=four\n")
+    write("de.properties", "a=eins\n\n# Menüs\n\nd=vier\n")
+    Project("en.properties,{lang}.properties").settle()
+    assert read("de.properties") == "a=eins\nb=TWO\n\n# Menüs\n\nc=THREE\nd=vier\n"
+
+
+def test_what_is_not_to_be_translated_is_not_copied_but_for_the_items_of_an_array():
+    array = '<string-array name="a">\n<item>@string/id</item>\n<item>one</item>\n</string-array>\n'
+    locked = '<string name="id" translatable="false">Acme</string>\n'
+    write("en.xml", f"<resources>\n{locked}{array}</resources>\n")
+    Project("en.xml,{lang}.xml").settle()
+    assert read("de.xml") == f"<resources>\n{array.replace('one', 'ONE')}</resources>\n"
 
 
 def test_a_comment_that_a_person_adds_makes_an_entry_theirs():

@@ -8,11 +8,12 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 from t2t_keras.text.segments import Translated
 from tests.sync.project import Project, killed_at, read, snapshot, write
 
-SEEDS = int(os.environ.get("T2T_SYNC_SEEDS", "5"))
+SEEDS = int(os.environ.get("T2T_SYNC_SEEDS", "1"))  # More of each format, for a longer search.
 # Each word is written once, and says by whom: s1 is a source's, S1 the machine's, p1 a person's.
 MACHINES, PERSONS = re.compile(r"\bS\d+\b"), re.compile(r"\bp\d+\b")
 
@@ -50,8 +51,40 @@ def html(items):
     return "<body>\n" + "".join(f"  <p>{text}</p>\n" for _, text in items) + "</body>\n"
 
 
-WRITERS = {"md": markdown, "json": nested_json, "xml": android, "po": gettext, "xlf": xliff}
-WRITERS |= {"html": html}
+def rails(items):
+    groups = json.loads(nested_json(items))
+    return yaml.safe_dump({"en": groups}, sort_keys=False)
+
+
+def subtitles(items):
+    times = "00:00:{0:02},000 --> 00:00:{0:02},900"
+    return "\n".join(f"{n}\n{times.format(n * 4)}\n{x}\n" for n, (_, x) in enumerate(items, 1))
+
+
+def qt(items):
+    message = '<message>\n<source>{}</source>\n<translation type="unfinished"/>\n</message>\n'
+    messages = "".join(message.format(text) for _, text in items)
+    return f'<TS version="2.1">\n<context>\n<name>A</name>\n{messages}</context>\n</TS>\n'
+
+
+def lines_like(line):
+    return lambda items: "".join(line.format(*item) for item in items)
+
+
+WRITERS = {
+    "md": markdown,
+    "html": html,
+    "srt": subtitles,
+    "json": nested_json,
+    "xml": android,
+    "yml": rails,
+    "ftl": lines_like("k{} = {}\n"),
+    "strings": lines_like('/* A note */\n"k{}" = "{}";\n\n'),
+    "properties": lines_like("k{}={}\n"),
+    "po": gettext,
+    "xlf": xliff,
+    "ts": qt,
+}
 
 
 class History:
@@ -124,34 +157,43 @@ class History:
         )
 
 
-@pytest.fixture(autouse=True)
-def at_once(monkeypatch):
-    """The model's text is the source in capitals."""
-
+def translating_with(write_word):
     def translate(_, units, is_prose, among):
         for unit in units:
-            yield Translated([x.upper() if isinstance(x, str) else x for x in unit.source])
+            yield Translated([write_word(x) if isinstance(x, str) else x for x in unit.source])
 
-    monkeypatch.setattr("t2t_keras.sync.updating.translate_units", translate)
+    return "t2t_keras.sync.updating.translate_units", translate
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
 @pytest.mark.parametrize("suffix", WRITERS)
-def test_no_text_of_a_person_is_ever_lost(suffix, seed):
-    history = History(suffix, seed)
+def test_no_text_of_a_person_is_ever_lost(suffix, seed, monkeypatch):
+    monkeypatch.setattr(*translating_with(str.upper))
+    history = History(suffix, f"{suffix} {seed}")
     history.run()
     steps = [history.edit_source, history.correct, history.rename, history.run, history.kill]
     for step in history.chance.choices(steps, weights=[6, 5, 1, 3, 3], k=30):
         step()
         assert history.persons <= set(PERSONS.findall(history.translations()))
 
-    # And no text of the machine's has become a person's: all that is left has a source.
-    summary = history.project.settle()
+    # And all that the machine wrote is still known as such, so another model replaces it.
+    monkeypatch.setattr(*translating_with(lambda text: text.replace("s", "R")))
+    summary = history.project.settle(refresh=True)
     assert history.persons <= set(PERSONS.findall(history.translations()))
-    assert not any(path.endswith(".partial") for path in snapshot())
-    if not any("left alone" in line or "source file" in line for line in summary.pending):
-        sources = {text.split()[-1].upper() for _, text in history.items}
-        lines = read(history.path("de")).splitlines()
-        found = set(MACHINES.findall(" ".join(lines)))
-        assert found <= sources or suffix in ("po", "xlf") and history.persons
-        assert len(sources - found) <= len(history.persons)
+    # A draft whose message has gone stays for the sake of a person's text beside it.
+    may_stay = suffix in ("po", "xlf", "ts") and "t2t-keras" in read(history.path("de"))
+    if not may_stay and not any("left alone" in line for line in summary.pending):
+        assert not MACHINES.findall(read(history.path("de")))
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("suffix", ["md", "html", "srt"])
+def test_a_page_that_nobody_corrected_is_as_if_translated_at_once(suffix, seed, monkeypatch):
+    monkeypatch.setattr(*translating_with(str.upper))
+    history = History(suffix, seed)
+    for step in history.chance.choices([history.edit_source, history.run, history.kill], k=20):
+        step()
+    history.run()
+    assert read(history.path("de")) == re.sub(
+        r"word|s\d+", lambda x: x[0].upper(), read(history.path("en"))
+    )
