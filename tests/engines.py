@@ -27,13 +27,14 @@ class Scripted:
     def __init__(self, answer):
         self.answer, self.pieces, self.asked = answer, tiny.vocabularies().source, []
 
-    def search(self, sources, n_best):
+    def search(self, sources, n_best, openings=()):
+        """With an opening, `answer` gives what follows it."""
         self.asked += (texts := list(map(self.pieces.decode, sources)))
         answers = (self.answer(text) for text in texts)
         found = (self.pieces.encode([each] if isinstance(each, str) else each) for each in answers)
         return [
-            [Hypothesis(self.pieces.framed(ids), -rank) for rank, ids in enumerate(own[:n_best])]
-            for own in found
+            [Hypothesis(self.pieces.framed(start + ids), -n) for n, ids in enumerate(own[:n_best])]
+            for own, start in zip(found, openings or [[]] * len(sources), strict=True)
         ]
 
     def align(self, pairs):

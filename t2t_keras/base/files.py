@@ -83,7 +83,7 @@ def cache_root(cache_dir: str = "") -> Path:
     return Path(root).expanduser()
 
 
-def cached(cache_dir: str, kind: str, key: object, build: Callable[[Path], None]) -> Path:
+def cached(cache_dir: str, kind: str, key: object, build: Callable[[Path], object]) -> Path:
     """The folder that `build` fills, built only the first time that `key` (any JSON) is seen."""
     name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:24]
     folder = cache_root(cache_dir) / kind / name

@@ -3,7 +3,7 @@
 import logging
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,10 +22,11 @@ from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.accelerators import marks_in
 from t2t_keras.translation.files import check_output
 from t2t_keras.translation.glossary_and_memory import files_of
-from t2t_keras.translation.report import Report
+from t2t_keras.translation.report import Details, Report
 from t2t_keras.translation.translator import Translator
 
 STDIN_DESCRIPTOR = 0
+SHOWN_DETAILS = ("source", "translation", "confidence", "origin", "flags")
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +43,9 @@ class TranslateFlags(Options):
     tags: str = option("none", "The inline tags that lines hold.", choices=("none", "xml", "html"))
     glossary: tuple[str, ...] = option((), "Terms to use: TBX, or any bilingual file. Repeatable.")
     memory: tuple[str, ...] = option(
-        (), "A bilingual file whose exact matches are taken as they are. Repeatable."
+        (), "Earlier translations, which are reused and guide the rest. Repeatable."
     )
+    details: bool = option(False, "Print JSON lines with each translation's confidence and flags.")
     encoding: str = option("", "Encoding of the input, such as cp1251. Detected when left out.")
     n_best: int | None = option(
         None, "Write each line as a JSON list of this many translations and scores.", least=1
@@ -58,23 +60,34 @@ def run(given: Given) -> None:
     given.require("model_dir")
     if given.build(SamplingConfig).sample and given.values.get("beam_size", 1) > 1:
         raise UserError("--sample draws in place of a beam: remove --beam_size, or give --n_best.")
+    if flags.details and flags.n_best:
+        raise UserError("--details is for the best translation alone: remove --n_best.")
     refuse_url("output", flags.output)
     trained = open_directed_model(given)
     kind, source = flags.input_format.replace("auto", ""), Path(flags.input).expanduser()
     if not (kind or source.is_dir()):
         kind = format_to_translate(source, trained.info.source_lang)
     is_document = source.is_dir() or kind != "lines"
-    needs = is_document or flags.glossary or flags.memory or flags.tags != "none"
+    needs = is_document or flags.glossary or flags.memory or flags.details or flags.tags != "none"
     if needs and given.values.get("protect") is False:
         raise UserError(
-            "Documents, --tags, --glossary and --memory need protection: remove --noprotect."
+            "Documents, --tags, --glossary, --memory and --details need protection: remove "
+            "--noprotect."
         )
     if not (source.is_dir() or is_stream(flags.output)):
         _check_output(given, flags, kind)
     if is_document:
-        _translate_documents(trained, given, flags, kind).log()
+        report = _translate_documents(trained, given, flags, kind)
+        for details in report.details:
+            print(_as_json(details, place=details.place))
     else:
-        _translate_lines(trained, given, flags).log()
+        report = _translate_lines(trained, given, flags)
+    report.log()
+
+
+def _as_json(details: Details, **more: str) -> str:
+    fields = {name: getattr(details, name) for name in SHOWN_DETAILS}
+    return json_line(fields | {"confidence": round(details.confidence, 3)} | more)
 
 
 def _check_output(given: Given, flags: TranslateFlags, kind: str) -> None:
@@ -96,10 +109,12 @@ def _translate_documents(
     source = Path(flags.input).expanduser()
     if flags.output == "-" and (source.is_dir() or kind == "docx"):
         raise UserError(f"{source} cannot be printed: give --output.")
+    if flags.output == "-" and flags.details:
+        raise UserError("--details takes the place of the file on stdout: give --output.")
 
     translator = Translator(ready_to_run(trained, **given.of(DecodingConfig)))
     options = {"glossary": flags.glossary, "memory": flags.memory, "overwrite": flags.overwrite}
-    options |= given.of(SamplingConfig)
+    options |= {"details": flags.details, **given.of(SamplingConfig)}
     with tempfile.TemporaryDirectory() as folder:
         if is_stream(flags.input):  # A document is read more than once.
             data = sys.stdin.buffer.read() if flags.input == "-" else source.read_bytes()
@@ -126,25 +141,33 @@ def _translate_lines(trained: TrainedModel, given: Given, flags: TranslateFlags)
         log.info("Type a sentence and press Enter. Ctrl-D ends.")
     interactive = typing or trained.info.decoding.batch_size == 1
     has_paused = stdin_has_paused if flags.input == "-" else lambda: False
-    report = Report()
-    results = Translator(trained).stream(
-        lines,
-        flags.n_best or 1,
-        interactive,
-        has_paused=has_paused,
-        glossary=flags.glossary,
-        memory=flags.memory,
-        tags=flags.tags.replace("none", ""),
-        accelerator_marks=marks,
-        on_flags=lambda number, found: report.add(f"line {number}", found),
+    report, translator = Report(), Translator(trained)
+    options = {
+        "interactive": interactive,
+        "has_paused": has_paused,
+        "glossary": flags.glossary,
+        "memory": flags.memory,
+        "tags": flags.tags.replace("none", ""),
+        "accelerator_marks": marks,
         **given.of(SamplingConfig),
-    )
+    }
+
+    def detailed() -> Iterator[str]:
+        for details in translator.details(lines, **options):
+            report.add(details.place, details.flags)
+            yield _as_json(details)
+
+    def plain() -> Iterator[str]:
+        for number, best in enumerate(translator.results(lines, flags.n_best or 1, **options), 1):
+            report.add(f"line {number}", best[0].flags)
+            listed = [{"translation": each.text, "score": each.score} for each in best]
+            yield json_line(listed) if flags.n_best else best[0].text
+
+    results = detailed() if flags.details else plain()
     if flags.output != "-":
         results = with_progress(results, "Translating", total, "lines")
     with open_output(flags.output) as output:
-        for best in results:
-            listed = [{"translation": text, "score": score} for text, score in best]
-            line = json_line(listed) if flags.n_best else best[0].text
+        for line in results:
             print(line, file=output, flush=True)
-    report.translated = total or 0  # A pipe gets no summary.
+    report.translated = total or 0  # Lines from a pipe get no count, as they may be typed.
     return report

@@ -11,6 +11,16 @@ class Pair(NamedTuple):
     target: str
 
 
+class Message(NamedTuple):
+    """A pair with what its file says of it, as a memory needs that. See `Unit`."""
+
+    source: str
+    target: str
+    sense: str = ""
+    key: str = ""
+    plural_form: str = ""
+
+
 # Streams pairs from the start, and counts what it leaves out by reason.
 Reader = Callable[[Counter[str]], Iterator[Pair]]
 

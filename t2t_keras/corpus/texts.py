@@ -5,14 +5,14 @@ import hashlib
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.base.files import cached, file_digest
-from t2t_keras.config.data import DataConfig, ReadConfig
+from t2t_keras.base.files import cached
+from t2t_keras.config.data import DataConfig
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus import checks
 from t2t_keras.corpus.changes import reading_changes
@@ -20,7 +20,7 @@ from t2t_keras.corpus.datasets.by_name import open_dataset
 from t2t_keras.corpus.holdout import LARGEST_SHARE, among, hold_out, hold_out_files
 from t2t_keras.corpus.locating import locate
 from t2t_keras.corpus.pairs import Corpus, Pair, Reader
-from t2t_keras.corpus.reading import count_by_file, read_pairs, sides_of
+from t2t_keras.corpus.reading import count_by_file, fingerprint, read_pairs, sides_of
 from t2t_keras.corpus.spool import Spool, text_hashes, write_spool
 from t2t_keras.formats.sides import Sides
 
@@ -145,18 +145,15 @@ def _open_corpus(config: DataConfig, sides: Sides) -> Corpus:
             )
 
         return open_dataset(config)
-    parts = locate(config.train_data, config)
-    digests = {file.path: "" for part in parts for file in part}
-    digests = {path: file_digest(path) for path in digests}
-    # Paths count too, since a suffix picks the reader and the stored warnings name the files.
-    contents = [[(str(file), digests[file.path]) for file in part] for part in parts]
-    settings = [getattr(config, option.name) for option in fields(ReadConfig)]
+    files = dict.fromkeys(file.path for part in locate(config.train_data, config) for file in part)
     folders = [Path(value).expanduser().resolve() for value in config.train_data]
-    names = [path.name for path in (folders if all(map(Path.is_dir, folders)) else digests)]
+    names = [path.name for path in (folders if all(map(Path.is_dir, folders)) else files)]
     name = ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
     reader = functools.partial(read_pairs, config.train_data, config, sides=sides)
     source_lang, target_lang = sides.languages
-    return Corpus(name, repr((contents, settings)), reader, languages=(source_lang, target_lang))
+    return Corpus(
+        name, fingerprint(config.train_data, config), reader, languages=(source_lang, target_lang)
+    )
 
 
 def _read_split(split: str, data: Sequence[str], own: Reader | None, sides: Sides) -> list[Pair]:

@@ -10,6 +10,7 @@ import tensorflow as tf
 from tensorflow import Tensor
 
 from t2t_keras.decoding.cached_step import CachedStep
+from t2t_keras.decoding.opening import with_openings
 from t2t_keras.decoding.search import BeamSearch, Hypotheses, Step
 from t2t_keras.decoding.splitting import Splitter, number_parts
 from t2t_keras.decoding.tree_step import TreeStep
@@ -59,6 +60,7 @@ class Pipeline:
         self.translate_after = tf.function(self._translate, signature, autograph=False)
         self.search = tf.function(self._search_parts, signature, autograph=False)
         rows = [tf.TensorSpec([None, None], tf.int32)] * 2
+        self.search_on = tf.function(self._search_parts, [*signature, rows[0]], autograph=False)
         self.score = tf.function(self._score, rows, autograph=False)
 
     def translate(self, ids: Tensor, lengths: Tensor, n_best: Tensor) -> Translations:
@@ -105,7 +107,12 @@ class Pipeline:
         return -tf.reduce_sum(tf.where(labels >= 0, losses, 0.0), 1)
 
     def _search_parts(
-        self, ids: Tensor, lengths: Tensor, n_best: Tensor, prefix: Tensor
+        self,
+        ids: Tensor,
+        lengths: Tensor,
+        n_best: Tensor,
+        prefix: Tensor,
+        openings: Tensor | None = None,
     ) -> Hypotheses:
         """Sentences of about one length share a batch, so little is padding."""
         parts = tf.RaggedTensor.from_row_lengths(ids, lengths, validate=False)
@@ -119,8 +126,9 @@ class Pipeline:
         def search_batch(start: Tensor, best: Hypotheses) -> tuple[Tensor, Hypotheses]:
             rows = order[start : start + size]
             batch = tf.gather(source, rows)[:, : lengths[rows[0]]]
+            own = None if openings is None else tf.gather(openings, rows)
             ids, scores = self._search(
-                batch, tf.gather(lengths, rows), tf.gather(limits, rows), n_best
+                batch, tf.gather(lengths, rows), tf.gather(limits, rows), n_best, own
             )
             padding = [[0, 0], [0, 0], [0, width - tf.shape(ids)[2]]]
             ids = tf.pad(ids, padding, constant_values=self.target.end_id)
@@ -150,11 +158,16 @@ class Pipeline:
         return tf.minimum(limits, self.stack.max_positions - 1) if is_learned else limits
 
     def _search(
-        self, source: Tensor, lengths: Tensor, limits: Tensor, n_best: Tensor
+        self,
+        source: Tensor,
+        lengths: Tensor,
+        limits: Tensor,
+        n_best: Tensor,
+        openings: Tensor | None,
     ) -> Hypotheses:
         step: Any = self.constraint or self.step
         search = BeamSearch(
-            self.around_step(step),
+            self.around_step(step if openings is None else with_openings(step)),
             self.target.start_id,
             self.target.end_id,
             self.config.beam_size,
@@ -164,7 +177,9 @@ class Pipeline:
         )
         cache = self.step.start(source, lengths)
         state = self.constraint.start(cache, source, lengths, limits) if self.constraint else cache
-        return search(state, limits, step.shapes(state))
+        if openings is None:
+            return search(state, limits, step.shapes(state))
+        return search((state, openings), limits, (step.shapes(state), tf.TensorShape([None, None])))
 
 
 def _text_of_piece(lengths: Tensor) -> Tensor:

@@ -41,15 +41,19 @@ class CTranslate2Engine:
         other.config, other.source = trained.info.decoding, trained.vocabularies.source
         return other
 
-    def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
-        found = self._search(sources, list(self._batches(sources)))
+    def search(
+        self, sources: Sequence[Ids], n_best: int, openings: Sequence[Ids] = ()
+    ) -> list[list[Hypothesis]]:
+        # Every beam has to go through the opening, so a narrow one saves much.
+        beam_size = n_best if openings else self.config.beam_size
+        found = self._search(sources, list(self._batches(sources)), beam_size, openings)
         # A batch has one limit, its longest source's. Who needed more than its own goes again.
         over = [
             row
             for row, hypotheses in found.items()
             if any(len(each.ids) > self._limit(sources[row]) + 1 for each in hypotheses[:n_best])
         ]
-        found |= self._search(sources, [[row] for row in over])
+        found |= self._search(sources, [[row] for row in over], beam_size, openings)
         return [found[row][:n_best] for row in range(len(sources))]
 
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
@@ -61,7 +65,7 @@ class CTranslate2Engine:
         options = {"sampling_topk": 0, "sampling_temperature": temperature, "sampling_topp": top_p}
 
         def sample(sources: Sequence[Ids]) -> list[Ids]:
-            drawn = worker._translate(sources, list(worker._batches(sources)), 1, **options)
+            drawn = worker._translate(sources, list(worker._batches(sources)), 1, (), **options)
             end = self.target.end_id
             return [
                 [*self._without_end(drawn[row].hypotheses[0])[: self._limit(source)], end]
@@ -86,18 +90,28 @@ class CTranslate2Engine:
             del left[:rows]
 
     def _search(
-        self, sources: Sequence[Ids], batches: list[list[int]]
+        self,
+        sources: Sequence[Ids],
+        batches: list[list[int]],
+        beam_size: int,
+        openings: Sequence[Ids],
     ) -> dict[int, list[Hypothesis]]:
-        results = self._translate(sources, batches, self.config.beam_size)
+        results = self._translate(sources, batches, beam_size, openings)
         return {row: self._ranked(sources[row], result) for row, result in results.items()}
 
     def _translate(
-        self, sources: Sequence[Ids], batches: list[list[int]], beam_size: int, **options: float
+        self,
+        sources: Sequence[Ids],
+        batches: list[list[int]],
+        beam_size: int,
+        openings: Sequence[Ids],
+        **options: float,
     ) -> dict[int, Any]:
         started: dict[int, Any] = {}
         for rows in batches:
             results = self.translator.translate_batch(
                 [self._source_pieces(self.source.framed(sources[row])) for row in rows],
+                [self._target_pieces(openings[row]) for row in rows] if openings else None,
                 beam_size=beam_size,
                 # Its own penalty is not the paper's, so the whole beam comes back without one.
                 num_hypotheses=beam_size,

@@ -17,8 +17,14 @@ class Engine(Protocol):
     def with_settings_of(self, trained: TrainedModel) -> "Engine":
         """Another search, or another direction, over the same weights."""
 
-    def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
-        """For each source, without its prefix and end piece, 1 to `n_best` outputs, best first."""
+    def search(
+        self, sources: Sequence[Ids], n_best: int, openings: Sequence[Ids] = ()
+    ) -> list[list[Hypothesis]]:
+        """For each source, without its prefix and end piece, 1 to `n_best` outputs, best first.
+
+        With `openings`, each output begins with its source's. An engine that cannot do that gives
+        no output for such a source.
+        """
 
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
         """It draws one output for each source. The same seed and calls give the same outputs."""

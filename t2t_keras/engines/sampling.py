@@ -19,7 +19,11 @@ class SamplingEngine:
         self.workers, self.with_settings_of = engine.workers, engine.with_settings_of
         self.source, self.decoding = trained.vocabularies.source, trained.info.decoding
 
-    def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
+    def search(
+        self, sources: Sequence[Ids], n_best: int, openings: Sequence[Ids] = ()
+    ) -> list[list[Hypothesis]]:
+        if any(openings):
+            return [[] for _ in sources]
         repeated = [source for source in sources for _ in range(n_best)]
         drawn = self.draw(repeated) if repeated else []
         scores = self.score(list(zip(map(self.source.framed, repeated), drawn, strict=True)))

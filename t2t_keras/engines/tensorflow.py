@@ -33,11 +33,17 @@ class _GraphEngine:
         other.trained = trained
         return other
 
-    def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
+    def search(
+        self, sources: Sequence[Ids], n_best: int, openings: Sequence[Ids] = ()
+    ) -> list[list[Hypothesis]]:
         flat = np.fromiter(itertools.chain.from_iterable(sources), np.int32)
         lengths = np.array([len(ids) for ids in sources], np.int32)
         prefix = np.array(self.trained.vocabularies.source.prefix_ids, np.int32)
-        best = self.pipeline.search(flat, lengths, np.int32(n_best), prefix)
+        if any(openings):
+            padded = _padded([[*ids, -1] for ids in openings])
+            best = self.pipeline.search_on(flat, lengths, np.int32(n_best), prefix, padded)
+        else:
+            best = self.pipeline.search(flat, lengths, np.int32(n_best), prefix)
         ids, scores = (each.numpy() for each in best)
         ends = np.argmax(ids == self.trained.vocabularies.target.end_id, -1) + 1
         return [
@@ -113,6 +119,11 @@ class SavedModelEngine(_GraphEngine):
 
         with without_native_notices():  # It notes that the vocabulary has no normaliser.
             self.trained, self.pipeline = trained, tf.saved_model.load(str(trained.export))
+
+    def search(
+        self, sources: Sequence[Ids], n_best: int, openings: Sequence[Ids] = ()
+    ) -> list[list[Hypothesis]]:
+        return [[] for _ in sources] if any(openings) else super().search(sources, n_best)
 
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
         raise UserError("The export's own graph cannot sample: give its --plugin.")

@@ -39,6 +39,7 @@ class Unit(NamedTuple):
     note: str = ""  # For translators.
     plural_form: str = ""  # As the format names it. The forms of a message share its key.
     guessed_from: str = ""  # The earlier source from which msgmerge or lupdate took a draft.
+    sense: str = ""  # What tells it from an equal text with another meaning, as msgctxt does.
 
     def is_kept(self, translated: Translated) -> bool:
         """Whether the translation is the source, untouched."""

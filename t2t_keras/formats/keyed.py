@@ -32,7 +32,7 @@ def are_keyed(source_file: DataFile, target_file: DataFile, encoding: str) -> bo
 
 def read(
     source_file: DataFile, target_file: DataFile, sides: Sides, dropped: Counter[str]
-) -> Iterator[tuple[str, str]]:
+) -> Iterator[tuple[str, ...]]:
     sources = _messages(source_file, sides.config.encoding, is_source=True)
     targets = _messages(target_file, sides.config.encoding, is_source=False)
     if sources and targets and sources.keys().isdisjoint(targets):
@@ -49,7 +49,7 @@ def read(
             elif form and formats(source) != formats(target):
                 dropped["plural forms with other placeholders"] += 1
             else:
-                yield source, target
+                yield source, target, "", name[1]
 
 
 def _messages(file: DataFile, encoding: str, is_source: bool) -> Messages:

@@ -36,7 +36,8 @@ from t2t_keras.formats.sides import Sides
 from t2t_keras.formats.unpacking import DataFile, files_at
 from t2t_keras.text.languages import Language
 
-PairReader = Callable[[DataFile, Sides, Counter[str]], Iterator[tuple[str, str]]]
+# Each source and target, and after them the sense and the key where the format has those.
+PairReader = Callable[[DataFile, Sides, Counter[str]], Iterator[tuple[str, ...]]]
 
 
 class Format(NamedTuple):
@@ -161,7 +162,7 @@ def bilingual_format(file: DataFile) -> str:
     return "delimited"
 
 
-def pairs_of(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, str]]:
+def pairs_of(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, ...]]:
     read = FORMATS[bilingual_format(file)].pairs
     assert read
     return read(file, sides, dropped)

@@ -49,10 +49,14 @@ class _Call:
     engine: "ScheduledEngine"
     sources: Sequence[Ids]
     n_best: int
+    openings: Sequence[Ids]
     job: Job
     left: list[int]  # The rows that no batch has taken, the shortest last.
     found: dict[int, list[Hypothesis]] = field(default_factory=dict)
     answer: Future[None] = field(default_factory=Future)
+
+    def shares_batch_with(self, other: "_Call") -> bool:
+        return self.engine is other.engine and bool(self.openings) == bool(other.openings)
 
     def fail(self, error: Exception) -> None:
         self.left.clear()
@@ -93,10 +97,14 @@ class Scheduler:
         return await _run_job(Job(), work, self._documents)
 
     def search(
-        self, engine: "ScheduledEngine", sources: Sequence[Ids], n_best: int
+        self,
+        engine: "ScheduledEngine",
+        sources: Sequence[Ids],
+        n_best: int,
+        openings: Sequence[Ids],
     ) -> list[list[Hypothesis]]:
         rows = sorted(range(len(sources)), key=lambda row: -len(sources[row]))
-        call = _Call(engine, sources, n_best, current_job.get(Job()), rows)
+        call = _Call(engine, sources, n_best, openings, current_job.get(Job()), rows)
         with self._lock:
             self._calls.append(call)
             for _ in range(min(self.workers - self._busy_workers, len(sources))):
@@ -108,8 +116,10 @@ class Scheduler:
     def _work(self) -> None:
         while batch := self._next_batch():
             engine, n_best = batch[0][0].engine.engine, max(call.n_best for call, _ in batch)
+            sources = [call.sources[row] for call, row in batch]
+            openings = [call.openings[row] for call, row in batch if call.openings]
             try:
-                results = engine.search([call.sources[row] for call, row in batch], n_best)
+                results = engine.search(sources, n_best, openings)
             except Exception as error:
                 with self._lock:
                     for call, _ in batch:
@@ -129,7 +139,7 @@ class Scheduler:
             for call in list(self._calls):
                 if call.job.is_over:
                     call.fail(TimedOutError(call.job.has_started))
-                if batch and call.left and call.engine is not batch[0][0].engine:
+                if batch and call.left and not call.shares_batch_with(batch[0][0]):
                     continue
                 self._calls.remove(call)
                 while call.left and pieces < call.engine.pieces and len(batch) < MOST_SENTENCES:
@@ -165,8 +175,10 @@ class ScheduledEngine:
     def with_settings_of(self, trained: TrainedModel) -> "ScheduledEngine":
         return type(self)(self.engine.with_settings_of(trained), self.scheduler, self.parameters)
 
-    def search(self, sources: Sequence[Ids], n_best: int) -> list[list[Hypothesis]]:
-        return self.scheduler.search(self, sources, n_best) if sources else []
+    def search(
+        self, sources: Sequence[Ids], n_best: int, openings: Sequence[Ids] = ()
+    ) -> list[list[Hypothesis]]:
+        return self.scheduler.search(self, sources, n_best, openings) if sources else []
 
     def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
         if current_job.get(Job()).is_over:

@@ -8,7 +8,7 @@ from t2t_keras.config.direction import Direction
 from t2t_keras.server.glossaries import StoredGlossary
 from t2t_keras.text.directions import best_directions
 from t2t_keras.text.glossary import Glossary
-from t2t_keras.translation.glossary_and_memory import read_aid
+from t2t_keras.translation.glossary_and_memory import read_terms
 
 
 class Terms:
@@ -41,6 +41,6 @@ def entries_for(stored: StoredGlossary, direction: Direction) -> dict[str, str]:
 def _read_terms(name: str, direction: Direction) -> tuple[list[tuple[str, str]], str]:
     """Or why the file has none for this direction."""
     try:
-        return read_aid("glossary", name, *direction), ""
+        return read_terms(name, direction), ""
     except UserError as error:
         return [], str(error)

@@ -16,8 +16,8 @@ from t2t_keras.sync.patterns import LANG, Pattern
 from t2t_keras.sync.spelling import tags_of
 from t2t_keras.text.directions import best_directions, describe
 from t2t_keras.text.glossary import Glossary
-from t2t_keras.text.memory import Memory
-from t2t_keras.translation.glossary_and_memory import read_aid
+from t2t_keras.translation.glossary_and_memory import read_terms
+from t2t_keras.translation.memory import Memory
 from t2t_keras.translation.protected import ProtectedTranslator
 from t2t_keras.translation.translator import Translator
 
@@ -74,7 +74,7 @@ class Models:
 
     def memory(self, language: str) -> Memory:
         self._aid("glossary", language)  # So that a fault in it shows before any work.
-        return Memory(self._aid("memory", language))
+        return Memory.of(self._aid("memory", language), Direction(self._source_lang, language))
 
     def _open(self, model: Model) -> None:
         opened = model if isinstance(model, Translator) else open_model(model)
@@ -97,7 +97,7 @@ class Models:
         for language, pairs in self._pairs[flag].items():
             path = Pattern(os.path.expanduser(name)).path((), language) if LANG in name else name
             try:
-                pairs += read_aid(flag, path, self._source_lang, language)
+                pairs += read_terms(path, Direction(self._source_lang, language))
             except UserError as error:
                 errors[language] = error
         if len(errors) == len(self._pairs[flag]):

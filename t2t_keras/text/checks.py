@@ -12,6 +12,7 @@ from t2t_keras.text.punctuation import loses_brackets, lost_signs
 
 NUMBERS, LOOP, LIMIT, SHORT = "numbers changed", "loops", "hit the length limit", "far too short"
 UNCOVERED, UNCHANGED, SIGNS = "leaves a part out", "unchanged", "lost a bracket or a sign"
+LONG = "far too long"
 PARTLY_UNCHANGED = "leaves words untranslated"
 COPIES = {UNCHANGED, PARTLY_UNCHANGED}
 PLACEHOLDER, TERM = "a placeholder was put back", "a term was put in"
@@ -27,6 +28,7 @@ def faults(source: str, translation: str) -> list[str]:
         NUMBERS: numbers_differ(source, translation),
         LOOP: _loops(translation) and not _loops(source),
         SHORT: len(source) >= 30 and _relative_length(source, translation) < 0.45,
+        LONG: _length(translation) > 3 * _length(source) + 15,
         SIGNS: loses_brackets(source, translation) or bool(lost_signs(source, translation)),
         UNCHANGED: is_copy(source, translation),
     }
@@ -55,10 +57,11 @@ def count_untranslated(source: str, translation: str) -> int:
 
 
 def _relative_length(source: str, translation: str) -> float:
-    def length(text: str) -> int:
-        return len(text) + 2 * len(_HAN.findall(text)) + len(_SYLLABLE.findall(text))
+    return _length(translation) / _length(source)
 
-    return length(translation) / length(source)
+
+def _length(text: str) -> int:
+    return len(text) + 2 * len(_HAN.findall(text)) + len(_SYLLABLE.findall(text))
 
 
 def _loops(text: str) -> bool:

@@ -38,11 +38,21 @@ class SentencePair(NamedTuple):
     words: Sequence[str] = ()  # What each mask stands for, from the first on.
 
 
+class Judgement(NamedTuple):
+    """What a reviewer wants to know of a translation."""
+
+    confidence: float = 1.0  # The chance that it is good.
+    origin: str = "source"  # Or "memory", "guided" (by the memory) or "model".
+    doubts: tuple[str, ...] = ()  # What lowers the confidence, beside the flags.
+    nearest: tuple[str, str] | None = None  # The memory's pair.
+
+
 class Translated(NamedTuple):
     segment: Segment
     score: float = 0.0
     flags: tuple[str, ...] = ()  # See `checks.py`.
     sentences: tuple[SentencePair, ...] = ()
+    judgement: Judgement = Judgement()
     is_reviewed: bool = False  # It is a person's, so a file with states takes it as finished.
     # A person's earlier source and translation, which a file with states keeps beside this one.
     outdated: tuple[Segment, Segment] | None = None

@@ -1,6 +1,7 @@
 """A sentence's candidate translations, and the choice among them."""
 
 import dataclasses
+import enum
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -9,12 +10,14 @@ from t2t_keras.text.copies import plain_words
 from t2t_keras.text.glossary import Term
 from t2t_keras.text.masks import Mask
 from t2t_keras.text.punctuation import with_ending_of
+from t2t_keras.translation.guide import Guide
 
 # How much each fault counts against a candidate. What can be put in afterwards counts least.
 WEIGHTS = {
     checks.LOOP: 32,
     checks.LIMIT: 32,
     checks.SHORT: 32,
+    checks.LONG: 32,
     checks.UNCOVERED: 16,
     checks.NUMBERS: 12,
     checks.PLACEHOLDER: 6,
@@ -29,10 +32,21 @@ COPIED_WORD_COST = 1.1
 SURE_WORD = -1.5  # A single word with a lower score is a guess, and mostly worse than the copy.
 
 
+class Way(enum.Enum):
+    """How a candidate was made."""
+
+    PLAIN = "The model translated the sentence."
+    PRIMED = "It translated the sentence after a near pair of the memory."
+    REPAIR = "It went on from the start of a close pair's translation."
+    AGAIN = "It got the sentence in another form, after a check had failed."
+    MEMORY = "The memory has the sentence, but for its case, its final stop or its codes."
+
+
 class Candidate(NamedTuple):
     text: str
     score: float
     flags: tuple[str, ...] = ()
+    way: Way = Way.AGAIN
 
 
 @dataclasses.dataclass
@@ -41,21 +55,26 @@ class Sentence:
     terms: list[Term]
     has_codes: bool  # Then its translation may make up no syntax.
     counts: Mapping[Mask, int]  # For the mask of a plural's count, a number of that form.
+    guide: Guide | None = None
+    first_found: list[Candidate] = dataclasses.field(default_factory=list)  # With repeats.
     candidates: list[Candidate] = dataclasses.field(default_factory=list)
     is_covered_by: dict[str, bool] = dataclasses.field(default_factory=dict)  # Those looked at.
 
-    def add(self, text: str, score: float, flags: tuple[str, ...] = ()) -> None:
+    def add(self, candidate: Candidate) -> None:
         if self.has_codes:
-            text = mending.without_syntax(self.source, text) or self.source
-        self.candidates.append(Candidate(text, score, flags))
+            text = mending.without_syntax(self.source, candidate.text) or self.source
+            candidate = candidate._replace(text=text)
+        self.candidates.append(candidate)
 
     def checked(self, candidate: Candidate) -> Candidate:
         text = candidate.text
+        if candidate.way is Way.MEMORY:
+            return candidate
         flags = [*candidate.flags, *checks.faults(self.source, text)]
         flags += [checks.PLACEHOLDER] * bool(mending.wrong_masks(self.source, text))
         flags += [checks.TERM] * bool(self.missing_terms(text))
         flags += [checks.UNCOVERED] * (not self.is_covered_by.get(text, True))
-        if not plain_words(self._without_terms()):  # The glossary asks for the copy.
+        if checks.COPIES.intersection(flags) and self._is_copy_wanted(text):
             flags = [flag for flag in flags if flag not in checks.COPIES]
         return candidate._replace(flags=tuple(dict.fromkeys(flags)))
 
@@ -89,7 +108,9 @@ class Sentence:
         untranslated = words if is_guess else checks.count_untranslated(self.source, candidate.text)
         return candidate.score - COPIED_WORD_COST * untranslated
 
-    def _without_terms(self) -> str:
-        return mending.with_terms_in_source(
-            self.source, [term._replace(target=" ") for term in self.terms]
-        )
+    def _is_copy_wanted(self, text: str) -> bool:
+        """Whether the glossary or the memory leaves each copied word as it is."""
+        blanks = [term._replace(target=" ") for term in self.terms]
+        copied = set(plain_words(mending.with_terms_in_source(self.source, blanks)))
+        copied.intersection_update(plain_words(text))
+        return all(self.guide and self.guide.is_near and self.guide.keeps(x) for x in copied)

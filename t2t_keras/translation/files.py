@@ -16,16 +16,22 @@ from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.accelerators import marks_in
 from t2t_keras.text.glossary import Glossary
-from t2t_keras.text.memory import Memory
 from t2t_keras.text.segments import Translated, written
 from t2t_keras.translation.folders import files_to_write, without_existing
-from t2t_keras.translation.glossary_and_memory import Pairs, as_glossary, as_memory, files_of
+from t2t_keras.translation.glossary_and_memory import (
+    Pairs,
+    as_glossary,
+    as_memory,
+    files_of,
+    reviewed,
+)
+from t2t_keras.translation.memory import Memory, Name
 from t2t_keras.translation.outputs import refuse_existing, refuse_inputs, require_writable
 from t2t_keras.translation.protected import ProtectedTranslator
-from t2t_keras.translation.report import Report
+from t2t_keras.translation.report import Details, Report
 
 UNITS_AT_ONCE = 256
-FILE_OPTIONS = ("input_format", "encoding", "glossary", "memory", "overwrite")
+FILE_OPTIONS = ("input_format", "encoding", "glossary", "memory", "overwrite", "details")
 BROKEN = "as the translation would break the file"
 KEPT = {
     State.EMPTY: "with no words",
@@ -46,9 +52,10 @@ def translate_files(
     glossary: Pairs | Glossary | None = None,
     memory: Pairs | Memory | None = None,
     overwrite: bool = False,
+    details: bool = False,
 ) -> Report:
     """Every file is read before any is written, so a damaged one costs no work and leaves none."""
-    info, report = trained.info, Report()
+    info, report = trained.info, Report(details)
     refuse_url("output", output)
     if input_format and input_format not in SUFFIXES:
         raise UserError(f"--input_format={input_format} is not known: give {', '.join(SUFFIXES)}.")
@@ -62,7 +69,7 @@ def translate_files(
         require_writable(files.values())
     elif str(output) != "-":
         check_output(output, [input, *files_of(glossary, memory)], kinds[input], overwrite)
-    terms, known = as_glossary(glossary, info), as_memory(memory, info)
+    terms, known = as_glossary(glossary, info.direction), as_memory(memory, info.direction)
 
     def read(path: Path) -> Document:
         source = Source(DataFile(path), encoding, info.source_lang, info.target_lang)
@@ -70,10 +77,10 @@ def translate_files(
 
     for path in files if len(files) > 1 else ():
         read(path)  # And read again in its turn, so that a folder is not held in memory.
-    protected = _for_documents(trained, engine, tries_again, terms, known)
+    protected = _for_documents(trained, engine, tries_again, terms)
     for path, target in files.items():
         prefix = f"{path.relative_to(input)} " if input.is_dir() else ""
-        _save(_translated(protected, read(path), path.name, report, prefix), target)
+        _save(_translated(protected, read(path), known, path.name, report, prefix), target)
     return report
 
 
@@ -86,9 +93,10 @@ def translate_document(
     memory: Pairs | Memory | None = None,
 ) -> tuple[bytes, Report]:
     """A document that is read already, with the model's languages in its `Source`."""
-    terms, known = as_glossary(glossary, trained.info), as_memory(memory, trained.info)
-    protected, report = _for_documents(trained, engine, tries_again, terms, known), Report()
-    return _translated(protected, document, "The document", report), report
+    direction = trained.info.direction
+    terms, known = as_glossary(glossary, direction), as_memory(memory, direction)
+    protected, report = _for_documents(trained, engine, tries_again, terms), Report()
+    return _translated(protected, document, known, "The document", report), report
 
 
 def _for_documents(
@@ -96,19 +104,25 @@ def _for_documents(
     engine: Engine,
     tries_again: bool,
     glossary: Glossary | None,
-    memory: Memory | None,
 ) -> ProtectedTranslator:
     return ProtectedTranslator(
-        trained, engine, glossary=glossary, memory=memory, in_document=True, tries_again=tries_again
+        trained, engine, glossary=glossary, in_document=True, tries_again=tries_again
     )
 
 
 def _translated(
-    protected: ProtectedTranslator, document: Document, title: str, report: Report, prefix: str = ""
+    protected: ProtectedTranslator,
+    document: Document,
+    memory: Memory | None,
+    title: str,
+    report: Report,
+    prefix: str = "",
 ) -> bytes:
     """The file with its open units translated. Their flags are added to `report`."""
     units = document.open_units
-    results = translate_units(protected, list(units.values()), document.is_prose)
+    own = Memory.of(reviewed(document.units) if units else (), protected.trained.info.direction)
+    protected.use_memory(memory + own if memory else own, calibrates=report.keeps_details)
+    results = translate_units(protected, list(units.values()), document.is_prose, document.units)
     translations = dict(
         zip(units, with_progress(results, title, len(units), "segments"), strict=True)
     )
@@ -121,9 +135,16 @@ def _translated(
         if index in translations and not _has_no_words(unit, translations[index]):
             report.translated += 1
             report.add(prefix + unit.place, translations[index].flags)
+            if report.keeps_details:
+                report.details.append(details_of(prefix + unit.place, unit, translations[index]))
         elif index in translations or index not in units:
             report.kept[KEPT[unit.state]] += 1
     return data
+
+
+def details_of(place: str, unit: Unit, translated: Translated) -> Details:
+    texts = written(unit.source), written(translated.segment)
+    return Details.of(place, *texts, translated.flags, translated.judgement)
 
 
 def _has_no_words(unit: Unit, translated: Translated) -> bool:
@@ -148,8 +169,9 @@ def translate_units(
     texts = () if is_prose else (written(unit.source) for unit in among or units)
     protected.accelerator_marks = marks_in(texts)
     for start in range(0, len(units), UNITS_AT_ONCE):
-        segments = [unit.source for unit in units[start : start + UNITS_AT_ONCE]]
-        yield from (best for best, *_ in protected(segments))
+        some = units[start : start + UNITS_AT_ONCE]
+        names = [Name(unit.sense, unit.key, unit.plural_form) for unit in some]
+        yield from (best for best, *_ in protected([unit.source for unit in some], names))
 
 
 def _save(data: bytes, target: Path) -> None:

@@ -15,13 +15,21 @@ from t2t_keras.text.attached import ungrouped
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.masking import Masked
 from t2t_keras.text.masks import Mask
-from t2t_keras.text.memory import Memory
 from t2t_keras.text.parsing import Parser
 from t2t_keras.text.placing import place
-from t2t_keras.text.segments import Code, Role, Segment, SentencePair, Translated, written
+from t2t_keras.text.segments import (
+    Code,
+    Judgement,
+    Role,
+    Segment,
+    SentencePair,
+    Translated,
+    written,
+)
 from t2t_keras.text.sentences import sentence_spans
-from t2t_keras.translation.candidates import Candidate
-from t2t_keras.translation.sentences import Asked, SentenceTranslator
+from t2t_keras.translation.calibration import calibrate
+from t2t_keras.translation.memory import Memory, Name
+from t2t_keras.translation.sentences import Answer, Asked, SentenceTranslator
 
 
 @dataclasses.dataclass
@@ -30,7 +38,7 @@ class _Draft:
     masked: Masked
     spans: list[tuple[int, int]]  # Of the sentences in the masked text.
     branches: dict[Code, list["_Draft"]]  # Of each plural or select.
-    candidates: list[list[Candidate]] = dataclasses.field(default_factory=list)
+    candidates: list[list[Answer]] = dataclasses.field(default_factory=list)
 
     @property
     def has_codes(self) -> bool:
@@ -58,7 +66,6 @@ class ProtectedTranslator:
         glossary: Glossary | None = None,
         tags: str = "",
         ignored_tags: Iterable[str] = (),
-        memory: Memory | None = None,
         in_document: bool = False,
         accelerator_marks: str | None = None,
         tries_again: bool = True,
@@ -67,24 +74,42 @@ class ProtectedTranslator:
         self.in_document, self.accelerator_marks = in_document, accelerator_marks
         if tags not in ("", "xml", "html"):
             raise UserError(f"--tags={tags} is not allowed: give xml or html.")
-        self.trained, self.memory = trained, memory
+        self.trained = trained
         self.parse = Parser(trained.unreadable, tags, ignored_tags, trained.info.direction)
-        self.sentences = SentenceTranslator(trained, engine, n_best, glossary, tries_again)
+        self.sentences = SentenceTranslator(trained, engine, n_best, glossary, None, tries_again)
 
-    def __call__(self, segments: Sequence[Segment]) -> list[list[Translated]]:
+    def use_memory(self, memory: Memory | None, calibrates: bool = False) -> None:
+        """With `calibrates`, the confidence is fitted to it, unless it was to the one before."""
+        if memory and self.sentences.memory:
+            memory.calibration = memory.calibration or self.sentences.memory.calibration
+        self.sentences.memory = memory
+        if calibrates:
+            calibrate(memory, self.trained, self.sentences.engine)
+
+    def __call__(
+        self, segments: Sequence[Segment], names: Sequence[Name] = ()
+    ) -> list[list[Translated]]:
         """For each segment its translations, best first. Codes found in its text stay codes."""
-        matches = [self.memory.find(segment) if self.memory else None for segment in segments]
-        new = [segment for segment, match in zip(segments, matches, strict=True) if not match]
-        translated = iter(self._translate(new))
-        return [[Translated(match)] if match else next(translated) for match in matches]
+        names, memory = names or [Name()] * len(segments), self.sentences.memory
+        found = [
+            memory.find(*each) if memory else None for each in zip(segments, names, strict=True)
+        ]
+        new = [row for row, match in enumerate(found) if not match]
+        translated = iter(self._translate([segments[n] for n in new], [names[n] for n in new]))
+        known = Judgement(origin="memory")
+        return [[Translated(x, judgement=known)] if x else next(translated) for x in found]
 
-    def _translate(self, segments: Sequence[Segment]) -> list[list[Translated]]:
+    def _translate(
+        self, segments: Sequence[Segment], names: Sequence[Name]
+    ) -> list[list[Translated]]:
         labels = list(map(self._without_accelerator, segments))
         drafts = [self._draft(self.parse(segment)) for segment, _ in labels]
         every = [each for draft in drafts for each in draft.with_branches()]
         sentences = [
-            Asked(each.masked.text[start:end], self.in_document or draft.has_codes, each.counts)
-            for draft in drafts
+            Asked(
+                each.masked.text[start:end], self.in_document or draft.has_codes, each.counts, name
+            )
+            for draft, name in zip(drafts, names, strict=True)
             for each in draft.with_branches()
             for start, end in each.spans
         ]
@@ -136,7 +161,7 @@ class ProtectedTranslator:
         branches = {
             code: [self._finish(each, rank) for each in own] for code, own in draft.branches.items()
         }
-        results: list[Candidate | Translated] = [
+        results: list[Answer | Translated] = [
             *chosen,
             *itertools.chain.from_iterable(branches.values()),
         ]
@@ -155,7 +180,8 @@ class ProtectedTranslator:
         ]
         sentences += [pair for own in branches.values() for each in own for pair in each.sentences]
         score = sum(each.score for each in results)
-        return Translated(segment, score, tuple(dict.fromkeys(flags)), tuple(sentences))
+        judgement = _of_whole([each.judgement for each in results])
+        return Translated(segment, score, tuple(dict.fromkeys(flags)), tuple(sentences), judgement)
 
     def _align(self, masked: Masked, cuts: list[int], targets: list[str]) -> Alignment:
         """The model is asked only about the sentences that have a code inside."""
@@ -166,6 +192,13 @@ class ProtectedTranslator:
             pair = masked.text[start:end], target
             parts += self.sentences.align([pair]) if has_mark and len(parts) % 2 else [Part(*pair)]
         return Alignment(parts)
+
+
+def _of_whole(judgements: list[Judgement]) -> Judgement:
+    """A text is as sure as its least sure sentence."""
+    least_sure = min(judgements, key=lambda each: each.confidence, default=Judgement())
+    origins = {each.origin for each in judgements} - {"source"}
+    return least_sure._replace(origin="guided") if len(origins) > 1 else least_sure
 
 
 def _space_sentences(sources: list[str], targets: list[str]) -> None:

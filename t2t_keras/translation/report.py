@@ -3,14 +3,35 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+from t2t_keras.text.segments import Judgement
 
 SHOWN_PLACES = 10
 
 log = logging.getLogger(__name__)
 
 
+class Details(NamedTuple):
+    """A translation with all that its reviewer wants to know."""
+
+    place: str
+    source: str
+    translation: str
+    confidence: float  # From 0 to 1.
+    origin: str
+    flags: tuple[str, ...]
+    doubts: tuple[str, ...]
+    nearest: tuple[str, str] | None
+
+    @classmethod
+    def of(cls, place: str, source: str, text: str, flags: tuple[str, ...], by: Judgement) -> Self:
+        return cls(place, source, text, by.confidence, by.origin, flags, by.doubts, by.nearest)
+
+
 class Report:
-    def __init__(self) -> None:
+    def __init__(self, keeps_details: bool = False) -> None:
+        self.keeps_details, self.details = keeps_details, list[Details]()
         self.translated = 0
         self.kept: Counter[str] = Counter()  # By the reason why they need no translation.
         self.left_out: Counter[str] = Counter()  # By the reason why they got none.

@@ -11,6 +11,7 @@ from t2t_keras.text.cleaning import clean
 from t2t_keras.text.splitting import Hypothesis, Ids, Splitter, join
 
 REMEMBERED_TEXTS = 4096  # More than a chunk of lines, so that each is encoded once.
+BEST_AFTER_OPENING = 2  # More would cost as much as they gain.
 
 
 class Translation(NamedTuple):
@@ -39,6 +40,7 @@ class TextSearch:
         self.split = Splitter(source.pieces, trained.room, every_sentence)
         self.encode = functools.lru_cache(REMEMBERED_TEXTS)(lambda text: source.encode([text])[0])
         self._search = RememberingSearch(engine, n_best)
+        self._search_after = RememberingSearch(engine, min(n_best, BEST_AFTER_OPENING))
 
     def __call__(
         self, texts: Sequence[str], most_pieces: int | None = None, most_parts: int | None = None
@@ -49,6 +51,15 @@ class TextSearch:
         return [
             Found(text, ids, own, [next(searched) for _ in own])
             for text, ids, own in zip(texts, sources, parts, strict=True)
+        ]
+
+    def after(self, texts: Sequence[str], openings: Sequence[str]) -> list[Found]:
+        """Each text whole, with hypotheses that begin with its opening."""
+        sources = list(map(self.encode, texts))
+        searched = self._search_after(sources, self.target.encode(openings)) if texts else []
+        return [
+            Found(x, ids, [ids], [own])
+            for x, ids, own in zip(texts, sources, searched, strict=True)
         ]
 
     def own_translations(self, found: Found) -> list[Translation]:

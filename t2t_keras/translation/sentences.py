@@ -9,7 +9,7 @@ from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text import checks, clauses, mending
 from t2t_keras.text.alignment import Attended, Part
 from t2t_keras.text.casing import as_later_clause, is_in_capitals, recased
-from t2t_keras.text.cleaning import clean
+from t2t_keras.text.cleaning import WORD_START, clean
 from t2t_keras.text.copies import copied_phrases, plain_words
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.languages import Language
@@ -17,12 +17,17 @@ from t2t_keras.text.letters import in_standard_spelling
 from t2t_keras.text.masks import Mask
 from t2t_keras.text.numbers import in_target_notation
 from t2t_keras.text.punctuation import PROSE_SIGNS, with_ending_of, with_plain_signs, with_signs_of
+from t2t_keras.text.segments import Judgement
 from t2t_keras.text.sentences import has_words
 from t2t_keras.text.splitting import Ids
-from t2t_keras.translation.candidates import Candidate, Sentence
+from t2t_keras.translation.candidates import Candidate, Sentence, Way
+from t2t_keras.translation.confidence import Evidence, evidence_for, judged
+from t2t_keras.translation.guide import Guide, with_ending_for
 from t2t_keras.translation.letters import written_out
-from t2t_keras.translation.search import TextSearch
-from t2t_keras.translation.tries import Try, cut, first_try, second_tries
+from t2t_keras.translation.memory import Memory, Name
+from t2t_keras.translation.ranking import in_order
+from t2t_keras.translation.search import Found, TextSearch
+from t2t_keras.translation.tries import Try, cut, first_try, guided_tries, second_tries
 
 LONG_SENTENCE = 100  # In pieces. Models have seen few such sentences, and leave clauses out.
 MOST_CUTS = 3  # Of a part of a part, so that a model that fails at everything ends soon.
@@ -30,8 +35,17 @@ MOST_CUTS = 3  # Of a part of a part, so that a model that fails at everything e
 
 class Asked(NamedTuple):
     text: str
-    has_codes: bool  # Then its translation may make up no syntax.
-    counts: Mapping[Mask, int]
+    has_codes: bool = False  # Then its translation may make up no syntax.
+    counts: Mapping[Mask, int] = {}
+    name: Name = Name()
+
+
+class Answer(NamedTuple):
+    text: str
+    score: float
+    flags: tuple[str, ...]
+    judgement: Judgement
+    evidence: Evidence
 
 
 class SentenceTranslator:
@@ -41,31 +55,53 @@ class SentenceTranslator:
         engine: Engine,
         n_best: int,
         glossary: Glossary | None,
+        memory: Memory | None = None,
         tries_again: bool = True,
     ) -> None:
         self.trained, self.engine, self.n_best, self.glossary = trained, engine, n_best, glossary
-        self.tries_again = tries_again
+        self.memory, self.tries_again = memory, tries_again
         self.source, self.target = trained.vocabularies
         self.decoding = trained.info.decoding
         self.language = Language.of(trained.info.target_lang).code
         self.unknown_signs = "".join(sign for sign in PROSE_SIGNS if trained.unreadable([sign]))
         # A beam's other hypotheses cost little, and each further draw as much as the first.
-        is_drawn = isinstance(engine, SamplingEngine)
-        self.search = TextSearch(trained, engine, n_best if is_drawn else self.decoding.beam_size)
+        self.is_drawn = isinstance(engine, SamplingEngine)
+        self.search = TextSearch(
+            trained, engine, n_best if self.is_drawn else self.decoding.beam_size
+        )
 
-    def __call__(self, texts: Sequence[Asked]) -> list[list[Candidate]]:
+    def __call__(self, texts: Sequence[Asked]) -> list[list[Answer]]:
         sentences = [self._sentence(self._recased(each.text), each) for each in texts]
-        self._translate_in_parts([(x, self._clauses_if_long(x.source)) for x in sentences], cuts=0)
+        for sentence, asked in zip(sentences, texts, strict=True):
+            if self.memory and not self.is_drawn:
+                sentence.guide = Guide(self.memory, sentence.source, asked.name)
+                self._take_from_memory(sentence, sentence.guide)
+        new = [sentence for sentence in sentences if not sentence.candidates]
+        self._translate_in_parts([(x, self._clauses_if_long(x.source)) for x in new], cuts=0)
         return [
-            [
-                self._finished(sentence, each, is_in_capitals(text))
-                for each in self._chosen(sentence)
-            ]
+            [self._answer(sentence, each, is_in_capitals(text)) for each in self._chosen(sentence)]
             for (text, *_), sentence in zip(texts, sentences, strict=True)
         ]
 
+    def _take_from_memory(self, sentence: Sentence, guide: Guide) -> None:
+        """A plural's form is not taken, as the pair may be of another."""
+        if sentence.counts or not (match := guide.same_sentence()):
+            return
+        text, first = with_ending_for(sentence.source, match), sentence.source[0]
+        if first.isupper() and match.source[0].islower():
+            text = text[0].upper() + text[1:]
+        elif first.islower() and match.source[0].isupper():
+            text = as_later_clause(text, self.target.letter_pieces)
+        if not sentence.missing_terms(text):
+            sentence.add(Candidate(text, 0.0, way=Way.MEMORY))
+
     def _chosen(self, sentence: Sentence) -> list[Candidate]:
         return [sentence.best()] if self.n_best == 1 else sentence.ranked()[: self.n_best]
+
+    def _answer(self, sentence: Sentence, chosen: Candidate, capitals: bool) -> Answer:
+        finished = self._finished(sentence, chosen, capitals)
+        evidence = evidence_for(sentence, chosen._replace(flags=finished.flags))
+        return Answer(*finished[:3], judged(sentence, chosen, evidence), evidence)
 
     def _sentence(self, source: str, whole: Asked | Sentence) -> Sentence:
         terms = self.glossary.find(source) if self.glossary else []
@@ -77,11 +113,20 @@ class SentenceTranslator:
 
     def _translate(self, sentences: list[Sentence], cuts: int) -> None:
         """Give each sentence candidates, until one passes the checks or nothing is left to try."""
-        self._try(list(map(first_try, sentences)))
+        guided = [each for own in sentences for each in guided_tries(own)]
+        guided = [each for each in guided if len(self.pieces_of(each.source)) <= self.trained.room]
+        self._try([*map(first_try, sentences), *guided])
+        for sentence in sentences:
+            sentence.first_found = list(sentence.candidates)
+            if sentence.guide and sentence.guide.is_near:
+                sentence.candidates = in_order(sentence.guide, sentence.candidates)
         if not self.tries_again:
             return
         failing = [sentence for sentence in self._looked_over(sentences) if sentence.best().flags]
         self._try([each for own in failing for each in second_tries(own)])
+        for sentence in failing:  # A model makes up a sentence for an abbreviation such as MB.
+            if checks.LONG in sentence.best().flags:
+                sentence.add(Candidate(sentence.source, 0.0))
         cut_up = [(each, cut(each)) for each in self._looked_over(failing) if cuts < MOST_CUTS]
         self._translate_in_parts([each for each in cut_up if len(each[1]) > 1], cuts + 1)
 
@@ -95,13 +140,14 @@ class SentenceTranslator:
             self._translate(to_do, cuts)
         for (whole, parts), own in zip(cut_up, inner, strict=True):
             if parts[1:]:
-                texts, scores, flags = zip(*map(self._best_of_clause, own), strict=True)
-                whole.add(clauses.joined_clauses(parts, list(texts)), sum(scores), sum(flags, ()))
+                texts, scores, flags, _ = zip(*map(self._best_of_clause, own), strict=True)
+                text = clauses.joined_clauses(parts, list(texts))
+                whole.add(Candidate(text, sum(scores), sum(flags, ())))
 
     def _best_of_clause(self, clause: Sentence) -> Candidate:
         if not clause.candidates:
             return Candidate(clause.source, 0.0)
-        text, score, flags = self._finished(clause, clause.best())
+        text, score, flags, _ = self._finished(clause, clause.best())
         if clause.source[0].islower():
             text = as_later_clause(text, self.target.letter_pieces)
         return Candidate(text, score, tuple(flag for flag in flags if flag not in checks.COPIES))
@@ -125,19 +171,37 @@ class SentenceTranslator:
         return recased(translation, self.target.letter_pieces) if is_capitals else translation
 
     def _try(self, tries: list[Try]) -> None:
-        searched = self.search([self.as_sent(each.source) for each in tries])
-        for (sentence, asked, back), found in zip(tries, searched, strict=True):
-            limit = sum(len(part) + self.decoding.extra_length + 1 for part in found.parts)
-            for ids, score in found.hypotheses:
-                text, has_gap = written_out(
-                    self.trained, self.engine, found.ids, ids, self.language
-                )
-                # A model that says only spaces has no translation: keep the text.
-                text = back(with_signs_of(asked, text)) if text else clean(sentence.source)
-                text = in_standard_spelling(sentence.source, text, self.language)
-                text = in_target_notation(sentence.source, text, self.trained.info.direction)
-                flags = (checks.LIMIT,) * (0 < limit <= len(ids)) + (checks.UNSPELT,) * has_gap
-                sentence.add(text, score, flags)
+        free, opened = [x for x in tries if not x.opening], [x for x in tries if x.opening]
+        searched = self.search([self.as_sent(each.source) for each in free])
+        sources = [self.as_sent(each.source) for each in opened]
+        searched += self.search.after(sources, [each.opening for each in opened])
+        for each, found in zip(free + opened, searched, strict=True):
+            for hypothesis in found.hypotheses:
+                if candidate := self._candidate(each, found, *hypothesis):
+                    each.sentence.add(candidate)
+
+    def _candidate(self, tried: Try, found: Found, ids: Ids, score: float) -> Candidate | None:
+        source, opening = tried.sentence.source, self.target.encode([tried.opening])[0]
+        limit = sum(len(part) + self.decoding.extra_length + 1 for part in found.parts)
+        flags = [checks.LIMIT] if 0 < limit <= len(ids) else []
+        text, has_gap = written_out(
+            self.trained, self.engine, found.ids, ids[len(opening) :], self.language
+        )
+        if opening:  # It cost nothing, so it must not count as length either.
+            penalty = self.decoding.length_penalty
+            score *= penalty(len(ids)) / penalty(len(ids) - len(opening))
+        if tried.way is Way.REPAIR:  # As it was given, as the model may not spell all its letters.
+            begins_word = self.target.pieces[ids[len(opening)]].startswith(WORD_START)
+            text = f"{tried.opening} {text}" if begins_word else tried.opening + text
+        if opening and not has_words(text):
+            return None
+        # A model that says only spaces has no translation: keep the text.
+        text = tried.back(with_signs_of(tried.source, text)) if text else clean(source)
+        text = in_standard_spelling(source, text, self.language)
+        text = in_target_notation(source, text, self.trained.info.direction)
+        return Candidate(
+            text, score, (*flags, checks.UNSPELT) if has_gap else tuple(flags), tried.way
+        )
 
     def _looked_over(self, sentences: list[Sentence]) -> list[Sentence]:
         """The same, once attention has shown whether their best candidates leave a part out."""

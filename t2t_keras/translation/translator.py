@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -19,15 +20,15 @@ from t2t_keras.pretrained.loading import open_model
 from t2t_keras.storage.directions import with_direction
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.glossary import Glossary
-from t2t_keras.text.memory import Memory
-from t2t_keras.text.segments import Segment, SentencePair, written
+from t2t_keras.text.segments import Judgement, Segment, SentencePair, written
 from t2t_keras.text.sentences import sentence_pairs
 from t2t_keras.text.tags import escaped
 from t2t_keras.translation.attention import Attention, Pass, side_by_side
 from t2t_keras.translation.files import FILE_OPTIONS, translate_files
 from t2t_keras.translation.glossary_and_memory import Pairs, as_glossary, as_memory
+from t2t_keras.translation.memory import Memory
 from t2t_keras.translation.protected import ProtectedTranslator
-from t2t_keras.translation.report import Report
+from t2t_keras.translation.report import Details, Report
 from t2t_keras.translation.scoring import likelihoods
 from t2t_keras.translation.search import TextSearch, Translation
 
@@ -41,6 +42,7 @@ class Result(NamedTuple):
     score: float
     flags: tuple[str, ...] = ()
     sentences: Sequence[SentencePair] = ()
+    judgement: Judgement = Judgement()
 
 
 class Translator:
@@ -93,6 +95,13 @@ class Translator:
     ) -> list[list[Translation]]:
         """For each text up to `n` translations, best first: the whole beam by default."""
         return list(self.stream(texts, n or self.trained.info.decoding.beam_size, **options))
+
+    def details(self, texts: Iterable[str], **options: Any) -> Iterator[Details]:
+        """Each translation with its confidence, which is fitted to the `memory` if there is one."""
+        asked, shown = itertools.tee(texts) if not isinstance(texts, str) else (texts, texts)
+        results = zip(self.results(asked, calibrates=True, **options), shown, strict=True)
+        for number, ((best, *_), source) in enumerate(results, 1):
+            yield Details.of(f"line {number}", source, best.text, best.flags, best.judgement)
 
     def translate_file(self, input: str | Path, output: str | Path, **options: Any) -> Report:
         """A file, or a folder of them, in the same format. See `files.translate_files`."""
@@ -179,6 +188,7 @@ class Translator:
         tags: str = "",
         ignored_tags: Iterable[str] = (),
         accelerator_marks: str | None = None,
+        calibrates: bool = False,
         **sampling: Any,
     ) -> Iterator[list[Result]]:
         """For each text up to `n_best` results, best first and without repeats.
@@ -193,18 +203,22 @@ class Translator:
         is_sampling = isinstance(engine, SamplingEngine)
         if n_best < 1 or (n_best > info.decoding.beam_size and not is_sampling):
             raise UserError(f"--n_best={n_best} needs a --beam_size of at least that: raise it.")
-        aids = as_glossary(glossary, info), tags, ignored_tags, as_memory(memory, info)
-        if any(aids) and not TASKS[info.task].target_is_text:
+        glossary, memory = as_glossary(glossary, info.direction), as_memory(memory, info.direction)
+        needs_protection = glossary or tags or ignored_tags or memory or calibrates
+        if needs_protection and not TASKS[info.task].target_is_text:
             raise UserError(f"The model is for {info.task}: give no glossary, memory or tags.")
-        if self._protects or any(aids):
+        if self._protects or needs_protection:
             protected = ProtectedTranslator(
                 trained,
                 engine,
                 n_best,
-                *aids,
+                glossary,
+                tags,
+                ignored_tags,
                 accelerator_marks=accelerator_marks,
                 tries_again=self.tries_again,
             )
+            protected.use_memory(memory, calibrates)
             search = protected.sentences.search
             translate = functools.partial(_protected_results, protected, bool(tags))
         else:
@@ -237,7 +251,9 @@ def _protected_results(
             text = written(
                 each.segment, escaped if is_markup and each.segment is not segment else str
             )
-            results.setdefault(text, Result(text, each.score, each.flags, each.sentences))
+            results.setdefault(
+                text, Result(text, each.score, each.flags, each.sentences, each.judgement)
+            )
         yield list(results.values())
 
 

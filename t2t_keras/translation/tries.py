@@ -11,8 +11,9 @@ from t2t_keras.text.copies import copied_phrases
 from t2t_keras.text.masks import Mask
 from t2t_keras.text.numbers import lost_numbers
 from t2t_keras.text.punctuation import loses_brackets, lost_signs
-from t2t_keras.translation.candidates import Sentence
+from t2t_keras.translation.candidates import Sentence, Way
 
+_ENGLISH_PLURAL_AFTER_ONE = regex.compile(r"(?<=(?<![\w.,])1 \pL{2,}[^\Wsuie]|1 \pL+[glmnpt]e)s\b")
 NOT_CURED_BY_CUTTING = {checks.PLACEHOLDER, checks.TERM, checks.SIGNS, checks.PARTLY_UNCHANGED}
 SHORTEST_CLAUSE = 4  # Words. A cut costs context, which fewer copied words are not worth.
 
@@ -21,6 +22,8 @@ class Try(NamedTuple):
     sentence: Sentence
     source: str  # What the model is asked.
     back: Callable[[str], str] = str  # From its answer to a translation of the sentence.
+    way: Way = Way.AGAIN
+    opening: str = ""  # What its answer has to begin with.
 
 
 def first_try(sentence: Sentence) -> Try:
@@ -28,13 +31,35 @@ def first_try(sentence: Sentence) -> Try:
     source = sentence.source
     mask = next((each for each in Mask.all_in(source) if each in sentence.counts), None)
     if mask is None:
-        return Try(sentence, source)
+        return Try(sentence, source, way=Way.PLAIN)
     number = f"{sentence.counts[mask]:,}"
     as_written = regex.compile(rf"(?<![\w.,]){number.replace(',', '[ .,]?')}(?![.,]?\d)")
     if as_written.search(source):
-        return Try(sentence, source)
+        return Try(sentence, source, way=Way.PLAIN)
     asked = Mask.replace(source, lambda each: number if each == mask else str(each))
-    return Try(sentence, asked, lambda text: as_written.sub(str(mask), text, count=1))
+    if number == "1":  # This form has the plural's text, where the singular's lacks the count.
+        asked = _ENGLISH_PLURAL_AFTER_ONE.sub("", asked, count=1)
+    return Try(sentence, asked, lambda text: as_written.sub(str(mask), text, count=1), Way.PLAIN)
+
+
+def guided_tries(sentence: Sentence) -> Iterator[Try]:
+    """A model that has just translated a near pair tends to use its words again."""
+    if not sentence.guide:
+        return
+    plain = first_try(sentence)
+    if example := sentence.guide.example():
+
+        def back(text: str) -> str:
+            return plain.back(text if sentence.source.endswith(".") else text.rstrip("."))
+
+        asked = f"{_as_sentence(example.source)} {plain.source}"
+        yield Try(sentence, asked, back, Way.PRIMED, _as_sentence(example.target))
+    if start := sentence.guide.shared_start():
+        yield plain._replace(way=Way.REPAIR, opening=start)
+
+
+def _as_sentence(text: str) -> str:
+    return text if text.endswith(("?", "!")) else text.rstrip(" .:…") + "."
 
 
 def second_tries(sentence: Sentence) -> Iterator[Try]:
@@ -46,7 +71,7 @@ def second_tries(sentence: Sentence) -> Iterator[Try]:
     if checks.NUMBERS in best.flags or checks.SIGNS in best.flags:
         yield from _with_masks(sentence, best.text)
     is_label = checks.PARTLY_UNCHANGED in best.flags and len(source.split()) <= LONGEST_HEADLINE
-    if is_label or {checks.UNCHANGED, checks.LOOP, checks.LIMIT} & set(best.flags):
+    if is_label or {checks.UNCHANGED, checks.LOOP, checks.LIMIT, checks.LONG} & set(best.flags):
         yield from _as_plain_sentence(sentence)
 
 

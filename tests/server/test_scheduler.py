@@ -19,7 +19,7 @@ class Held:
     def __init__(self):
         self.batches, self.may_go = [], threading.Event()
 
-    def search(self, sources, n_best):
+    def search(self, sources, n_best, openings=()):
         self.batches.append([ids[0] for ids in sources])
         self.may_go.wait()
         return [[Hypothesis(ids, 0.0)] * n_best for ids in sources]

@@ -225,7 +225,11 @@ def test_an_exact_match_is_taken_unless_it_lost_a_placeholder():
         ("It is 1,000.50 at 9:30", "Es ist 1.000,50 um 09.30", []),
         ("A dog", "Hund Hund Hund", [checks.LOOP]),
         ("This is a rather long sentence about nothing.", "Ja.", [checks.SHORT, checks.UNCOVERED]),
-        ("a", " ".join(f"w{n}".translate(AS_LETTERS) for n in range(40)), [checks.LIMIT]),
+        (
+            "the " * 12 + "dog",
+            " ".join(f"w{n}".translate(AS_LETTERS) for n in range(40)),
+            [checks.LIMIT],
+        ),
     ],
 )
 def test_what_fails_every_try_is_flagged(source, answer, flags):

@@ -189,7 +189,7 @@ def test_a_letter_that_t5_cannot_spell_is_restored(
     assert pieces.unknown_id in ids
 
     class Engine:
-        def search(self, sources, n_best):
+        def search(self, sources, n_best, openings=()):
             return [[Hypothesis(ids, 0.0)] for _ in sources]
 
         def score(self, pairs):

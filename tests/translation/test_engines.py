@@ -153,7 +153,7 @@ def test_a_pipe_gets_each_answer_before_its_next_line_without_tensorflow(fast):
 def test_a_repeated_line_is_searched_once_in_bounded_memory(fast, monkeypatch):
     translator, searched = Translator.load(fast, batch_size=1), []
     search = translator.engine.search
-    translator.engine.search = lambda ids, n: searched.extend(ids) or search(ids, n)
+    translator.engine.search = lambda ids, *rest: searched.extend(ids) or search(ids, *rest)
     assert len(set(translator.translate(["Hello.", "Thanks."] * 100))) == len(searched) == 2
     monkeypatch.setattr(repeats, "REMEMBERED", 3)
     remembering = repeats.RememberingSearch(translator.engine, 1)

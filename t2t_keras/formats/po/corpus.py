@@ -14,15 +14,15 @@ from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.text.segments import written
 
 
-def pairs(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, str]]:
+def pairs(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, ...]]:
     last_header, is_reversed = None, False
-    for header, (source, target) in _finished(file, sides.config.encoding, dropped):
+    for header, (source, target, sense) in _finished(file, sides.config.encoding, dropped):
         if header != last_header:
             # Only a translation shows that the header is true: templates name any language.
             source_lang, target_lang = languages_of(header)
             target_lang = sides.languages_by_path.get(file, target_lang)
             last_header, is_reversed = header, sides.is_reversed(file, source_lang, target_lang)
-        yield (target, source) if is_reversed else (source, target)
+        yield (target, source, sense) if is_reversed else (source, target, sense)
 
 
 def declared_languages(file: DataFile, encoding: str) -> tuple[str, str] | None:
@@ -32,8 +32,8 @@ def declared_languages(file: DataFile, encoding: str) -> tuple[str, str] | None:
 
 def _finished(
     file: DataFile, encoding: str, dropped: Counter[str]
-) -> Iterator[tuple[str, tuple[str, str]]]:
-    """Each finished pair after the header that it stands under."""
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each finished pair with its context, after the header that it stands under."""
     header, plurals = "", None
     for message in parse(file, record_lines(file, encoding, CHARSET.encode()), dropped):
         if message.is_header:
@@ -43,7 +43,8 @@ def _finished(
         elif message.state is not State.TRANSLATED:
             dropped["fuzzy" if message.state is State.DRAFT else "untranslated"] += 1
         else:
-            yield from ((header, pair) for pair in _pairs_of(message, plurals, dropped))
+            for pair in _pairs_of(message, plurals, dropped):
+                yield header, (*pair, message.strings.get("msgctxt", ""))
 
 
 def _pairs_of(

@@ -38,6 +38,7 @@ def units_of(
             state=message.state if target else State.EMPTY,
             key=message.strings["msgid"],
             context=message.strings.get("msgctxt", ""),
+            sense=message.strings.get("msgctxt", ""),
             note="\n".join(message.notes),
             plural_form=form,
             guessed_from=previous.get(keyword) or previous.get("msgid", ""),

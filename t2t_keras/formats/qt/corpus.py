@@ -13,25 +13,30 @@ from t2t_keras.formats.unpacking import DataFile
 Pair = tuple[str, str]
 
 
-def pairs(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[Pair]:
+def pairs(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple[str, ...]]:
     is_reversed = functools.cache(functools.partial(sides.is_reversed, file))
-    for (source_lang, target_lang), pair in _finished(file, sides.config.encoding, dropped):
+    for (source_lang, target_lang), pair, comment in _finished(
+        file, sides.config.encoding, dropped
+    ):
         turn = is_reversed(source_lang, sides.languages_by_path.get(file, target_lang))
-        yield (pair[1], pair[0]) if turn else pair
+        yield *(reversed(pair) if turn else pair), comment
 
 
 def declared_languages(file: DataFile, encoding: str) -> Pair | None:
     """Of the source and the target. None for a file with no translation."""
-    return next((languages for languages, _ in _finished(file, encoding, Counter())), None)
+    return next((languages for languages, *_ in _finished(file, encoding, Counter())), None)
 
 
-def _finished(file: DataFile, encoding: str, dropped: Counter[str]) -> Iterator[tuple[Pair, Pair]]:
-    """Each finished pair after the file's languages."""
+def _finished(
+    file: DataFile, encoding: str, dropped: Counter[str]
+) -> Iterator[tuple[Pair, Pair, str]]:
+    """Each finished pair, between the file's languages and its comment."""
     for message in xml.stream(file, encoding, "TS", ("message",)):
         root = message.getroottree().getroot()
         languages = root.get("sourcelanguage", ""), root.get("language", "")
         source = _longest(messages.text_in(message, "source"))
         targets = list(map(_longest, messages.texts_of(message)))
+        comment = messages.text_in(message, "comment")
         if messages.is_obsolete(message):
             dropped["obsolete"] += 1
         elif not source or not any(targets):
@@ -40,9 +45,9 @@ def _finished(file: DataFile, encoding: str, dropped: Counter[str]) -> Iterator[
             dropped["fuzzy"] += 1
         elif messages.is_plural(message):
             found = plurals_of(languages[1]).pairs(*singular_and_plural(source), targets, dropped)
-            yield from ((languages, pair) for pair in found)
+            yield from ((languages, pair, comment) for pair in found)
         else:
-            yield languages, (source, targets[0])
+            yield languages, (source, targets[0]), comment
 
 
 def _longest(variants: str) -> str:

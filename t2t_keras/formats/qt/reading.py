@@ -89,6 +89,7 @@ def _units(message: Element, plurals: Plurals) -> Iterator[Unit]:
             context=context,
             note="\n".join(filter(None, [comment, text_in(message, "extracomment")])),
             plural_form=form,
+            sense=comment,
             guessed_from=text_in(message, "oldsource"),
         )
 

@@ -1,0 +1,144 @@
+"""What a memory says about one sentence: its near pairs, and which candidate has their wording."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import regex
+
+from t2t_keras.text.casing import is_in_capitals
+from t2t_keras.text.likeness import likeness, stem, words_of
+from t2t_keras.text.masks import Mask
+from t2t_keras.translation.memory import PART_OF_COMPOUND, Match, Memory, Name
+
+NEAR = 0.4  # The likeness from which a pair guides a sentence.
+CLOSE = 0.5  # And from which the start of its translation may stay.
+COMPARED = 4  # Near pairs whose translations a candidate is compared with.
+SURE = 0.5  # The strength from which a word is the memory's term for another.
+LONGEST_SHORTENED = 4  # Letters of a word whose dot is no full stop, as in "No."
+
+_ENDING = regex.compile(r"(?r)[ .:…]*$")
+_ABBREVIATION = regex.compile(r"(\b\p{Lu}{2,}\b)")
+
+
+class Wording(NamedTuple):
+    """How far a candidate speaks as the memory does."""
+
+    likeness: float  # To the translations of the nearest pairs.
+    recall: float  # Of the words with which the memory translates the source's.
+    precision: float  # Of its own words, among those.
+
+
+class Guide:
+    def __init__(self, memory: Memory, source: str, name: Name) -> None:
+        self.memory, self.source = memory, source
+        self.stems = [stem(word) for word in words_of(source)]
+        self.matches = [_with_masks_of(source, each) for each in memory.nearest(source, name)]
+        self.nearness = self.matches[0].likeness if self.matches else 0.0
+
+    @property
+    def is_near(self) -> bool:
+        return self.nearness >= NEAR
+
+    @property
+    def known_share(self) -> float:
+        """Of the source's words."""
+        return sum(bool(self.memory.renderings(x)) for x in self.stems) / max(1, len(self.stems))
+
+    def same_sentence(self) -> Match | None:
+        """A pair whose source differs in case, in its final stop or in its codes alone."""
+        return next((each for each in self.matches if _is_same(each, self.source)), None)
+
+    def example(self) -> Match | None:
+        """The nearest pair that is not much longer, as the model has to read it too."""
+        longest = max(60, 2 * len(self.source))
+        fitting = (x for x in self.matches if x.likeness >= NEAR and len(x.source) < longest)
+        return next((each for each in fitting if not is_in_capitals(each.source)), None)
+
+    def shared_start(self) -> str:
+        """Of a close pair's translation, the words that translate what the two sources share."""
+        if self.nearness < CLOSE:
+            return ""
+        match, words = self.matches[0], []
+        theirs = {stem(word) for word in words_of(match.source)}
+        shared, gone = theirs.intersection(self.stems), theirs.difference(self.stems)
+        for word in match.target.split():
+            each = stem("".join(words_of(word)))
+            if self._strength(each, gone) >= self._strength(each, shared):
+                break
+            words.append(word)
+        return " ".join(words).rstrip(".:…")
+
+    def says_what_a_pair_says(self, text: str, plain: Sequence[str]) -> bool:
+        """Whether a guided candidate has a near pair's meaning in place of the source's.
+
+        Such a text is fluent and scores well: "was updated" for "was deleted". `plain` are the
+        model's own translations.
+        """
+        if any(_bare(text) == _bare(match.target) for match in self.matches):
+            return True
+        own = " ".join(plain).casefold()
+        new = {stem(word) for word in words_of(text) if stem(word) not in own}
+        for match in filter(None, {self.matches[0], self.example()}):
+            gone = {stem(word) for word in words_of(match.source)}.difference(self.stems)
+            taken = new.intersection(map(stem, words_of(match.target)))
+            if any(self._strength(x, gone) > self._strength(x, self.stems) for x in taken):
+                return True
+        return False
+
+    def wording(self, text: str) -> Wording:
+        stems, folded = [stem(word) for word in words_of(text)], text.casefold()
+        found = set(stems)
+
+        def is_used(each: str) -> bool:
+            return each in found or len(each) >= PART_OF_COMPOUND and each in folded
+
+        recalled = (
+            max((x for each, x in self.memory.renderings(word).items() if is_used(each)), default=0)
+            for word in self.stems
+        )
+        return Wording(
+            sum(x.likeness**2 * likeness(text, x.target) for x in self.matches[:COMPARED]),
+            math.fsum(recalled) / max(1, len(self.stems)),
+            sum(self._strength(each, self.stems) for each in stems) / max(1, len(stems)),
+        )
+
+    def keeps(self, word: str) -> bool:
+        """Whether the memory leaves this word untranslated."""
+        return self.memory.renderings(stem(word)).get(stem(word), 0) >= SURE
+
+    def _strength(self, target_stem: str, source_stems: Sequence[str] | set[str]) -> float:
+        strengths = (self.memory.renderings(each).get(target_stem, 0) for each in source_stems)
+        return max(strengths, default=0)
+
+
+def with_ending_for(source: str, match: Match) -> str:
+    """The pair's translation, with the final stop or colon of `source` for its own."""
+    ours, theirs = _ENDING.search(source), _ENDING.search(match.source)
+    assert ours and theirs
+    if ours[0] == theirs[0]:
+        return match.target
+    is_replaced = theirs[0] or ours[0].startswith(".")
+    return (_ENDING.sub("", match.target) if is_replaced else match.target) + ours[0]
+
+
+def _is_same(match: Match, source: str) -> bool:
+    if sorted(Mask.all_in(match.target)) != sorted(Mask.all_in(source)):
+        return False
+    short = [x for x in (match.source, source) if len(x) <= LONGEST_SHORTENED + 1]
+    if any(text.endswith(".") for text in short) and match.source[-1] != source[-1]:
+        return False
+    return _bare(match.source) == _bare(source)
+
+
+def _bare(text: str) -> str:
+    """Without its final stop and its case. IT is not "it"."""
+    parts = _ABBREVIATION.split(" ".join(_ENDING.sub("", text).split()))
+    return "".join(part if at % 2 else part.casefold() for at, part in enumerate(parts))
+
+
+def _with_masks_of(source: str, match: Match) -> Match:
+    """The pair's masks get the names of those in `source`, in their order."""
+    names = dict(zip(Mask.all_in(match.source), Mask.all_in(source), strict=False))
+    texts = (Mask.replace(x, lambda mask: str(names.get(mask, mask))) for x in match[1:3])
+    return Match(match.likeness, next(texts), next(texts), match.message)
