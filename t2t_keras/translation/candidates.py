@@ -8,6 +8,7 @@ from typing import NamedTuple
 from t2t_keras.text import checks, mending
 from t2t_keras.text.copies import plain_words
 from t2t_keras.text.glossary import Term
+from t2t_keras.text.likeness import words_of
 from t2t_keras.text.masks import Mask
 from t2t_keras.text.punctuation import with_ending_of
 from t2t_keras.translation.guide import Guide
@@ -111,6 +112,6 @@ class Sentence:
     def _is_copy_wanted(self, text: str) -> bool:
         """Whether the glossary or the memory leaves each copied word as it is."""
         blanks = [term._replace(target=" ") for term in self.terms]
-        copied = set(plain_words(mending.with_terms_in_source(self.source, blanks)))
-        copied.intersection_update(plain_words(text))
+        words = plain_words(mending.with_terms_in_source(self.source, blanks))
+        copied = set(words).intersection(words_of(text.casefold()))
         return all(self.guide and self.guide.is_near and self.guide.keeps(x) for x in copied)

@@ -34,7 +34,9 @@ def translate(tmp_path):
             tmp_path / name, tmp_path / "out" / name, overwrite=True, **options
         )
         data = (tmp_path / "out" / name).read_bytes()
-        return data if name.endswith(".docx") else data.decode()
+        return (
+            data if name.endswith(".docx") else data.decode("utf-16" if data[0] == 255 else "utf-8")
+        )
 
     return call
 
