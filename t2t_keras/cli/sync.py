@@ -34,9 +34,9 @@ def with_defaults(arguments: list[str]) -> list[str]:
 def run(given: Given) -> int:
     config = given.build(SyncConfig)
     given.build(DecodingConfig)  # A bad value is refused before any slow work.
-    if not config.files and not given.flagfiles:
+    if not config.files:
         print(suggested_flagfile(config), end="")
-        raise UserError(f"There is no {FLAGFILE} here: check the lines above, and save them as it.")
+        raise UserError(f"No --files is given: check the lines above, and save them as {FLAGFILE}.")
 
     def load(trained: TrainedModel) -> Translator:
         return Translator(ready_to_run(trained, **given.of(DecodingConfig)))

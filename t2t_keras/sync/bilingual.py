@@ -11,7 +11,7 @@ from t2t_keras.sync.guesses import Guesses
 from t2t_keras.sync.jobs import Job
 from t2t_keras.sync.lock import Author, Record, digest
 from t2t_keras.sync.messages import by_name, message_of, name_of, standing, written_whole
-from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, label_of
+from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, label_of, outline_of
 from t2t_keras.sync.reuse import Known, meaning, source_digest
 from t2t_keras.sync.splicing import Insertion, Removal
 from t2t_keras.text.segments import Segment, Translated, written
@@ -75,12 +75,12 @@ class BilingualPlan(Plan):
         changed = {message for message in theirs if ours.get(message) != theirs[message]}
         if not changed and persons.issuperset(ours.keys() - theirs.keys()):
             return self.data
-        outline = self.outline_of(own)
+        outline = outline_of(own)
         persons |= {message_of(self._found[name]) for name in self._outdated}
         persons |= {message_of(own.units[index]) for index in _with_remarks(outline, outline.root)}
         going = ours.keys() - theirs.keys() - persons
         fresh = self.job.to_translate(self.job.target, template.write({}))
-        new = self.outline_of(fresh)
+        new = outline_of(fresh)
         wanted, replaceable = _indices(fresh, changed), _indices(own, changed - persons)
         for reindents in (True, False):
             text = Insertion(outline, new, wanted, replaceable, "source", reindents).text()
@@ -107,8 +107,8 @@ class BilingualPlan(Plan):
         document = self.job.to_translate(self.job.target, data)
         if not going:
             return data, document
-        removal = Removal(self.outline_of(document), _indices(document, going))
-        data = self.job.encoded(removal.text(self.outline_of(fresh)), data)
+        removal = Removal(outline_of(document), _indices(document, going))
+        data = self.job.encoded(removal.text(outline_of(fresh)), data)
         return data, self.job.to_translate(self.job.target, data)
 
     def _keeps_targets(self, result: Document, changing: set[Message]) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.formats.document import Document, Source
-from t2t_keras.formats.registry import format_to_translate, read_document
+from t2t_keras.formats.registry import format_of_file, read_document
 from t2t_keras.formats.templates import TEMPLATES
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.sync.lock import Section
@@ -34,7 +34,9 @@ class Job(NamedTuple):
         """Its format."""
         is_own_source = self.has_one_pattern and os.path.exists(self.target)
         path = Path(self.target if is_own_source else self.source)
-        return format_to_translate(path, self.source_lang)
+        if kind := format_of_file(DataFile(path)):
+            return kind
+        raise UserError(f"{path} is damaged or of no known format: fix it, or its --files.")
 
     def to_translate(self, path: str, data: bytes | None = None) -> Document:
         file = DataFile(Path(path), data=data)
@@ -81,6 +83,8 @@ class Files:
 
     def _sources(self, source_lang: str, languages: Sequence[str]) -> dict[tuple[str, ...], str]:
         found = [each for each in self.source.matches() if self._is_in(each, source_lang)]
+        if self.source.text.endswith("*"):  # It matches pictures too.
+            found = [each for each in found if format_of_file(DataFile(Path(each.path)))]
         found_at = {each.stars: each.path for each in found}
 
         def is_translation(path: str) -> bool:

@@ -10,7 +10,7 @@ from t2t_keras.formats.outline import Entry, Outline
 from t2t_keras.sync.jobs import Job
 from t2t_keras.sync.lock import NO_SOURCE, Author, Record, digest
 from t2t_keras.sync.messages import by_name, message_of, name_of, standing, written_whole
-from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, label_of
+from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, label_of, outline_of
 from t2t_keras.sync.reuse import Known, source_digest
 from t2t_keras.sync.splicing import Insertion, Removal, units_in
 from t2t_keras.text.segments import written
@@ -114,7 +114,7 @@ class KeyedPlan(Plan):
         authors = {self._names[index]: drafts[index].author for index in done}
         authors |= {self._names[index]: Author.MACHINE for index in self._copies}
         wanted = {index for index, name in enumerate(new) if name in authors}
-        outline = self.outline_of(fresh)
+        outline = outline_of(fresh)
         if self._target is None:
             if not wanted:
                 return Outcome(self.data, [], set())
@@ -127,7 +127,8 @@ class KeyedPlan(Plan):
         arrived = {name for name, unit in results.items() if _is_same(unit, new.get(name))}
         records = []
         for name, unit in results.items():
-            record = self._standing.get(name)
+            # An item that stays only to keep the places in its array is nobody's to remove.
+            record = None if name in self._gone else self._standing.get(name)
             if name in arrived and (name in authors or name not in self._found):
                 # One with no author came along untranslated, as an item of an array does.
                 author = authors.get(name, Author.REDO)
@@ -138,7 +139,7 @@ class KeyedPlan(Plan):
     def _spliced(
         self, target: Document, fresh: Outline, wanted: set[int], new: Mapping[str, Unit]
     ) -> tuple[bytes, dict[str, Unit]]:
-        outline = self.outline_of(target)
+        outline = outline_of(target)
         changing = {self._names[index] for index in [*self.wanted, *self._copies]} | self._gone
         replaceable = {index for index, name in enumerate(self._found) if name in changing}
         for reindents in (True, False):
@@ -158,7 +159,7 @@ class KeyedPlan(Plan):
         document = self.job.translated(data)
         if not self._gone:
             return data, document
-        units, outline = document.units, self.outline_of(document)
+        units, outline = document.units, outline_of(document)
 
         def is_note(entry: Entry) -> bool:
             """Whether its comment is the machine's: the source's, or one that its digest covers."""

@@ -1,4 +1,4 @@
-"""Which block of a page is which of those that the lock knows."""
+"""Pairing the items of two lists, some of which were moved or edited."""
 
 import difflib
 import re

@@ -85,14 +85,6 @@ class Plan(abc.ABC):
     def kept_after(self, outcome: Outcome) -> int:
         return self.kept + self.copied + len(outcome.written)
 
-    def outline_of(self, document: Document) -> Outline:
-        if not document.outline:
-            raise UserError(
-                f"{self.job.source} is of a format that sync cannot keep up to date: take it out "
-                "of --files, and use translate."
-            )
-        return document.outline()
-
     def encoded(self, text: str, old_text: str) -> bytes:
         """As the target is encoded."""
         assert self.data is not None
@@ -105,6 +97,11 @@ class Plan(abc.ABC):
             f"{self.job.target} is left alone, as it would not read back as meant: lay it out as "
             f"{self.job.source} is, or make the changes that --check lists by hand."
         )
+
+
+def outline_of(document: Document) -> Outline:
+    assert document.outline
+    return document.outline()
 
 
 def label_of(unit: Unit) -> str:

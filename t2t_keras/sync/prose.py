@@ -1,40 +1,41 @@
 """Pages and subtitles, whose blocks have no keys. The lock knows them by digest and by order."""
 
-import bisect
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.formats.document import Document, State, has_letters, line_end
+from t2t_keras.formats.document import Document, has_letters, line_end
 from t2t_keras.formats.outline import Entry, Outline
 from t2t_keras.formats.read_back import written_safely
+from t2t_keras.sync.block_records import (
+    END,
+    NO_LINE,
+    end_record,
+    layouts_of,
+    numbered,
+    stored_lines,
+)
+from t2t_keras.sync.blocks import (
+    Block,
+    Unmatched,
+    blocks_of,
+    identities,
+    match_sources,
+    match_targets,
+    page_of,
+    sample_translation,
+    with_lf,
+)
 from t2t_keras.sync.jobs import Job
-from t2t_keras.sync.layout import Line, lines_of, text_of
+from t2t_keras.sync.layout import lines_of, text_of
 from t2t_keras.sync.lock import NO_SOURCE, Author, Record, digest
-from t2t_keras.sync.matching import MOST_PAIRS, edits, overlap, sketch, unchanged
+from t2t_keras.sync.matching import sketch
 from t2t_keras.sync.merging import Merge
 from t2t_keras.sync.messages import standing
 from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, quoted
 from t2t_keras.sync.reuse import Known, Matches
-from t2t_keras.text.segments import Translated, written
-
-STEP = 1000  # Between the numbers of two blocks, so that one put between them renumbers no other.
-MOVED_LIKENESS = 0.6  # Of two sketches, for a block that is elsewhere to pass for an edit.
-_END = "end"  # The name of the record that has the lines after the last block.
-_NO_LINE = "x"  # The lines of a block that the source lacks.
-
-
-class Block(NamedTuple):
-    kind: str
-    text: str  # As it is written, but for its line ends.
-    units: Sequence[int]
-
-
-class Unmatched(Exception):
-    """Nothing says which block of the target translates which of the source."""
+from t2t_keras.text.segments import written
 
 
 class ProsePlan(Plan):
@@ -44,17 +45,16 @@ class ProsePlan(Plan):
         self, job: Job, data: bytes | None, records: Sequence[Record], source: Document
     ) -> None:
         super().__init__(job, data)
-        self.document, self._blocks = source, _blocks(self.outline_of(source))
-        self._sample = _sample_translation(source, self._blocks)
-        self._fresh = self.outline_of(job.translated(self._sample))
+        self.document, self._blocks = source, blocks_of(page_of(source))
+        self._sample = sample_translation(source, self._blocks)
+        self._fresh = page_of(job.translated(self._sample))
         if len(self._fresh.root.children) != len(self._blocks):
             raise self.not_as_meant()
-        self._sources, self._needs = _identities(source, self._blocks)
+        self._sources, self._needs = identities(source, self._blocks)
         self.sources = set(self._sources)
-        self._sketches = [sketch(block.text) for block in self._blocks]
         self._target = Outline("", Entry("", 0, 0))
         if data and data.strip():
-            self._target = self.outline_of(job.translated(data))
+            self._target = page_of(job.translated(data))
         self._copies: dict[int, tuple[str, Author]] = {}  # Reused blocks, by index in the source.
         try:
             self._match(sorted(records) if self._target.text else [])
@@ -64,72 +64,39 @@ class ProsePlan(Plan):
             self.wanted, self.known, self.kept = [], [], 0
 
     def _match(self, records: list[Record]) -> None:
-        targets = _blocks(self._target)
+        targets = blocks_of(self._target)
         self.texts = {digest(block.text) for block in targets}
         if self._target.text and not records:
             records = self._first_records(targets)
-        self._earlier = [record for record in records if record.name != _END]
-        self._unused = itertools.count(len(self._earlier))
-        self._numbers = self._match_sources()
-        self._own_numbers = self._match_targets(targets)
+        self._earlier = [record for record in records if record.name != END]
+        unused = itertools.count(len(self._earlier))
+
+        def numbers(blocks: Sequence[Block], found: Mapping[int, int]) -> list[int]:
+            return [found[x] if x in found else next(unused) for x in range(len(blocks))]
+
+        found = match_sources(self._earlier, self._blocks, self._sources)
+        self._numbers = numbers(self._blocks, found)
+        sources = {number: self._blocks[index] for index, number in found.items()}
+        self._own_numbers = numbers(targets, match_targets(self._earlier, targets, sources))
         self._own = dict(zip(self._own_numbers, targets, strict=True))
-        self._base, self._end = _stored_lines(records), records[len(self._earlier) :]
+        self._base, self._end = stored_lines(records), records[len(self._earlier) :]
 
     def _first_records(self, targets: list[Block]) -> list[Record]:
         """A file that the lock does not know is a person's translation of today's source."""
         if [block.kind for block in targets] != [block.kind for block in self._blocks]:
             raise Unmatched
-        *layouts, end = _layouts(lines_of(self._fresh, range(len(targets))))
+        *layouts, end = layouts_of(lines_of(self._fresh, range(len(targets))))
         records = [
             self._described(Record("", Author.PERSON, source, digest(block.text)), index, lines)
             for index, (source, block, lines) in enumerate(
                 zip(self._sources, targets, layouts, strict=True)
             )
         ]
-        return [*_numbered(records), _end_record(end)]
+        return [*numbered(records), end_record(end)]
 
     def _described(self, record: Record, index: int, lines: str) -> Record:
         block = self._blocks[index]
-        return record._replace(kind=block.kind, sketch=self._sketches[index], lines=lines)
-
-    def _match_sources(self) -> list[int]:
-        def likeness(old: int, new: int) -> float | None:
-            is_same_kind = self._earlier[old].kind == self._blocks[new].kind
-            return overlap(self._earlier[old].sketch, self._sketches[new]) if is_same_kind else None
-
-        found, runs = unchanged([record.source for record in self._earlier], self._sources)
-        for olds, news in runs:
-            olds = [old for old in olds if _has_line(self._earlier[old])]
-            found |= {new: old for old, new in edits(olds, news, likeness)}
-        # A block may have been both edited and moved.
-        taken = set(found.values())
-        olds = [x for own, _ in runs for x in own if x not in taken and self._earlier[x].sketch]
-        news = [x for _, own in runs for x in own if x not in found]
-        for old in olds if len(olds) * len(news) <= MOST_PAIRS else ():
-            alike = [(likeness(old, new) or 0, new) for new in news if new not in found]
-            if alike and max(alike)[0] >= MOVED_LIKENESS:
-                found[max(alike)[1]] = old
-        return [found[x] if x in found else next(self._unused) for x in range(len(self._blocks))]
-
-    def _match_targets(self, targets: list[Block]) -> list[int]:
-        sources = dict(zip(self._numbers, self._blocks, strict=True))
-
-        def likeness(old: int, new: int) -> float | None:
-            if self._earlier[old].kind != targets[new].kind:
-                return None
-            lengths = len(sources[old].text) if old in sources else 0, len(targets[new].text)
-            return min(lengths) / max(*lengths, 1)
-
-        texts = [digest(block.text) for block in targets]
-        found, runs = unchanged([record.text for record in self._earlier], texts)
-        for olds, news in runs:
-            if len(olds) > len(news):  # A person may delete what the source lacks.
-                olds = [old for old in olds if old in sources and _has_line(self._earlier[old])]
-            pairs = {new: old for old, new in edits(olds, news, likeness)}
-            if news and len(pairs) < len(olds):  # Such as two paragraphs that were made one.
-                raise Unmatched
-            found |= pairs
-        return [found[x] if x in found else next(self._unused) for x in range(len(targets))]
+        return record._replace(kind=block.kind, sketch=sketch(block.text), lines=lines)
 
     def _judge(self) -> None:
         sources = dict(zip(self._numbers, self._sources, strict=True))
@@ -161,7 +128,7 @@ class ProsePlan(Plan):
         for index in self._merge.conflicts:
             self.findings.append(Finding(Need.CONFLICT, quoted(own_lines[index].text)))
         text, records = self._composed({}, self._blocks)
-        if not self.has_work and (self.data is None or text != _with_lf(self._target.text)):
+        if not self.has_work and (self.data is None or text != with_lf(self._target.text)):
             self.findings.append(Finding(Need.MISSING if self.data is None else Need.LAYOUT))
         self.records = self._in_place(self._standing) if self.has_work else records
 
@@ -236,7 +203,7 @@ class ProsePlan(Plan):
         }
         data, left_out = written_safely(self.document, translations)
         done = translations.keys() - set(left_out)
-        fresh = _blocks(self.outline_of(self.job.translated(data)))
+        fresh = blocks_of(page_of(self.job.translated(data)))
         if len(fresh) != len(self._blocks):
             raise self.not_as_meant()
         new = dict(self._copies)
@@ -262,7 +229,7 @@ class ProsePlan(Plan):
                 # Until it is translated it stands in the source's language, so the page is whole.
                 texts[number], author = new.get(index, (fresh[index].text, Author.REDO))
                 records[number] = Record("", author, self._sources[index], digest(texts[number]))
-        *layouts, end = _layouts(self._lines)
+        *layouts, end = layouts_of(self._lines)
         indices = {number: index for index, number in enumerate(self._numbers)}
         ordered = []
         for number in self._in_order():
@@ -273,10 +240,10 @@ class ProsePlan(Plan):
                 continue
             if not record.is_persons:  # It shares a person's line.
                 record = record._replace(author=Author.PERSON, source=NO_SOURCE)
-            ordered.append(record._replace(kind=self._own[number].kind, lines=_NO_LINE))
+            ordered.append(record._replace(kind=self._own[number].kind, lines=NO_LINE))
         self._expected = [texts[number] for number in self._order]
-        text = _with_lf(text_of(self._merge.lines, texts))
-        return text, [*_numbered(ordered), _end_record(end)]
+        text = with_lf(text_of(self._merge.lines, texts))
+        return text, [*numbered(ordered), end_record(end)]
 
     def _in_order(self) -> Iterator[int]:
         """As in the source. A block that it lacks comes after the one that it follows."""
@@ -293,108 +260,15 @@ class ProsePlan(Plan):
     def _encoded(self, text: str) -> bytes:
         if not self._target.text:
             return self.job.encoded(text.replace("\n", line_end(self._fresh.text)), self._sample)
-        if text == _with_lf(self._target.text):
+        if text == with_lf(self._target.text):
             assert self.data is not None
             return self.data
         return self.encoded(text.replace("\n", line_end(self._target.text)), self._target.text)
 
     def _verify(self, data: bytes) -> None:
         try:
-            found = _blocks(self.outline_of(self.job.translated(data)))
+            found = blocks_of(page_of(self.job.translated(data)))
         except UserError:
             raise self.not_as_meant() from None
         if [block.text for block in found] != self._expected:
             raise self.not_as_meant()
-
-
-def _blocks(outline: Outline) -> list[Block]:
-    entries = outline.root.children
-    return [Block(x.name, _with_lf(outline.text[x.start : x.end]), x.units) for x in entries]
-
-
-def _sample_translation(source: Document, blocks: Sequence[Block]) -> bytes:
-    """It has the layout of any translation, with its new language and its headings' anchors."""
-    headings = (x for block in blocks if block.kind.startswith("heading") for x in block.units)
-    return source.write({x: Translated([*source.units[x].source, " x"]) for x in headings})
-
-
-def _identities(source: Document, blocks: Sequence[Block]) -> tuple[list[str], list[list[int]]]:
-    """For each block the digest of its source, and the units that it takes to write it.
-
-    Cues that share a sentence depend on each other. To wrap a paragraph anew does not change it.
-    """
-    chains: list[list[int]] = []
-    for index, block in enumerate(blocks):
-        if chains and _goes_on(block, source):
-            chains[-1].append(index)
-        else:
-            chains.append([index])
-    digests, needs = [], []
-    for chain in chains:
-        text = "\n".join(" ".join(blocks[index].text.split()) for index in chain)
-        units = [unit for index in chain for unit in blocks[index].units]
-        digests += [digest(f"{place} {text}") for place in range(len(chain))]
-        needs += [[x for x in units if source.units[x].state is State.EMPTY]] * len(chain)
-    return digests, needs
-
-
-def _goes_on(block: Block, source: Document) -> bool:
-    if block.kind != "cue" or not block.units:
-        return block.kind == "cue"
-    first = re.findall(r"\w+", written(source.units[block.units[0]].source))[:2]
-    own = re.findall(r"\w+", block.text)[:2]
-    return any(ours != theirs for ours, theirs in zip(own, first, strict=False))
-
-
-def _with_lf(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _layouts(lines: Sequence[Line]) -> list[str]:
-    """For each block, and then for the end: the lines up to the one where it starts."""
-    tokens: list[list[str]] = [[]]
-    for line in lines:
-        tokens[-1].append(line.token)
-        tokens += [[] for _ in line.blocks]
-    return [" ".join(own) for own in tokens]
-
-
-def _stored_lines(records: Sequence[Record]) -> list[Line]:
-    lines: list[Line] = []
-    for number, record in enumerate(records):
-        if _has_line(record):
-            lines += map(Line.stored_as, record.lines.split())
-            if record.name == _END:
-                break
-            lines[-1:] = [line._replace(blocks=(*line.blocks, number)) for line in lines[-1:]]
-    return lines
-
-
-def _has_line(record: Record) -> bool:
-    return record.lines != _NO_LINE
-
-
-def _end_record(lines: str) -> Record:
-    return Record(_END, Author.MACHINE, NO_SOURCE, digest(""), lines=lines)
-
-
-def _numbered(records: Sequence[Record]) -> list[Record]:
-    """With names that sort in this order. As many as can keep the name that they have."""
-    tails: list[int] = []  # For each length, the least number that ends a rising run so long.
-    lengths = {}
-    for index, record in enumerate(records):
-        if record.name.isdecimal():
-            lengths[index] = at = bisect.bisect_left(tails, int(record.name))
-            tails[at : at + 1] = [int(record.name)]
-    kept, length = {}, len(tails) - 1
-    for index in reversed(lengths):
-        if lengths[index] == length:
-            kept[index], length = int(records[index].name), length - 1
-    numbers: list[int] = []
-    for index, number in [*sorted(kept.items()), (len(records), None)]:
-        count, last = index - len(numbers), numbers[-1] if numbers else 0
-        step = STEP if number is None else (number - last) // (count + 1)
-        if count and not step:
-            return _numbered([record._replace(name="") for record in records])
-        numbers += [last + step * (place + 1) for place in range(count)] + [number or 0]
-    return [x._replace(name=f"{number:09}") for x, number in zip(records, numbers, strict=False)]

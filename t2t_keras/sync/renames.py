@@ -85,6 +85,7 @@ def remains_of(job: Job, lock: Lock) -> ProsePlan | None:
     try:
         source = job.to_translate(job.target, b"")
         data = bytes_at(Path(job.target))
-        return ProsePlan(job, data, lock.sections[job.section], source) if source.is_prose else None
+        is_page = source.is_prose and source.outline
+        return ProsePlan(job, data, lock.sections[job.section], source) if is_page else None
     except UserError:
         return None

@@ -40,6 +40,8 @@ class Update:
         section = self.plan.job.section
         if outcome.data is None or outcome.data == self._on_disk:
             self.lock.sections[section] = outcome.records
+            if self.drafts:  # They came out as before, and that is work done too.
+                self.lock.save()
         else:
             self.lock.save_with(section, outcome.records, self._on_disk, outcome.data)
             self._on_disk = outcome.data

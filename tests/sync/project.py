@@ -32,15 +32,19 @@ class Project:
         self.asked = [text for model in models for text in model.engine.asked]
         return summary
 
+    def sync_again(self, **options):
+        for path in Path(os.environ["T2T_KERAS_CACHE"], "sync").glob("*.json"):
+            path.unlink()  # So that it reads the files.
+        return t2t_keras.sync(files=self.files, target_lang=self.languages, **options)
+
     def settle(self, **options):
         """A run with no fault, after which another needs no model and changes no byte."""
         summary = self.sync(**options)
         assert not summary.errors, summary.errors
         before = snapshot()
-        for path in Path(os.environ["T2T_KERAS_CACHE"], "sync").glob("*.json"):
-            path.unlink()  # So that it reads the files.
-        assert not t2t_keras.sync(files=self.files, target_lang=self.languages).errors
+        assert not self.sync_again().errors
         assert snapshot() == before
+        assert not any("to be " in line for line in self.sync_again(check=True).pending)
         return summary
 
 

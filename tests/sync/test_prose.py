@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -187,6 +188,37 @@ def test_a_corrected_html_paragraph_keeps_its_markup():
     project.settle()
     body = "<h1>RULES</h1>\n<p>Geh <i>heim</i>.</p>\n<p>SLEEP.</p>"
     assert read("de.html") == f'<html lang="de">\n{body}\n</html>\n'
+
+
+def test_the_lines_of_plain_text_are_blocks():
+    write("en/about.txt", "One line.\n\nAnother.\n")
+    write("en/logo.png", "No text.")
+    project = Project("en/*,{lang}/*")
+    project.settle()
+    edit("de/about.txt", "ANOTHER", "Noch eine")
+    edit("en/about.txt", "One", "First")
+    project.settle()
+    assert (
+        read("de/about.txt") == "FIRST LINE.\n\nNoch eine.\n" and not Path("de/logo.png").exists()
+    )
+
+
+def test_a_word_file_is_translated_anew_until_a_person_has_saved_it():
+    def save(path, text):
+        with zipfile.ZipFile(path, "w") as file:
+            names = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+            body = f"<w:body><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:body>"
+            file.writestr("word/document.xml", f"<w:document {names}>{body}</w:document>")
+
+    project = Project("en.docx,{lang}.docx")
+    for text in ("one", "two"):
+        save("en.docx", text)
+        project.settle()
+        assert text.upper().encode() in zipfile.ZipFile("de.docx").read("word/document.xml")
+    save("de.docx", "zwei")
+    save("en.docx", "three")
+    assert project.settle().pending
+    assert b"zwei" in zipfile.ZipFile("de.docx").read("word/document.xml")
 
 
 def cues(*texts, first=1):
