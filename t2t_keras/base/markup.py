@@ -42,12 +42,12 @@ def html_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return f'<div class="wide"><table><thead>{head}</thead><tbody>\n{body}</tbody></table></div>'
 
 
-def html_page(title: str, blocks: Iterable[str]) -> str:
+def html_page(title: str, blocks: Iterable[str], style: str = "") -> str:
     """A page that needs no other file. `blocks` are HTML already."""
     title = html.escape(title)
     head = (
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<link rel="icon" href="data:,"><title>{title}</title><style>{_STYLE}</style>'
+        f'<link rel="icon" href="data:,"><title>{title}</title><style>{_STYLE}{style}</style>'
     )
     body = "\n".join([f"<h1>{title}</h1>", *blocks])
     return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'

@@ -23,6 +23,7 @@ from t2t_keras.text.accelerators import marks_in
 from t2t_keras.translation.files import check_output
 from t2t_keras.translation.glossary_and_memory import files_of
 from t2t_keras.translation.report import Details, Report
+from t2t_keras.translation.review import check_review, write_review
 from t2t_keras.translation.translator import Translator
 
 STDIN_DESCRIPTOR = 0
@@ -38,7 +39,7 @@ class TranslateFlags(Options):
     model_dir: str = one_input("", MODEL_HELP)
     input: str = one_input("-", "A text file, a document or a folder of them. - is stdin.")
     output: str = option("-", "The file or folder to write. - is stdout.")
-    overwrite: bool = option(False, "Replace documents that exist at --output.")
+    overwrite: bool = option(False, "Replace documents that exist at --output, and a CSV --review.")
     input_format: str = option("auto", "auto goes by the suffix.", choices=("auto", *SUFFIXES))
     tags: str = option("none", "The inline tags that lines hold.", choices=("none", "xml", "html"))
     glossary: tuple[str, ...] = option((), "Terms to use: TBX, or any bilingual file. Repeatable.")
@@ -46,10 +47,15 @@ class TranslateFlags(Options):
         (), "Earlier translations, which are reused and guide the rest. Repeatable."
     )
     details: bool = option(False, "Print JSON lines with each translation's confidence and flags.")
+    review: str = option("", "An .html or .csv file to write, with the least sure first.")
     encoding: str = option("", "Encoding of the input, such as cp1251. Detected when left out.")
     n_best: int | None = option(
         None, "Write each line as a JSON list of this many translations and scores.", least=1
     )
+
+    @property
+    def is_judged(self) -> bool:
+        return self.details or bool(self.review)
 
 
 FLAGS = group(TranslateFlags) | MODEL_FLAGS | group(SamplingConfig) | PLUGIN_FLAGS
@@ -60,28 +66,34 @@ def run(given: Given) -> None:
     given.require("model_dir")
     if given.build(SamplingConfig).sample and given.values.get("beam_size", 1) > 1:
         raise UserError("--sample draws in place of a beam: remove --beam_size, or give --n_best.")
-    if flags.details and flags.n_best:
-        raise UserError("--details is for the best translation alone: remove --n_best.")
+    if flags.is_judged and flags.n_best:
+        raise UserError("--details and --review are for the best translation: remove --n_best.")
     refuse_url("output", flags.output)
     trained = open_directed_model(given)
     kind, source = flags.input_format.replace("auto", ""), Path(flags.input).expanduser()
     if not (kind or source.is_dir()):
         kind = format_to_translate(source, trained.info.source_lang)
     is_document = source.is_dir() or kind != "lines"
-    needs = is_document or flags.glossary or flags.memory or flags.details or flags.tags != "none"
+    needs = is_document or flags.glossary or flags.memory or flags.is_judged or flags.tags != "none"
     if needs and given.values.get("protect") is False:
         raise UserError(
-            "Documents, --tags, --glossary, --memory and --details need protection: remove "
-            "--noprotect."
+            "Documents, --tags, --glossary, --memory, --details and --review need protection: "
+            "remove --noprotect."
         )
+    output = Path(flags.output).expanduser()
     if not (source.is_dir() or is_stream(flags.output)):
-        _check_output(given, flags, kind)
+        check_output(output, _inputs(given, flags), kind, flags.overwrite)
+    if flags.review:
+        review = Path(flags.review).expanduser()
+        check_review(review, _inputs(given, flags), [output], flags.overwrite)
     if is_document:
         report = _translate_documents(trained, given, flags, kind)
-        for details in report.details:
+        for details in report.details if flags.details else ():
             print(_as_json(details, place=details.place))
     else:
         report = _translate_lines(trained, given, flags)
+        if flags.review:
+            write_review(report.details, review)
     report.log()
 
 
@@ -90,13 +102,11 @@ def _as_json(details: Details, **more: str) -> str:
     return json_line(fields | {"confidence": round(details.confidence, 3)} | more)
 
 
-def _check_output(given: Given, flags: TranslateFlags, kind: str) -> None:
-
+def _inputs(given: Given, flags: TranslateFlags) -> list[Path | int]:
     source = STDIN_DESCRIPTOR if flags.input == "-" else Path(flags.input).expanduser()
     plugins = (Path(name).expanduser() for name in given.values.get("plugin", ()))
     model = Path(flags.model_dir).expanduser().rglob("*")
-    inputs = [source, *files_of(flags.glossary, flags.memory), *given.flagfiles, *plugins, *model]
-    check_output(Path(flags.output).expanduser(), inputs, kind, flags.overwrite)
+    return [source, *files_of(flags.glossary, flags.memory), *given.flagfiles, *plugins, *model]
 
 
 def _translate_documents(
@@ -114,7 +124,7 @@ def _translate_documents(
 
     translator = Translator(ready_to_run(trained, **given.of(DecodingConfig)))
     options = {"glossary": flags.glossary, "memory": flags.memory, "overwrite": flags.overwrite}
-    options |= {"details": flags.details, **given.of(SamplingConfig)}
+    options |= {"details": flags.details, "review": flags.review, **given.of(SamplingConfig)}
     with tempfile.TemporaryDirectory() as folder:
         if is_stream(flags.input):  # A document is read more than once.
             data = sys.stdin.buffer.read() if flags.input == "-" else source.read_bytes()
@@ -155,7 +165,9 @@ def _translate_lines(trained: TrainedModel, given: Given, flags: TranslateFlags)
     def detailed() -> Iterator[str]:
         for details in translator.details(lines, **options):
             report.add(details.place, details.flags)
-            yield _as_json(details)
+            if flags.review and details.origin != "source":  # Such a line has no words.
+                report.details.append(details)
+            yield _as_json(details) if flags.details else details.translation
 
     def plain() -> Iterator[str]:
         for number, best in enumerate(translator.results(lines, flags.n_best or 1, **options), 1):
@@ -163,7 +175,7 @@ def _translate_lines(trained: TrainedModel, given: Given, flags: TranslateFlags)
             listed = [{"translation": each.text, "score": each.score} for each in best]
             yield json_line(listed) if flags.n_best else best[0].text
 
-    results = detailed() if flags.details else plain()
+    results = detailed() if flags.is_judged else plain()
     if flags.output != "-":
         results = with_progress(results, "Translating", total, "lines")
     with open_output(flags.output) as output:

@@ -29,9 +29,10 @@ from t2t_keras.translation.memory import Memory, Name
 from t2t_keras.translation.outputs import refuse_existing, refuse_inputs, require_writable
 from t2t_keras.translation.protected import ProtectedTranslator
 from t2t_keras.translation.report import Details, Report
+from t2t_keras.translation.review import check_review, write_review
 
 UNITS_AT_ONCE = 256
-FILE_OPTIONS = ("input_format", "encoding", "glossary", "memory", "overwrite", "details")
+FILE_OPTIONS = ("input_format", "encoding", "glossary", "memory", "overwrite", "details", "review")
 BROKEN = "as the translation would break the file"
 KEPT = {
     State.EMPTY: "with no words",
@@ -53,9 +54,10 @@ def translate_files(
     memory: Pairs | Memory | None = None,
     overwrite: bool = False,
     details: bool = False,
+    review: str | Path | None = None,
 ) -> Report:
     """Every file is read before any is written, so a damaged one costs no work and leaves none."""
-    info, report = trained.info, Report(details)
+    info, report = trained.info, Report(details or bool(review))
     refuse_url("output", output)
     if input_format and input_format not in SUFFIXES:
         raise UserError(f"--input_format={input_format} is not known: give {', '.join(SUFFIXES)}.")
@@ -63,6 +65,9 @@ def translate_files(
         raise UserError(f"The model is for {info.task}: give it lines, with --input_format=lines.")
     files = files_to_write(input, output, input_format, info.source_lang)
     kinds = {path: input_format or format_to_translate(path, info.source_lang) for path in files}
+    if review:
+        review = Path(review).expanduser()
+        check_review(review, [*files, *files_of(glossary, memory)], files.values(), overwrite)
     if input.is_dir():
         refuse_inputs(files.values(), [*files, *files_of(glossary, memory)])
         files = files if overwrite else without_existing(files)
@@ -81,6 +86,8 @@ def translate_files(
     for path, target in files.items():
         prefix = f"{path.relative_to(input)} " if input.is_dir() else ""
         _save(_translated(protected, read(path), known, path.name, report, prefix), target)
+    if review:
+        write_review(report.details, Path(review))
     return report
 
 
