@@ -13,31 +13,20 @@ from t2t_keras.translation.candidates import Candidate, Sentence, Way
 from t2t_keras.translation.ranking import agreement, votes_for
 
 PRIOR_STRENGTH = 10.0  # About how many examples it takes to move a weight.
-DOUBT = -0.4  # A sign is named where it lowers the log odds by this much against a usual text.
 
 
 class Evidence(NamedTuple):
-    score: float  # The model's for its own best text, for each word.
-    agreement: float
-    length: float  # The logarithm of the source's words. One word has no context.
+    score: float  # The model's for its own best text, over the root of the source's words.
+    agreement: float  # Of the candidates.
+    length: float  # Its logarithm. A short text has little context.
     is_flagged: float
-    nearness: float = 0.0  # This and the rest come from a memory.
-    known_share: float = 0.0
+    is_from_memory: float = 0.0
+    nearness: float = 0.0  # Of the nearest pair.
+    source_coverage: float = 0.0  # By the near pairs.
+    target_coverage: float = 0.0
+    likeness: float = 0.0  # This and the next are of the memory's `Wording`.
     recall: float = 0.0
-    precision: float = 0.0
     constant: float = 1.0
-
-
-USUAL = Evidence(-0.7, 0.75, 1.2, 0.0, 0.65, 0.9, 0.45, 0.45)
-DOUBTS = {
-    "score": "the model is unsure",
-    "agreement": "the candidates disagree",
-    "length": "it has little context",
-    "nearness": "the memory has nothing near it",
-    "known_share": "it has words that the memory lacks",
-    "recall": "it differs from the memory's wording",
-    "precision": "it differs from the memory's wording",
-}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,13 +35,6 @@ class Confidence:
 
     def of(self, evidence: Evidence) -> float:
         return float(_sigmoid(np.dot(self.weights, evidence)))
-
-    def doubts(self, evidence: Evidence) -> tuple[str, ...]:
-        """What speaks against the translation, the weightiest first."""
-        effects = np.multiply(self.weights, np.subtract(evidence, USUAL))
-        ranked = sorted(zip(effects, Evidence._fields, strict=True))
-        found = (DOUBTS.get(name) for effect, name in ranked if effect < DOUBT)
-        return tuple(dict.fromkeys(filter(None, found)))
 
     def fitted(self, examples: Sequence[Evidence], are_good: Sequence[bool]) -> Self:
         """By Newton's method, with these weights as the prior."""
@@ -69,35 +51,38 @@ class Confidence:
 
 
 # Fitted with t5-small on the catalogues of four projects.
-WITHOUT_MEMORY = Confidence(Evidence(0.8, 3.0, 0.8, -1.0, constant=-1.0))
-WITH_MEMORY = Confidence(Evidence(0.5, 3.0, 0.8, -1.0, 1.0, 0.5, 2.0, 2.0, constant=-3.0))
+WITHOUT_MEMORY = Confidence(Evidence(1.3, 2.1, 0.5, -1.3, constant=-0.9))
+WITH_MEMORY = Confidence(Evidence(0.9, 0.9, 0.4, -1.2, -1.8, -3.1, -1.6, 1.8, 2.6, 1.9, 0.3))
 
 
 def evidence_for(sentence: Sentence, chosen: Candidate) -> Evidence:
-    words = max(1, len(words_of(sentence.source)))
     found = sentence.first_found or sentence.candidates
     evidence = Evidence(
-        found[0].score / math.sqrt(words),
+        found[0].score / math.sqrt(max(1, len(words_of(sentence.source)))),
         agreement(chosen.text, votes_for(found)),
-        math.log(words),
+        math.log(len(chosen.text)),
         bool(chosen.flags),
     )
     if not (guide := sentence.guide):
         return evidence
-    _, recall, precision = guide.wording(chosen.text)
-    return evidence._replace(
-        nearness=guide.nearness, known_share=guide.known_share, recall=recall, precision=precision
-    )
+    from_memory = chosen.way is Way.MEMORY, guide.nearness, *guide.coverage(chosen.text)
+    return Evidence(*evidence[:4], *from_memory, *guide.wording(chosen.text)[:2])
 
 
-def judged(sentence: Sentence, chosen: Candidate, evidence: Evidence) -> Judgement:
+def judged(sentence: Sentence, evidence: Evidence) -> Judgement:
     guide = sentence.guide
-    model = guide.memory.calibration or WITH_MEMORY if guide else WITHOUT_MEMORY
-    judgement = Judgement(model.of(evidence), "model", model.doubts(evidence))
+    model = (guide.memory.calibration or WITH_MEMORY) if guide else WITHOUT_MEMORY
+    doubts = {
+        "the model is unsure": evidence.score < -1.2,
+        "the candidates disagree": evidence.agreement < 0.6,
+        "the memory has little like it": guide and evidence.source_coverage < 0.6,
+        "the memory words it otherwise": evidence.target_coverage < evidence.source_coverage - 0.3,
+    }
+    judgement = Judgement(model.of(evidence), "model", tuple(x for x in doubts if doubts[x]))
     if not guide or not guide.is_near:
         return judgement
     match = guide.same_sentence() or guide.matches[0]
-    origin = "memory" if chosen.way is Way.MEMORY else "guided"
+    origin = "memory" if evidence.is_from_memory else "guided"
     return judgement._replace(origin=origin, nearest=match.message[:2])
 
 

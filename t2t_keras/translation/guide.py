@@ -1,19 +1,19 @@
 """What a memory says about one sentence: its near pairs, and which candidate has their wording."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
 
 from t2t_keras.text.casing import is_in_capitals
-from t2t_keras.text.likeness import likeness, stem, words_of
+from t2t_keras.text.likeness import likeness, stem, trigrams, words_of
 from t2t_keras.text.masks import Mask
 from t2t_keras.translation.memory import PART_OF_COMPOUND, Match, Memory, Name
 
 NEAR = 0.4  # The likeness from which a pair guides a sentence.
 CLOSE = 0.5  # And from which the start of its translation may stay.
 COMPARED = 4  # Near pairs whose translations a candidate is compared with.
+LEAST_GAIN, OTHER_LETTERS_COST = 2, 0.15  # For a second example, in trigrams.
 SURE = 0.5  # The strength from which a word is the memory's term for another.
 LONGEST_SHORTENED = 4  # Letters of a word whose dot is no full stop, as in "No."
 
@@ -32,7 +32,8 @@ class Wording(NamedTuple):
 class Guide:
     def __init__(self, memory: Memory, source: str, name: Name) -> None:
         self.memory, self.source = memory, source
-        self.stems = [stem(word) for word in words_of(source)]
+        self.words = words_of(source)
+        self.stems = [stem(word) for word in self.words]
         self.matches = [_with_masks_of(source, each) for each in memory.nearest(source, name)]
         self.nearness = self.matches[0].likeness if self.matches else 0.0
 
@@ -40,26 +41,43 @@ class Guide:
     def is_near(self) -> bool:
         return self.nearness >= NEAR
 
-    @property
-    def known_share(self) -> float:
-        """Of the source's words."""
-        return sum(bool(self.memory.renderings(x)) for x in self.stems) / max(1, len(self.stems))
+    def coverage(self, text: str) -> tuple[float, float]:
+        """How much of the source the near pairs' sources have, and of `text` their targets."""
+        sources, targets = [x.source for x in self.matches], [x.target for x in self.matches]
+        return _share_in(self.source, sources), _share_in(text, targets)
 
     def same_sentence(self) -> Match | None:
         """A pair whose source differs in case, in its final stop or in its codes alone."""
         return next((each for each in self.matches if _is_same(each, self.source)), None)
 
-    def example(self) -> Match | None:
-        """The nearest pair that is not much longer, as the model has to read it too."""
+    def examples(self) -> list[Match]:
+        """The nearest pair, and the one that has most of what that lacks.
+
+        Neither is much longer than the source, as the model has to read them too.
+        """
         longest = max(60, 2 * len(self.source))
-        fitting = (x for x in self.matches if x.likeness >= NEAR and len(x.source) < longest)
-        return next((each for each in fitting if not is_in_capitals(each.source)), None)
+        fitting = [
+            x for x in self.matches if len(x.source) < longest and not is_in_capitals(x.source)
+        ]
+        if not fitting or fitting[0].likeness < NEAR:
+            return []
+        ours = trigrams(self.source)
+        lacking = ours - trigrams(fitting[0].source)
+
+        def gain(match: Match) -> float:
+            theirs = trigrams(match.source)
+            return len(lacking & theirs) - OTHER_LETTERS_COST * len(theirs - ours)
+
+        second = max(fitting, key=gain)
+        return [fitting[0], second] if gain(second) >= LEAST_GAIN else fitting[:1]
 
     def shared_start(self) -> str:
         """Of a close pair's translation, the words that translate what the two sources share."""
         if self.nearness < CLOSE:
             return ""
         match, words = self.matches[0], []
+        if match.source.casefold().split()[0] != self.source.casefold().split()[0]:
+            return ""
         theirs = {stem(word) for word in words_of(match.source)}
         shared, gone = theirs.intersection(self.stems), theirs.difference(self.stems)
         for word in match.target.split():
@@ -79,7 +97,7 @@ class Guide:
             return True
         own = " ".join(plain).casefold()
         new = {stem(word) for word in words_of(text) if stem(word) not in own}
-        for match in filter(None, {self.matches[0], self.example()}):
+        for match in {self.matches[0], *self.examples()}:
             gone = {stem(word) for word in words_of(match.source)}.difference(self.stems)
             taken = new.intersection(map(stem, words_of(match.target)))
             if any(self._strength(x, gone) > self._strength(x, self.stems) for x in taken):
@@ -94,12 +112,14 @@ class Guide:
             return each in found or len(each) >= PART_OF_COMPOUND and each in folded
 
         recalled = (
-            max((x for each, x in self.memory.renderings(word).items() if is_used(each)), default=0)
-            for word in self.stems
+            len(word) * max((x for each, x in renderings.items() if is_used(each)), default=0)
+            for word, renderings in zip(
+                self.words, map(self.memory.renderings, self.stems), strict=True
+            )
         )
         return Wording(
             sum(x.likeness**2 * likeness(text, x.target) for x in self.matches[:COMPARED]),
-            math.fsum(recalled) / max(1, len(self.stems)),
+            sum(recalled) / max(1, sum(map(len, self.words))),
             sum(self._strength(each, self.stems) for each in stems) / max(1, len(stems)),
         )
 
@@ -120,6 +140,11 @@ def with_ending_for(source: str, match: Match) -> str:
         return match.target
     is_replaced = theirs[0] or ours[0].startswith(".")
     return (_ENDING.sub("", match.target) if is_replaced else match.target) + ours[0]
+
+
+def _share_in(text: str, others: Sequence[str]) -> float:
+    ours = trigrams(text)
+    return len(ours & set().union(*map(trigrams, others))) / max(1, len(ours))
 
 
 def _is_same(match: Match, source: str) -> bool:

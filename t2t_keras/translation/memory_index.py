@@ -112,10 +112,12 @@ def _sentences(message: Message, direction: Direction, parse: Parser) -> Iterato
                 written(without_accelerator([target], accelerator.mark)[0]),
             )
         source, target = masked_pair(source, target, parse)
-    if not _INNER_STOP.search(source):
-        yield source, target
+    pairs = sentence_pairs(source, target, direction, True) if _INNER_STOP.search(source) else []
+    # A short or lopsided part shows a cut after an abbreviation, or in another place on each side.
+    if pairs and all(" " in a and 0.5 < len(b) / len(a) < 2.5 for a, b, _ in pairs):
+        yield from (pair[:2] for pair in pairs)
     else:
-        yield from (pair[:2] for pair in sentence_pairs(source, target, direction, may_cut=True))
+        yield source, target
 
 
 def _stems(text: str) -> str:

@@ -39,7 +39,7 @@ def merits_of(guide: Guide, candidates: Sequence[Candidate]) -> dict[Candidate, 
     usable = [
         each
         for each in candidates
-        if each.text in plain or not guide.says_what_a_pair_says(each.text, plain)
+        if each.text == plain[0] or not guide.says_what_a_pair_says(each.text, plain)
     ]
     votes = votes_for(usable)
     merits = {}
@@ -51,7 +51,7 @@ def merits_of(guide: Guide, candidates: Sequence[Candidate]) -> dict[Candidate, 
             votes[text],
             agreement(text, votes),
             max(0, math.log(len(plain[0]) / len(text))),
-            Way.PRIMED in ways,
+            not ways.isdisjoint({Way.PRIMED, Way.PRIMED_TWICE}),
             ways == {Way.REPAIR},
             *guide.wording(text),
         )

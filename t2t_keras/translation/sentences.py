@@ -100,8 +100,8 @@ class SentenceTranslator:
 
     def _answer(self, sentence: Sentence, chosen: Candidate, capitals: bool) -> Answer:
         finished = self._finished(sentence, chosen, capitals)
-        evidence = evidence_for(sentence, chosen._replace(flags=finished.flags))
-        return Answer(*finished[:3], judged(sentence, chosen, evidence), evidence)
+        evidence = evidence_for(sentence, finished._replace(way=chosen.way))
+        return Answer(*finished[:3], judged(sentence, evidence), evidence)
 
     def _sentence(self, source: str, whole: Asked | Sentence) -> Sentence:
         terms = self.glossary.find(source) if self.glossary else []

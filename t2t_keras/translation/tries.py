@@ -47,13 +47,16 @@ def guided_tries(sentence: Sentence) -> Iterator[Try]:
     if not sentence.guide:
         return
     plain = first_try(sentence)
-    if example := sentence.guide.example():
 
-        def back(text: str) -> str:
-            return plain.back(text if sentence.source.endswith(".") else text.rstrip("."))
+    def back(text: str) -> str:
+        return plain.back(text if sentence.source.endswith(".") else text.rstrip("."))
 
-        asked = f"{_as_sentence(example.source)} {plain.source}"
-        yield Try(sentence, asked, back, Way.PRIMED, _as_sentence(example.target))
+    examples = sentence.guide.examples()
+    for count in range(1, len(examples) + 1):
+        shown = examples[:count][::-1]  # The nearest stands next to the sentence.
+        asked = " ".join([*(_as_sentence(each.source) for each in shown), plain.source])
+        opening = " ".join(_as_sentence(each.target) for each in shown)
+        yield Try(sentence, asked, back, Way.PRIMED if count == 1 else Way.PRIMED_TWICE, opening)
     if start := sentence.guide.shared_start():
         yield plain._replace(way=Way.REPAIR, opening=start)
 
