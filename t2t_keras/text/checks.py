@@ -1,11 +1,13 @@
 """What can be wrong with a translation. A flag says that no candidate passed that check."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import regex
 
 from t2t_keras.text.clauses import count_clauses
 from t2t_keras.text.copies import copied_phrases, is_copy, plain_words
+from t2t_keras.text.likeness import words_of
 from t2t_keras.text.masks import Mask
 from t2t_keras.text.numbers import numbers_differ
 from t2t_keras.text.punctuation import loses_brackets, lost_signs
@@ -17,6 +19,7 @@ PARTLY_UNCHANGED = "leaves words untranslated"
 COPIES = {UNCHANGED, PARTLY_UNCHANGED}
 PLACEHOLDER, TERM = "a placeholder was put back", "a term was put in"
 UNSPELT = "lacks a character that the model cannot write"
+LONGEST_LABEL = 4  # Words. In so short a text, attention does not show a word that is left out.
 MANY_CLAUSES = 6  # Among more, a model may say one twice in place of another.
 
 _HAN, _SYLLABLE = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}]")
@@ -27,7 +30,8 @@ def faults(source: str, translation: str) -> list[str]:
     found = {
         NUMBERS: numbers_differ(source, translation),
         LOOP: _loops(translation) and not _loops(source),
-        SHORT: len(source) >= 30 and _relative_length(source, translation) < 0.45,
+        SHORT: (len(source) >= 30 or len(source) >= 10 and " " in source)
+        and _relative_length(source, translation) < 0.45,
         LONG: _length(translation) > 3 * _length(source) + 15,
         SIGNS: loses_brackets(source, translation) or bool(lost_signs(source, translation)),
         UNCHANGED: is_copy(source, translation),
@@ -44,6 +48,15 @@ def may_leave_part_out(source: str, translation: str) -> bool:
     if count_clauses(source) > MANY_CLAUSES:
         return True
     return len(source) >= 25 and ratio < (1.05 if is_cut_off or has_fewer_clauses else 0.9)
+
+
+def lacks_words_of(source: str, translation: str, others: Iterable[str]) -> bool:
+    """Whether a label's short translation is one of the others with words left out."""
+    if _relative_length(source, translation) >= 0.72:
+        return False
+    words = words_of(translation.casefold())
+    is_short = len(words) < len(words_of(source)) <= LONGEST_LABEL
+    return is_short and any(set(words) < set(words_of(each.casefold())) for each in others)
 
 
 def count_untranslated(source: str, translation: str) -> int:

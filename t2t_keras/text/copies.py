@@ -42,7 +42,7 @@ def copied_phrases(source: str, translation: str) -> list[str]:
         is_name = words and not is_common[words[-1]] and tokens[words[-1]][0].isupper()
         pairs = (at for at in range(start, end - 1) if is_common[at] and is_common[at + 1])
         if not is_name and next(pairs, None) is not None:
-            phrases.append(" ".join(tokens[start:end]))
+            phrases.append(" ".join(tokens[at] for at in words))
     copied = [at for start, end in runs for at in range(start, end) if tokens[at].isalpha()]
     small = [at for at in copied if tokens[at].islower()]
     if len(copied) > max(2, 0.7 * sum(map(str.isalpha, tokens))) and small[1:]:

@@ -30,6 +30,7 @@ WEIGHTS = {
 }
 # Languages share many words, so a copy is no sure fault. Each copied word costs this much score.
 COPIED_WORD_COST = 1.1
+NEARLY_AS_LIKELY = 1.5  # A difference of scores.
 SURE_WORD = -1.5  # A single word with a lower score is a guess, and mostly worse than the copy.
 
 
@@ -102,7 +103,9 @@ class Sentence:
         }
         has_other_ending = with_ending_of(self.source, candidate.text) != candidate.text
         weights = (WEIGHTS[flag] * (counts.get(flag) or 1) for flag in candidate.flags)
-        return sum(weights) + (has_other_ending and self.source.endswith("?"))
+        rivals = (x.text for x in self.candidates if x.score > candidate.score - NEARLY_AS_LIKELY)
+        lacks_words = checks.lacks_words_of(self.source, candidate.text, rivals)
+        return sum(weights) + (has_other_ending and self.source.endswith("?")) + lacks_words
 
     def _score_beside_copy(self, candidate: Candidate) -> float:
         words = len(plain_words(self.source))

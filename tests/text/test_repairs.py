@@ -322,3 +322,14 @@ def test_a_source_term_is_found_in_its_plural():
     }
     found = Glossary(terms, "en").find("Tags, categories, boxes, URLs, its news, a plane")
     assert [term.target for term in found] == ["a", "b", "c", "d"]
+
+
+def test_a_label_that_lost_a_word_gives_way_to_one_that_has_it():
+    translator = engines.translator(lambda _: ["Vorschau", "Vorschau ansehen"])
+    assert one(translator, "View preview") == ("Vorschau ansehen", [])
+    assert one(engines.translator(lambda _: ["Prenom", "Premier nom"]), "First name")[0] == "Prenom"
+    assert one(engines.translator(lambda _: "Wie"), "Logged in as")[1] == [checks.SHORT]
+
+
+def test_an_abbreviation_is_copied_where_the_model_makes_up_a_sentence():
+    assert one(engines.translator(lambda _: "TEU, TPAC, TPMD, TPR et autres"), "MB") == ("MB", [])
