@@ -100,7 +100,8 @@ def report_messages(translator: Translator, new: Pairs, known: Pairs) -> None:
     print("\nBad messages in the least sure fifth:", end=" ")
     print(caught([x.confidence for x in guided], systems[2]))
     print(f"Without a memory: {caught([x.judgement.confidence for x in alone], systems[0])}")
-    print(f"By the model's score alone: {caught([x.score for x in alone], systems[0])}")
+    scores = translator.score(zip(sources, systems[0], strict=True))
+    print(f"By the mean log probability alone: {caught(scores, systems[0])}")
     coded = [each for each in guided if CODE.search(each.source)]
     whole = sum(
         sorted(CODE.findall(x.source)) == sorted(CODE.findall(x.translation)) for x in coded

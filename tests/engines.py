@@ -28,14 +28,21 @@ class Scripted:
         self.answer, self.pieces, self.asked = answer, tiny.vocabularies().source, []
 
     def search(self, sources, n_best, openings=()):
-        """With an opening, `answer` gives what follows it."""
         self.asked += (texts := list(map(self.pieces.decode, sources)))
         answers = (self.answer(text) for text in texts)
         found = (self.pieces.encode([each] if isinstance(each, str) else each) for each in answers)
+        if openings:
+            found = map(self._after, openings, found)
         return [
-            [Hypothesis(self.pieces.framed(start + ids), -n) for n, ids in enumerate(own[:n_best])]
-            for own, start in zip(found, openings or [[]] * len(sources), strict=True)
+            [Hypothesis(self.pieces.framed(ids), -rank) for rank, ids in enumerate(own[:n_best])]
+            for own in found
         ]
+
+    def _after(self, opening, answers):
+        """An opening is whole sentences that the answer follows, or the answer's own start."""
+        if self.pieces.decode(opening).endswith((".", "?", "!")):
+            return [opening + ids for ids in answers]
+        return [ids for ids in answers if ids[: len(opening)] == opening]
 
     def align(self, pairs):
         return [self._align(*pair) for pair in pairs]

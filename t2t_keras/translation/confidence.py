@@ -37,16 +37,18 @@ class Confidence:
         return float(_sigmoid(np.dot(self.weights, evidence)))
 
     def fitted(self, examples: Sequence[Evidence], are_good: Sequence[bool]) -> Self:
-        """By Newton's method, with these weights as the prior."""
+        """With these weights as the prior."""
         rows, prior = np.array(examples).reshape(-1, len(self.weights)), np.array(self.weights)
         # The constant moves freely, as projects differ most in how many texts are good.
         stiffness = np.diag([PRIOR_STRENGTH] * (len(prior) - 1) + [1.0])
+        # No loss curves more than this, so no step overshoots (Böhning and Lindsay 1988).
+        inverse_curvature = np.linalg.inv(rows.T @ rows / 4 + stiffness)
         weights = prior
-        for _ in range(20):
-            chances = _sigmoid(rows @ weights)
-            gradient = rows.T @ (chances - np.array(are_good)) + stiffness @ (weights - prior)
-            curvature = (rows.T * chances * (1 - chances)) @ rows + stiffness
-            weights = weights - 0.5 * np.linalg.solve(curvature, gradient)
+        for _ in range(300):
+            errors = _sigmoid(rows @ weights) - np.array(are_good)
+            weights = weights - inverse_curvature @ (
+                rows.T @ errors + stiffness @ (weights - prior)
+            )
         return type(self)(Evidence(*weights.tolist()))
 
 

@@ -96,12 +96,19 @@ class Guide:
         if any(_bare(text) == _bare(match.target) for match in self.matches):
             return True
         own = " ".join(plain).casefold()
-        new = {stem(word) for word in words_of(text) if stem(word) not in own}
+        stems = {stem(word) for word in words_of(text)}
         for match in {self.matches[0], *self.examples()}:
-            gone = {stem(word) for word in words_of(match.source)}.difference(self.stems)
-            taken = new.intersection(map(stem, words_of(match.target)))
-            if any(self._strength(x, gone) > self._strength(x, self.stems) for x in taken):
-                return True
+            theirs = {stem(word) for word in words_of(match.source)}
+            gone, added = theirs.difference(self.stems), set(self.stems) - theirs
+            taken = stems.intersection(map(stem, words_of(match.target)))
+            says_added = any(
+                len(x) > 3 and (x in own or self._strength(x, added)) for x in stems - taken
+            )
+            for each in (each for each in taken if each not in own):
+                for_gone, for_ours = self._strength(each, gone), self._strength(each, self.stems)
+                # Of words that the memory has only in this pair, any may be the one for `each`.
+                if for_gone > for_ours or for_gone == for_ours > 0 and added and not says_added:
+                    return True
         return False
 
     def wording(self, text: str) -> Wording:

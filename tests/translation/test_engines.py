@@ -61,6 +61,17 @@ def test_a_beam_has_tensorflows_text_and_the_papers_scores(shipped):
     np.testing.assert_allclose(theirs.engine.score(pairs), ours.engine.score(pairs), atol=0.01)
 
 
+def test_a_search_goes_on_from_each_sources_opening_on_both_engines(shipped):
+    greedy, (source, target) = shipped.with_decoding(beam_size=1), shipped.vocabularies
+    sources = source.encode(["Where is the station?", "We went home early."])
+    openings = target.encode(["Sag mir, wo", "Früh"])
+    ours = Translator(greedy).engine.search(sources, 1, openings)
+    theirs = Translator(greedy.with_decoding(**EXACT)).engine.search(sources, 1, openings)
+    for opening, (own,), (other,) in zip(openings, ours, theirs, strict=True):
+        assert own.ids[: len(opening)] == opening and len(own.ids) > len(opening) + 1
+        assert other == (own.ids, pytest.approx(own.score, abs=1e-3))
+
+
 def test_a_search_that_is_cut_is_scored_with_its_end_piece(shipped):
     cut = shipped.with_decoding(extra_length=1, beam_size=1, **EXACT)
     source, target = cut.vocabularies
