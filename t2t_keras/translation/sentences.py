@@ -176,7 +176,7 @@ class SentenceTranslator:
         sources = [self.as_sent(each.source) for each in opened]
         searched += self.search.after(sources, [each.opening for each in opened])
         for each, found in zip(free + opened, searched, strict=True):
-            for hypothesis in found.hypotheses:
+            for hypothesis in found.by_part[0] if each.opening else found.hypotheses:
                 if candidate := self._candidate(each, found, *hypothesis):
                     each.sentence.add(candidate)
 
