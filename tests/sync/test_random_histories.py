@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import random
 import re
 from pathlib import Path
@@ -13,7 +12,7 @@ import yaml
 from t2t_keras.text.segments import Translated
 from tests.sync.project import Project, killed_at, read, snapshot, write
 
-SEEDS = int(os.environ.get("T2T_SYNC_SEEDS", "1"))  # More of each format, for a longer search.
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 12))]
 # Each word is written once, and says by whom: s1 is a source's, S1 the machine's, p1 a person's.
 MACHINES, PERSONS = re.compile(r"\bS\d+\b"), re.compile(r"\bp\d+\b")
 
@@ -120,6 +119,15 @@ class History:
             self.items.insert(place, tuple(item))
         self.save_source()
 
+    def rewrite_source(self):
+        self.items = [(key, self.new_item()[1]) for key, _ in self.items]
+        self.save_source()
+        self.run()
+
+    def shorten_source(self):
+        self.items = self.items[:1]
+        self.save_source()
+
     def correct(self):
         for path in Path("de").glob("[!.]*"):
             text, word = read(path), f"p{next(self.numbers)}"
@@ -145,7 +153,7 @@ class History:
 
     def run(self):
         summary = self.project.sync(refresh=self.chance.random() < 0.3)
-        assert not summary.errors
+        assert not summary.errors and not any("left alone" in line for line in summary.pending)
 
     def kill(self):
         with killed_at(self.chance.randrange(8)):
@@ -165,28 +173,28 @@ def translating_with(write_word):
     return "t2t_keras.sync.updating.translate_units", translate
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_no_text_of_a_person_is_ever_lost(suffix, seed, monkeypatch):
     monkeypatch.setattr(*translating_with(str.upper))
     history = History(suffix, f"{suffix} {seed}")
     history.run()
     steps = [history.edit_source, history.correct, history.rename, history.run, history.kill]
-    for step in history.chance.choices(steps, weights=[6, 5, 1, 3, 3], k=30):
+    played = history.chance.choices(steps, weights=[6, 5, 1, 3, 3], k=25)
+    for step in [*played, history.run, history.rewrite_source, history.shorten_source]:
         step()
         assert history.persons <= set(PERSONS.findall(history.translations()))
 
     # And all that the machine wrote is still known as such, so another model replaces it.
     monkeypatch.setattr(*translating_with(lambda text: text.replace("s", "R")))
-    summary = history.project.settle(refresh=True)
+    history.project.settle(refresh=True)
     assert history.persons <= set(PERSONS.findall(history.translations()))
     # A draft whose message has gone stays for the sake of a person's text beside it.
     may_stay = suffix in ("po", "xlf", "ts") and "t2t-keras" in read(history.path("de"))
-    if not may_stay and not any("left alone" in line for line in summary.pending):
-        assert not MACHINES.findall(read(history.path("de")))
+    assert may_stay or not MACHINES.findall(read(history.path("de")))
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("suffix", ["md", "html", "srt"])
 def test_a_page_that_nobody_corrected_is_as_if_translated_at_once(suffix, seed, monkeypatch):
     monkeypatch.setattr(*translating_with(str.upper))
