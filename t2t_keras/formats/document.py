@@ -59,6 +59,7 @@ class Document(NamedTuple):
     is_valid: Callable[[int], bool] = lambda index: True
     outline: Callable[[], Outline] | None = None
     left_out: Sequence[tuple[str, str]] = ()  # Text that is no unit: its place, and why.
+    needs_locked: bool = False  # No program takes a locked unit from the source's file instead.
     obsolete: Sequence[Unit] = ()  # Translations that the file keeps of messages that have gone.
     read_again: Any = None  # From what `write` gave to a document. `read_document` sets it.
 

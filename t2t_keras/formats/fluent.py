@@ -59,6 +59,7 @@ def read(source: Source) -> Document:
         structure=lambda: (comments, file.structure),
         outline=lambda: Outline(text, Entry("", 0, len(text), (), entries, len(text.rstrip()))),
         left_out=file.left_out,
+        needs_locked=True,
     )
 
 

@@ -30,7 +30,7 @@ def read(source: Source) -> Document:
         return tree.with_inner(key, category) + between + xml
 
     root = messages.group("", top, top, _entries(messages, top, (), ""))
-    return messages.document(root, read, as_form)
+    return messages.document(root, read, as_form)._replace(needs_locked=True)
 
 
 def _entries(
