@@ -1,5 +1,6 @@
 """`sync`"""
 
+import gc
 import logging
 from pathlib import Path
 
@@ -41,7 +42,13 @@ def run(given: Given) -> int:
     def load(trained: TrainedModel) -> Translator:
         return Translator(ready_to_run(trained, **given.of(DecodingConfig)))
 
-    summary = run_sync(config, Models(config, config.model_dir, load))
+    # Parsing makes many small objects, and looking for cycles would take a third of the time.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        summary = run_sync(config, Models(config, config.model_dir, load))
+    finally:
+        gc.set_threshold(*thresholds)
     for line in summary.flags.lines():
         log.warning(line)
     if config.check:

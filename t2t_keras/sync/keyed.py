@@ -36,6 +36,7 @@ class KeyedPlan(Plan):
         for index, (name, unit) in enumerate(zip(self._names, source.units, strict=True)):
             self._judge(index, name, unit)
         self.records = list(self._standing.values())
+        self.copied = sum(self._names[index] not in self._gone for index in self._copies)
 
     def _judge_the_rest(self) -> set[tuple[str, str]]:
         """The target's units that the source lacks.
@@ -69,20 +70,22 @@ class KeyedPlan(Plan):
 
     def _judge(self, index: int, name: str, unit: Unit) -> None:
         own, source = self._found.get(name), self._sources[name]
-        is_blank = not written(unit.source).strip()
+        is_blank, is_locked = not written(unit.source).strip(), unit.state is State.LOCKED
+        is_omitted = is_locked and not self.document.needs_locked
+        work = self._copies if is_blank or is_locked else self.wanted
         if own is None or not is_blank and not written(own.source):
             if message_of(unit) in self._other_shapes:
                 self.kept += 1
-            elif unit.state is not State.LOCKED:
-                (self._copies if is_blank else self.wanted).append(index)
+            elif not is_omitted:
+                work.append(index)
                 self.findings.append(Finding(Need.MISSING, label_of(unit)))
             return
         record = standing(self._earlier.get(name, ()), name, source, self._texts[name])
         self._standing[name] = record
         is_copy = written(own.source) == written(unit.source)
-        if unit.state is State.LOCKED:
+        if is_omitted:
             if not record.is_persons and not is_copy:
-                self._copies.append(index)
+                work.append(index)
                 self._gone.add(name)  # But an array keeps its items.
                 self.findings.append(Finding(Need.CHANGED, _place(own)))
         elif record.source == source and record.author is not Author.REDO:
@@ -92,7 +95,7 @@ class KeyedPlan(Plan):
         elif record.is_persons:
             self.findings.append(Finding(Need.OUTDATED, _place(own)))
         else:
-            (self._copies if is_blank else self.wanted).append(index)
+            work.append(index)
             self.findings.append(Finding(Need.CHANGED, _place(own)))
 
     def approved(self) -> Outcome:
@@ -112,7 +115,11 @@ class KeyedPlan(Plan):
         fresh = self.job.translated(data)
         new = _named(fresh)
         authors = {self._names[index]: drafts[index].author for index in done}
-        authors |= {self._names[index]: Author.MACHINE for index in self._copies}
+        # Half a message, such as its format without its plural forms, would break a program.
+        units = self.document.units
+        unfinished = {units[index].key for index in self.wanted if index not in done}
+        copies = (index for index in self._copies if units[index].key not in unfinished)
+        authors |= {self._names[index]: Author.MACHINE for index in copies}
         wanted = {index for index, name in enumerate(new) if name in authors}
         outline = outline_of(fresh)
         if self._target is None:

@@ -1,6 +1,8 @@
 """What one file needs in one language. There is a kind of plan for each kind of file."""
 
 import abc
+import codecs
+import contextlib
 import enum
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,6 +14,8 @@ from t2t_keras.sync.jobs import Job
 from t2t_keras.sync.lock import Author, Record
 from t2t_keras.sync.reuse import Known, Matches
 from t2t_keras.text.segments import Translated, written
+
+_BYTE_ORDER_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
 
 
 class Need(enum.Enum):
@@ -60,7 +64,7 @@ class Plan(abc.ABC):
         self.sources: set[str] = set()  # The digests of all that there is to translate.
         self.texts: set[str] = set()  # And of all that the target has.
         self.kept = 0
-        self.copied = 0  # Units that `reuse` took out of those that are wanted.
+        self.copied = 0  # Units that are written as they stand elsewhere, and need no draft.
 
     @property
     def has_work(self) -> bool:
@@ -88,15 +92,23 @@ class Plan(abc.ABC):
     def encoded(self, text: str, old_text: str) -> bytes:
         """As the target is encoded."""
         assert self.data is not None
-        if self.job.encoded(old_text, self.data) != self.data:
-            raise UserError(f"{self.job.target} is left alone, as it is not UTF-8: save it so.")
-        return self.job.encoded(text, self.data)
+        if self.data.startswith(_BYTE_ORDER_MARKS) or _is_utf8(self.data):
+            return self.job.encoded(text, self.data)
+        # Java's .properties are often so, and a person's lines keep their bytes.
+        with contextlib.suppress(UnicodeEncodeError):
+            if old_text.encode("cp1252") == self.data:
+                return text.encode("cp1252")
+        raise UserError(f"{self.job.target} is left alone for its encoding: save it as UTF-8.")
 
     def not_as_meant(self) -> UserError:
         return UserError(
             f"{self.job.target} is left alone, as it would not read back as meant: lay it out as "
             f"{self.job.source} is, or make the changes that --check lists by hand."
         )
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
 
 
 def outline_of(document: Document) -> Outline:

@@ -99,12 +99,9 @@ class _Run:
         for job in abandoned:
             if job.section in self.lock.sections:
                 self._give_up(job)
-        plans = list(map(self._refreshed, plans)) if config.refresh else plans
-        busy = [] if config.check or config.approve else [x for x in plans if x.has_work]
-        for plan in plans:
-            if not busy or not plan.has_work:
-                self._leave(plan)
-        self._work(sorted(busy, key=lambda plan: plan.job.language))
+        if config.refresh:
+            plans = [plan for plan in map(self._refreshed, plans) if self._is_busy(plan)]
+        self._work(sorted(plans, key=lambda plan: plan.job.language))
         if not config.check:
             self.lock.save()
             self.settled.save()
@@ -149,7 +146,8 @@ class _Run:
                     continue
                 plan = self._approved(self._plan(job)) if self.config.approve else self._plan(job)
                 self.known[job.language] += plan.known
-                yield plan
+                if self.config.refresh or self._is_busy(plan):
+                    yield plan
 
     def _matches(self, language: str) -> Matches:
         for job in self.unread:
@@ -193,12 +191,16 @@ class _Run:
         else:
             self.summary.add_pending(job, [Finding(Need.ABANDONED)])
 
-    def _leave(self, plan: Plan) -> None:
+    def _is_busy(self, plan: Plan) -> bool:
+        """Whether this run works on the file. If not, it is counted as it is."""
+        if plan.has_work and not (self.config.check or self.config.approve):
+            return True
         self.summary.counts[plan.job.language]["kept"] += plan.kept
         self.summary.add_pending(plan.job, plan.findings, is_missing=plan.data is None)
         self.lock.sections[plan.job.section] = plan.records
         if not plan.findings:
             self.settled.add(plan.job, plan.data, plan.kept)
+        return False
 
     def _work(self, plans: list[Plan]) -> None:
         for plan in plans:  # A model that is lacking shows before any work.

@@ -1,4 +1,6 @@
 import json
+import plistlib
+from pathlib import Path
 
 import pytest
 import yaml
@@ -129,6 +131,33 @@ def test_what_is_not_to_be_translated_is_not_copied_but_for_the_items_of_an_arra
     write("en.xml", f"<resources>\n{locked}{array}</resources>\n")
     Project("en.xml,{lang}.xml").settle()
     assert read("de.xml") == f"<resources>\n{array.replace('one', 'ONE')}</resources>\n"
+
+
+def test_fluent_gets_the_terms_that_its_messages_refer_to():
+    write("en.ftl", "-brand = Acme\nhello = try { -brand }\n")
+    project = Project("en.ftl,{lang}.ftl")
+    project.settle()
+    edit("en.ftl", "Acme", "Apex")
+    project.settle()
+    assert read("de.ftl") == "-brand = Apex\nhello = TRY { -brand }\n"
+
+
+def test_a_new_plural_of_apples_has_its_format():
+    forms = {"NSStringFormatSpecTypeKey": "NSStringPluralRuleType", "one": "a", "other": "%d bs"}
+    message = {"NSStringLocalizedFormatKey": "%#@n@", "n": forms}
+    write("en.stringsdict", plistlib.dumps({"files": message}).decode())
+    write("de.stringsdict", plistlib.dumps({}).decode())
+    Project("en.stringsdict,{lang}.stringsdict").settle()
+    forms |= {"one": "A", "other": "%d BS"}
+    assert plistlib.loads(read("de.stringsdict").encode()) == {"files": message}
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-8-sig"])
+def test_a_file_keeps_its_encoding(encoding):
+    write("en.properties", "a=door\nb=two\n")
+    write("de.properties", "a=Tür\n", encoding)
+    Project("en.properties,{lang}.properties").settle()
+    assert Path("de.properties").read_bytes() == "a=Tür\nb=TWO\n".encode(encoding)
 
 
 def test_a_comment_that_a_person_adds_makes_an_entry_theirs():
