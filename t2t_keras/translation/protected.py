@@ -84,7 +84,7 @@ class ProtectedTranslator:
             memory.calibration = memory.calibration or self.sentences.memory.calibration
         self.sentences.memory = memory
         if calibrates:
-            calibrate(memory, self.trained, self.sentences.engine)
+            calibrate(memory, self.trained, self.sentences.model.engine)
 
     def __call__(
         self, segments: Sequence[Segment], names: Sequence[Name] = ()
@@ -149,7 +149,7 @@ class ProtectedTranslator:
 
     def _must_cut(self, line: str) -> bool:
         trained = self.trained
-        return trained.splits_sentences or len(self.sentences.pieces_of(line)) > trained.room
+        return trained.splits_sentences or len(self.sentences.model.pieces_of(line)) > trained.room
 
     def _finish(self, draft: _Draft, rank: int) -> Translated:
         masked, chosen = draft.masked, [own[rank] for own in draft.candidates]
@@ -175,7 +175,9 @@ class ProtectedTranslator:
             segment = [x for item in segment for x in _with_branches(item, branches)]
         words = [written(ungrouped(word.codes)) for word in masked.words]
         sentences = [
-            SentencePair(self.sentences.as_sent(source), self.sentences.as_written(target), words)
+            SentencePair(
+                self.sentences.model.as_sent(source), self.sentences.model.as_written(target), words
+            )
             for source, target in zip(sources[1::2], targets[1::2], strict=True)
         ]
         sentences += [pair for own in branches.values() for each in own for pair in each.sentences]
@@ -190,7 +192,9 @@ class ProtectedTranslator:
         for (start, end), target in zip(itertools.pairwise(cuts), targets, strict=True):
             has_mark = bisect.bisect_right(places, start) < bisect.bisect_left(places, end)
             pair = masked.text[start:end], target
-            parts += self.sentences.align([pair]) if has_mark and len(parts) % 2 else [Part(*pair)]
+            parts += (
+                self.sentences.model.align([pair]) if has_mark and len(parts) % 2 else [Part(*pair)]
+            )
         return Alignment(parts)
 
 

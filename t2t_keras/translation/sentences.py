@@ -4,30 +4,23 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from t2t_keras.engines.engine import Engine
-from t2t_keras.engines.sampling import SamplingEngine
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text import checks, clauses, mending
-from t2t_keras.text.alignment import Attended, Part
-from t2t_keras.text.casing import as_later_clause, is_in_capitals, recased
-from t2t_keras.text.cleaning import WORD_START, clean
+from t2t_keras.text.alignment import Part
+from t2t_keras.text.casing import as_later_clause, is_in_capitals
 from t2t_keras.text.copies import copied_phrases, plain_words
 from t2t_keras.text.glossary import Glossary
-from t2t_keras.text.languages import Language
-from t2t_keras.text.letters import in_standard_spelling
 from t2t_keras.text.masks import Mask
-from t2t_keras.text.numbers import in_target_notation
-from t2t_keras.text.punctuation import PROSE_SIGNS, with_ending_of, with_plain_signs, with_signs_of
+from t2t_keras.text.punctuation import with_ending_of
 from t2t_keras.text.segments import Judgement
 from t2t_keras.text.sentences import has_words
-from t2t_keras.text.splitting import Ids
+from t2t_keras.translation.asking import Asker
 from t2t_keras.translation.candidates import Candidate, Sentence, Way
 from t2t_keras.translation.confidence import Evidence, evidence_for, judged
 from t2t_keras.translation.guide import Guide, with_ending_for
-from t2t_keras.translation.letters import written_out
 from t2t_keras.translation.memory import Memory, Name
 from t2t_keras.translation.ranking import in_order
-from t2t_keras.translation.search import Found, TextSearch
-from t2t_keras.translation.tries import Try, cut, first_try, guided_tries, second_tries
+from t2t_keras.translation.tries import cut, first_try, guided_tries, second_tries
 
 LONG_SENTENCE = 100  # In pieces. Models have seen few such sentences, and leave clauses out.
 MOST_CUTS = 3  # Of a part of a part, so that a model that fails at everything ends soon.
@@ -58,22 +51,15 @@ class SentenceTranslator:
         memory: Memory | None = None,
         tries_again: bool = True,
     ) -> None:
-        self.trained, self.engine, self.n_best, self.glossary = trained, engine, n_best, glossary
-        self.memory, self.tries_again = memory, tries_again
+        self.trained, self.n_best, self.tries_again = trained, n_best, tries_again
+        self.glossary, self.memory = glossary, memory
         self.source, self.target = trained.vocabularies
-        self.decoding = trained.info.decoding
-        self.language = Language.of(trained.info.target_lang).code
-        self.unknown_signs = "".join(sign for sign in PROSE_SIGNS if trained.unreadable([sign]))
-        # A beam's other hypotheses cost little, and each further draw as much as the first.
-        self.is_drawn = isinstance(engine, SamplingEngine)
-        self.search = TextSearch(
-            trained, engine, n_best if self.is_drawn else self.decoding.beam_size
-        )
+        self.model = Asker(trained, engine, n_best)
 
     def __call__(self, texts: Sequence[Asked]) -> list[list[Answer]]:
-        sentences = [self._sentence(self._recased(each.text), each) for each in texts]
+        sentences = [self._sentence(self.model.recased(each.text), each) for each in texts]
         for sentence, asked in zip(sentences, texts, strict=True):
-            if self.memory and not self.is_drawn:
+            if self.memory and not self.model.is_drawn:
                 sentence.guide = Guide(self.memory, sentence.source, asked.name)
                 self._take_from_memory(sentence, sentence.guide)
         new = [sentence for sentence in sentences if not sentence.candidates]
@@ -108,14 +94,13 @@ class SentenceTranslator:
         terms = [t for t in terms if not Mask.find(f"{source[t.start : t.end]} {t.target}")]
         return Sentence(source, terms, whole.has_codes, whole.counts)
 
-    def _recased(self, text: str) -> str:
-        return recased(text, self.source.letter_pieces) if is_in_capitals(text) else text
-
     def _translate(self, sentences: list[Sentence], cuts: int) -> None:
         """Give each sentence candidates, until one passes the checks or nothing is left to try."""
         guided = [each for own in sentences for each in guided_tries(own)]
-        guided = [each for each in guided if len(self.pieces_of(each.source)) <= self.trained.room]
-        self._try([*map(first_try, sentences), *guided])
+        guided = [
+            each for each in guided if len(self.model.pieces_of(each.source)) <= self.trained.room
+        ]
+        self.model.ask([*map(first_try, sentences), *guided])
         for sentence in sentences:
             sentence.first_found = list(sentence.candidates)
             if sentence.guide and sentence.guide.is_near:
@@ -123,7 +108,7 @@ class SentenceTranslator:
         if not self.tries_again:
             return
         failing = [sentence for sentence in self._looked_over(sentences) if sentence.best().flags]
-        self._try([each for own in failing for each in second_tries(own)])
+        self.model.ask([each for own in failing for each in second_tries(own)])
         for sentence in failing:  # A model makes up a sentence for an abbreviation such as MB.
             if checks.LONG in sentence.best().flags:
                 sentence.add(Candidate(sentence.source, 0.0))
@@ -153,62 +138,18 @@ class SentenceTranslator:
         return Candidate(text, score, tuple(flag for flag in flags if flag not in checks.COPIES))
 
     def _clauses_if_long(self, source: str) -> list[str]:
-        is_long = len(self.pieces_of(source)) > min(LONG_SENTENCE, self.trained.room)
+        is_long = len(self.model.pieces_of(source)) > min(LONG_SENTENCE, self.trained.room)
         parts = clauses.halves(source) if is_long and self.trained.splits_sentences else [source]
         if len(parts) == 1:
             return parts
         return [*self._clauses_if_long(parts[0]), parts[1], *self._clauses_if_long(parts[2])]
-
-    def pieces_of(self, source: str) -> Ids:
-        return self.search.encode(self.as_sent(source))
-
-    def as_sent(self, source: str) -> str:
-        return with_plain_signs(self._recased(source), self.unknown_signs)
-
-    def as_written(self, translation: str) -> str:
-        """By the model, before it was put in capitals."""
-        is_capitals = is_in_capitals(translation)
-        return recased(translation, self.target.letter_pieces) if is_capitals else translation
-
-    def _try(self, tries: list[Try]) -> None:
-        free, opened = [x for x in tries if not x.opening], [x for x in tries if x.opening]
-        searched = self.search([self.as_sent(each.source) for each in free])
-        sources = [self.as_sent(each.source) for each in opened]
-        searched += self.search.after(sources, [each.opening for each in opened])
-        for each, found in zip(free + opened, searched, strict=True):
-            for hypothesis in found.by_part[0] if each.opening else found.hypotheses:
-                if candidate := self._candidate(each, found, *hypothesis):
-                    each.sentence.add(candidate)
-
-    def _candidate(self, tried: Try, found: Found, ids: Ids, score: float) -> Candidate | None:
-        source, opening = tried.sentence.source, self.target.encode([tried.opening])[0]
-        limit = sum(len(part) + self.decoding.extra_length + 1 for part in found.parts)
-        flags = [checks.LIMIT] if 0 < limit <= len(ids) else []
-        text, has_gap = written_out(
-            self.trained, self.engine, found.ids, ids[len(opening) :], self.language
-        )
-        if opening:  # It cost nothing, so it must not count as length either.
-            penalty = self.decoding.length_penalty
-            score *= penalty(len(ids)) / penalty(len(ids) - len(opening))
-        if tried.way is Way.REPAIR:  # As it was given, as the model may not spell all its letters.
-            begins_word = self.target.pieces[ids[len(opening)]].startswith(WORD_START)
-            text = f"{tried.opening} {text}" if begins_word else tried.opening + text
-        if opening and not has_words(text):
-            return None
-        # A model that says only spaces has no translation: keep the text.
-        text = tried.back(with_signs_of(tried.source, text)) if text else clean(source)
-        text = in_standard_spelling(source, text, self.language)
-        text = in_target_notation(source, text, self.trained.info.direction)
-        return Candidate(
-            text, score, (*flags, checks.UNSPELT) if has_gap else tuple(flags), tried.way
-        )
 
     def _looked_over(self, sentences: list[Sentence]) -> list[Sentence]:
         """The same, once attention has shown whether their best candidates leave a part out."""
         doubtful = sentences
         while doubtful := [each for each in doubtful if self._needs_a_look(each)]:
             pairs = [(each.source, each.best().text) for each in doubtful]
-            for sentence, part in zip(doubtful, self.align(pairs), strict=True):
+            for sentence, part in zip(doubtful, self.model.align(pairs), strict=True):
                 sentence.is_covered_by[part.target] = not clauses.is_uncovered(part)
         return sentences
 
@@ -225,7 +166,7 @@ class SentenceTranslator:
         source, text = sentence.source, with_ending_of(sentence.source, chosen.text)
 
         def align(translation: str) -> Part:
-            return self.align([(source, translation)])[0]
+            return self.model.align([(source, translation)])[0]
 
         if sentence.missing_terms(text):
             text = mending.with_terms(text, sentence.terms, align)
@@ -247,26 +188,3 @@ class SentenceTranslator:
         word, *others = plain_words(source)
         forms = self.source.letter_pieces([word, word.capitalize()])
         return not others and min(map(len, forms)) == 1
-
-    def align(self, pairs: Sequence[tuple[str, str]]) -> list[Part]:
-        """For each sentence and its translation."""
-        sources = [self.pieces_of(sentence) for sentence, _ in pairs]
-        targets = self.target.encode(self.as_written(translation) for _, translation in pairs)
-        longest = self.trained.room + self.decoding.extra_length
-        rows = [
-            row
-            for row, (sentence, translation) in enumerate(pairs)
-            if sentence != translation
-            and 0 < len(sources[row]) <= self.trained.room
-            and 0 < len(targets[row]) < longest
-        ]
-        framed = [(self.source.framed(sources[n]), self.target.framed(targets[n])) for n in rows]
-        attended = {
-            row: Attended(
-                weights[: len(targets[row]), len(self.source.prefix_ids) : -1],
-                [self.source.pieces[each] for each in sources[row]],
-                [self.target.pieces[each] for each in targets[row]],
-            )
-            for row, weights in zip(rows, self.engine.align(framed) if rows else [], strict=True)
-        }
-        return [Part(*pair, attended.get(row)) for row, pair in enumerate(pairs)]

@@ -219,7 +219,7 @@ class Translator:
                 tries_again=self.tries_again,
             )
             protected.use_memory(memory, calibrates)
-            search = protected.sentences.search
+            search = protected.sentences.model.search
             translate = functools.partial(_protected_results, protected, bool(tags))
         else:
             search = TextSearch(trained, engine, n_best, trained.splits_sentences)
