@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-from importlib.metadata import version
 from pathlib import Path
 
 from t2t_keras.base.files import write_json
@@ -12,7 +11,10 @@ from t2t_keras.sync.lock import Lock, bytes_at, digest
 
 class Settled:
     def __init__(self, path: Path, lock: Lock) -> None:
-        self.path, self.lock, self._version = path, lock, version("t2t-keras")
+        self.path, self.lock = path, lock
+        # Another release may find more to do, and one from git has no new version number.
+        modules = Path(__file__).parents[1].rglob("*.py")
+        self._version = str(max(module.stat().st_mtime_ns for module in modules))
         self._states: dict[str, tuple[str, int]] = {}  # By job: a digest, and its count of units.
         self._sources: dict[str, str] = {}
         with contextlib.suppress(OSError, ValueError):
