@@ -37,10 +37,11 @@ class BilingualPlan(Plan):
         self._outdated: dict[str, Pair | None] = {}  # People's earlier ones, by their names.
         self._found = {name_of(unit): unit for unit in own.units} if own else {}
         self._gone: list[Unit] = []  # People's, which the template lacks.
+        self._clues: list[Record] = []  # Of messages that have gone, until their guesses have.
         self._follows_template = template is not None
         if own:
             self._judge_targets(own, records)
-        self.records = list(self._standing.values())
+        self.records = [*self._standing.values(), *set(self._clues)]
         self.texts = {record.text for record in self.records}
         if template:
             self._merged = self._merge(own, template) if own else template.write({})
@@ -61,6 +62,7 @@ class BilingualPlan(Plan):
             earlier, is_draft = named.get(name, []), unit.state is State.DRAFT
             if is_draft and not earlier and (guess := guesses.of(unit)):
                 self._outdated |= {name: guess.outdated} if guess.outdated else {}
+                self._clues += guess.clues
                 continue
             record = standing(earlier, name, source_digest(unit), digest(written(unit.target)))
             self._standing[name] = record._replace(author=_author(record, earlier, is_draft))
@@ -181,8 +183,9 @@ class BilingualPlan(Plan):
             translated = draft.translated._replace(is_reviewed=is_reviewed, outdated=outdated)
             final[index] = Draft(translated, Author.REUSED if is_reviewed else Author.MACHINE)
         data, done = written_whole(self.document, self.wanted, final)
+        clues = set(self._clues if len(done) < len(self.wanted) else ())
         if not done:
-            return Outcome(self._merged, list(self._standing.values()), set())
+            return Outcome(self._merged, [*self._standing.values(), *clues], set())
         results = self.document.read_again(data).units
         touched, records = {message_of(units[index]) for index in done}, dict(self._standing)
         for index, (name, old, new) in enumerate(zip(self._names, units, results, strict=True)):
@@ -191,7 +194,7 @@ class BilingualPlan(Plan):
                 records[name] = Record(name, final[index].author, source_digest(new), digest(text))
             elif text != old_text or state != old_state and message_of(old) not in touched:
                 raise self.not_as_meant()
-        return Outcome(data, list(records.values()), done)
+        return Outcome(data, [*records.values(), *clues], done)
 
     def _earlier_pair(self, index: int) -> Pair | None:
         """Where the source is the key, an edited message is a new one beside one that has gone."""

@@ -16,6 +16,7 @@ LEAST_LIKENESS = 0.5  # msgmerge asks for 0.6, by a measure that is a little kin
 
 class Guess(NamedTuple):
     outdated: tuple[Segment, Segment] | None  # A person's pair that the file has nowhere else.
+    clues: Sequence[Record]  # Those of the lock that show it.
 
 
 class Guesses:
@@ -34,8 +35,8 @@ class Guesses:
         if not (is_named or self.is_gettext and has_clues):
             return None
         if twins or gone and not any(record.is_persons for record in gone):
-            return Guess(None)
-        return Guess(([unit.guessed_from], unit.target))
+            return Guess(None, gone)
+        return Guess(([unit.guessed_from], unit.target), gone)
 
     @functools.cached_property
     def _finished(self) -> dict[str, list[Unit]]:

@@ -36,7 +36,6 @@ class KeyedPlan(Plan):
         for index, (name, unit) in enumerate(zip(self._names, source.units, strict=True)):
             self._judge(index, name, unit)
         self.records = list(self._standing.values())
-        self.copied = sum(self._names[index] not in self._gone for index in self._copies)
 
     def _judge_the_rest(self) -> set[tuple[str, str]]:
         """The target's units that the source lacks.
@@ -141,6 +140,7 @@ class KeyedPlan(Plan):
                 author = authors.get(name, Author.REDO)
                 record = Record(name, author, self._sources.get(name, NO_SOURCE), "")
             records += [record._replace(text=_text_digest(unit))] if record else []
+        done |= set(self._copies)
         return Outcome(data, records, {index for index in done if self._names[index] in arrived})
 
     def _spliced(

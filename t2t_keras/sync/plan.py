@@ -64,7 +64,7 @@ class Plan(abc.ABC):
         self.sources: set[str] = set()  # The digests of all that there is to translate.
         self.texts: set[str] = set()  # And of all that the target has.
         self.kept = 0
-        self.copied = 0  # Units that are written as they stand elsewhere, and need no draft.
+        self.copied = 0  # Units that `reuse` takes as they are written, with no draft.
 
     @property
     def has_work(self) -> bool:

@@ -35,7 +35,7 @@ from t2t_keras.sync.merging import Merge
 from t2t_keras.sync.messages import standing
 from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, quoted
 from t2t_keras.sync.reuse import Known, Matches
-from t2t_keras.text.segments import written
+from t2t_keras.text.segments import Translated, written
 
 
 class ProsePlan(Plan):
@@ -194,13 +194,11 @@ class ProsePlan(Plan):
         return Outcome(self.data, self._in_place(approved), set())
 
     def outcome(self, drafts: Mapping[int, Draft]) -> Outcome:
-        # A text with no letter is no block, and could never be found again.
-        units = self.document.units
-        translations = {
-            index: draft.translated
-            for index, draft in drafts.items()
-            if has_letters(draft.translated.segment) or not has_letters(units[index].source)
-        }
+        translations = {index: draft.translated for index, draft in drafts.items()}
+        for index, translated in translations.items():
+            # A text with no letter is no block, and could never be found again.
+            if not has_letters(translated.segment):
+                translations[index] = Translated(self.document.units[index].source)
         data, left_out = written_safely(self.document, translations)
         done = translations.keys() - set(left_out)
         fresh = blocks_of(page_of(self.job.translated(data)))

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 
@@ -39,11 +40,13 @@ def test_a_guess_of_msgmerge_is_a_gap_and_the_old_translation_stays_in_the_file(
     write("app.pot", po("Add an image", "Edit any image", "Open the files"))
     subprocess.run(["msgmerge", "-qU", "--backup=none", *options, "de.po", "app.pot"], check=True)
     assert messages()["Edit any image"] == "Ein Bild?"
-    for refresh in (False, True):
+    ALONE.sync(approve=True)
+    for refresh in (True, False):
         ALONE.settle(refresh=refresh)
         assert list(messages().values()) == ["Ein Bild", "EDIT ANY IMAGE?", "OPEN THE FILES?"]
         assert "Datei öffnen" in read("de.po") and read("de.po").count("Ein Bild") == 1
-        assert ('#| msgid "Open the file"' in read("de.po")) == bool(options)
+        previous = re.findall(r"#\| msgid (.*)", read("de.po"))
+        assert previous == (['"Open the file"'] if options else [])
 
 
 def test_approving_clears_the_machines_marks_and_not_a_persons():

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests import engines
 from tests.sync.project import Project, edit, read, write
 
 SOURCE, TARGET = "en/guide.md", "de/guide.md"
@@ -219,6 +220,12 @@ def test_a_word_file_is_translated_anew_until_a_person_has_saved_it():
     save("en.docx", "three")
     assert project.settle().pending
     assert b"zwei" in zipfile.ZipFile("de.docx").read("word/document.xml")
+
+
+def test_a_block_whose_translation_has_no_letter_stays_as_it_is():
+    write(SOURCE, "Version 9\n")
+    Project("en/*.md,{lang}/*.md").settle(model_dir=engines.in_english(lambda text: "9"))
+    assert read(TARGET) == "Version 9\n"
 
 
 def cues(*texts, first=1):
