@@ -14,10 +14,10 @@ NEAR = 0.4  # The likeness from which a pair guides a sentence.
 CLOSE = 0.5  # And from which the start of its translation may stay.
 COMPARED = 4  # Near pairs whose translations a candidate is compared with.
 LEAST_GAIN, OTHER_LETTERS_COST = 2, 0.15  # For a second example, in trigrams.
-SURE = 0.5  # The strength from which a word is the memory's term for another.
 LONGEST_SHORTENED = 4  # Letters of a word whose dot is no full stop, as in "No."
 
 _ENDING = regex.compile(r"(?r)[ .:…]*$")
+_RARE_SIGN = regex.compile(r"[\p{S}§¶†‡]")
 _ABBREVIATION = regex.compile(r"(\b\p{Lu}{2,}\b)")
 
 
@@ -87,20 +87,27 @@ class Guide:
             words.append(word)
         return " ".join(words).rstrip(".:…")
 
-    def says_what_a_pair_says(self, text: str, plain: Sequence[str]) -> bool:
+    def is_misled(self, text: str, plain: Sequence[str]) -> bool:
         """Whether a guided candidate has a near pair's meaning in place of the source's.
 
         Such a text is fluent and scores well: "was updated" for "was deleted". `plain` are the
         model's own translations.
         """
-        if any(_bare(text) == _bare(match.target) for match in self.matches):
-            return True
         own = " ".join(plain).casefold()
+        # A sign that the model cannot read in an example comes out as another.
+        if any(sign not in own + self.source for sign in _RARE_SIGN.findall(text)):
+            return True
+        for match in self.matches:
+            alike = likeness(text, match.target)
+            if _bare(text) == _bare(match.target) or alike > max(0.85, match.likeness + 0.1):
+                return True
         stems = {stem(word) for word in words_of(text)}
         for match in {self.matches[0], *self.examples()}:
             theirs = {stem(word) for word in words_of(match.source)}
             gone, added = theirs.difference(self.stems), set(self.stems) - theirs
             taken = stems.intersection(map(stem, words_of(match.target)))
+            if stems <= taken and any(len(each) > 3 for each in added):
+                return True
             says_added = any(
                 len(x) > 3 and (x in own or self._strength(x, added)) for x in stems - taken
             )
@@ -131,8 +138,9 @@ class Guide:
         )
 
     def keeps(self, word: str) -> bool:
-        """Whether the memory leaves this word untranslated."""
-        return self.memory.renderings(stem(word)).get(stem(word), 0) >= SURE
+        """Whether the near pairs mostly leave this word, in small letters, untranslated."""
+        having = [x.target for x in self.matches if word in words_of(x.source.casefold())]
+        return 2 * sum(word in words_of(each.casefold()) for each in having) > len(having)
 
     def _strength(self, target_stem: str, source_stems: Sequence[str] | set[str]) -> float:
         strengths = (self.memory.renderings(each).get(target_stem, 0) for each in source_stems)

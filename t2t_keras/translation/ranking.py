@@ -39,7 +39,7 @@ def merits_of(guide: Guide, candidates: Sequence[Candidate]) -> dict[Candidate, 
     usable = [
         each
         for each in candidates
-        if each.text == plain[0] or not guide.says_what_a_pair_says(each.text, plain)
+        if each.text == plain[0] or not guide.is_misled(each.text, plain)
     ]
     votes = votes_for(usable)
     merits = {}

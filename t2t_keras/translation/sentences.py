@@ -73,11 +73,10 @@ class SentenceTranslator:
         """A plural's form is not taken, as the pair may be of another."""
         if sentence.counts or not (match := guide.same_sentence()):
             return
-        text, first = with_ending_for(sentence.source, match), sentence.source[0]
-        if first.isupper() and match.source[0].islower():
+        text = with_ending_for(sentence.source, match)
+        # Never the other way, as a German noun keeps its capital.
+        if sentence.source[0].isupper() and match.source[0].islower():
             text = text[0].upper() + text[1:]
-        elif first.islower() and match.source[0].isupper():
-            text = as_later_clause(text, self.target.letter_pieces)
         if not sentence.missing_terms(text):
             sentence.add(Candidate(text, 0.0, way=Way.MEMORY))
 

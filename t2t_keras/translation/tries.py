@@ -49,6 +49,7 @@ def guided_tries(sentence: Sentence) -> Iterator[Try]:
     plain = first_try(sentence)
 
     def back(text: str) -> str:
+        text = text[:1].upper() + text[1:] if sentence.source[0].isupper() else text
         return plain.back(text if sentence.source.endswith(".") else text.rstrip("."))
 
     examples = sentence.guide.examples()

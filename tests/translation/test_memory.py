@@ -112,11 +112,11 @@ def test_the_model_is_primed_with_the_nearest_pair():
 
 
 @pytest.mark.parametrize(
-    "misled", ["Die Seite wurde aktualisiert.", "Diese Seite ist aktualisiert."]
+    "misled", ["Die Seite wurde aktualisiert.", "Diese Seite ist aktualisiert.", "Die Seite wurde."]
 )
 def test_a_near_pairs_meaning_never_replaces_the_sources(misled):
     translator = engines.translator(lambda text: misled if "updated" in text else "Blatt ist weg")
-    assert "aktualisiert" not in one(translator, "The page was deleted", memory=REDIRECTS)[0]
+    assert one(translator, "The page was deleted", memory=REDIRECTS)[0] == "Blatt ist weg"
 
 
 def test_where_no_pair_is_near_the_model_is_asked_as_without_a_memory():
