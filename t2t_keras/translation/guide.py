@@ -53,11 +53,14 @@ class Guide:
     def examples(self) -> list[Match]:
         """The nearest pair, and the one that has most of what that lacks.
 
-        Neither is much longer than the source, as the model has to read them too.
+        Neither is much longer than the source, as the model has to read them too. Nor is it one
+        word, after which a model translates word by word.
         """
         longest = max(60, 2 * len(self.source))
         fitting = [
-            x for x in self.matches if len(x.source) < longest and not is_in_capitals(x.source)
+            x
+            for x in self.matches
+            if len(x.source) < longest and " " in x.source and not is_in_capitals(x.source)
         ]
         if not fitting or fitting[0].likeness < NEAR:
             return []
