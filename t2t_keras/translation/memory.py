@@ -17,6 +17,7 @@ from t2t_keras.translation.memory_index import Example, Index
 RETRIEVED = 16  # Sentences from each index, for a sentence or for one of its words.
 LONGEST_AMBIGUOUS = 3  # Words. A longer text means the same in any context.
 PART_OF_COMPOUND = 5  # From this length, a stem also counts inside another word.
+ANY_KEY = "\0"  # Of a pair that fits each key as well as the key's own does.
 
 
 class Name(NamedTuple):
@@ -97,7 +98,8 @@ class Memory:
 
         def fit(example: Example) -> tuple[bool, bool]:
             message = example.message
-            return bool(name.key) and message.key == name.key, message.sense == (name.sense or "")
+            has_key = bool(name.key) and message.key in (name.key, ANY_KEY)
+            return has_key, message.sense == (name.sense or "")
 
         latest_first = [
             example
