@@ -1,10 +1,15 @@
 """TMX translation memories."""
 
 import functools
+import importlib.metadata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from lxml import etree
+from lxml.builder import E
 
 from t2t_keras.base.errors import UserError
+from t2t_keras.config.direction import Direction
 from t2t_keras.formats.inline import text_of
 from t2t_keras.formats.sides import SIDES, Sides, listed
 from t2t_keras.formats.unpacking import DataFile
@@ -50,6 +55,27 @@ def pairs(file: DataFile, sides: Sides, dropped: Counter[str]) -> Iterator[tuple
     for side, language in enumerate(sides.languages):
         if seen and language and not any(closeness(language, label) for label in seen):
             raise sides.lacks(file, list(seen), side)
+
+
+def written(pairs: Iterable[tuple[Direction, str, str]]) -> bytes:
+    """TMX 1.4. Placeholders and tags are plain text in it, so they are read back as they were."""
+    body, sources = E.body(), set()
+    for direction, *texts in pairs:
+        sides = zip(direction, texts, strict=True)
+        variants = (E.tuv({LANG: language}, E.seg(text)) for language, text in sides)
+        body.append(E.tu(*variants, srclang=direction.source))
+        sources.add(direction.source)
+    header = {
+        "creationtool": "t2t-keras",
+        "creationtoolversion": importlib.metadata.version("t2t-keras"),
+        "segtype": "block",
+        "o-tmf": "t2t-keras",
+        "adminlang": "en",
+        "srclang": sources.pop() if len(sources) == 1 else "*all*",
+        "datatype": "plaintext",
+    }
+    root = E.tmx(E.header(header), body, version="1.4")
+    return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
 def _settle(file: DataFile, labels: tuple[str, ...], declared_source: str, sides: Sides) -> None:
