@@ -30,6 +30,12 @@ class ServerConfig(Options):
     glossary_dir: str = option(
         "", "Keeps clients' glossaries: ~/.local/share/t2t-keras/glossaries."
     )
+    memory: tuple[str, ...] = option(
+        (), "Earlier translations, which guide every request outside /v1. Repeatable."
+    )
+    correction_dir: str = option(
+        "", "Keeps clients' corrections: ~/.local/share/t2t-keras/corrections."
+    )
     max_upload_bytes: int = option(32 * 2**20, "A larger document gets a 413.", least=1)
     keep_files_minutes: float = option(30.0, "A document is removed after this long.", least=1e-3)
     api_keys_file: str = one_input("", "A file of keys, one a line. Without it, none is needed.")

@@ -5,15 +5,14 @@ import dataclasses
 import datetime
 import io
 import logging
-import os
 import re
 import uuid
-from pathlib import Path
 from typing import Any
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.base.files import refuse_url, write_json
+from t2t_keras.base.files import write_json
 from t2t_keras.server.errors import ApiError
+from t2t_keras.server.storing import NotStoredError, data_folder
 from t2t_keras.storage.formats import convert, read_json
 
 MAX_GLOSSARIES = 1000
@@ -37,9 +36,7 @@ class StoredGlossary:
 
 class Glossaries:
     def __init__(self, folder: str) -> None:
-        refuse_url("glossary_dir", folder)
-        home = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
-        self.folder = Path(folder or home / "t2t-keras" / "glossaries").expanduser()
+        self.folder = data_folder("glossary_dir", folder, "glossaries")
         self.by_id: dict[str, StoredGlossary] = {}
         for path in sorted(self.folder.glob("[!.]*.json")):
             try:
@@ -60,7 +57,10 @@ class Glossaries:
             raise ApiError(f"The glossary has over {MAX_ENTRIES:,} entries: split it.", 413)
         if glossary.glossary_id not in self.by_id and len(self.by_id) >= MAX_GLOSSARIES:
             raise ApiError(f"Too many glossaries: delete one of the {MAX_GLOSSARIES:,}.", 456)
-        write_json(self.folder / f"{glossary.glossary_id}.json", dataclasses.asdict(glossary))
+        try:
+            write_json(self.folder / f"{glossary.glossary_id}.json", dataclasses.asdict(glossary))
+        except OSError as error:
+            raise NotStoredError(self.folder, error.strerror, "glossary_dir") from None
         self.by_id[glossary.glossary_id] = glossary
         return glossary
 

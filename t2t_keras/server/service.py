@@ -2,7 +2,8 @@
 
 import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from t2t_keras.base.errors import UserError
@@ -11,9 +12,12 @@ from t2t_keras.config.server import ServerConfig
 from t2t_keras.formats.document import Document, Source
 from t2t_keras.formats.registry import format_of, read_document
 from t2t_keras.formats.unpacking import DataFile
+from t2t_keras.server.corrections import Corrections
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import Glossaries, StoredGlossary
 from t2t_keras.server.language_detection import detect
+from t2t_keras.server.memories import Memories
+from t2t_keras.server.model import ServedModel
 from t2t_keras.server.scheduler import Scheduler
 from t2t_keras.server.terms import Terms, entries_for
 from t2t_keras.server.uploads import Upload, Uploads
@@ -26,13 +30,23 @@ from t2t_keras.translation.translator import Result, Translator
 
 
 class Service:
-    def __init__(self, watchers: Sequence[Watcher], scheduler: Scheduler, config: ServerConfig):
-        self.watchers, self.scheduler, self.config = watchers, scheduler, config
+    def __init__(self, paths: Mapping[str, Path], config: ServerConfig) -> None:
+        """`paths` are those of the models, by their names."""
+        self.scheduler, self.config = Scheduler(config), config
+        self.watchers = [Watcher(name, path, self._load) for name, path in paths.items()]
         self.glossaries = Glossaries(config.glossary_dir)
         self.terms = Terms(config.glossary)
+        self.corrections = Corrections(config.correction_dir)
+        self.memories = Memories(config.memory, self.corrections)
         self.uploads = Uploads(config.keep_files_minutes)
         self.characters = 0
         self.is_closing: Callable[[], bool] = lambda: False
+
+    def _load(self, path: Path, version: int) -> ServedModel:
+        model = ServedModel(path, version, self.config, self.scheduler)
+        for translator in model.translators.values():
+            self.memories.prepare(translator)
+        return model
 
     def directions(self) -> dict[Direction, Watcher]:
         """Of two models for one direction, the first that was named answers."""
@@ -75,10 +89,11 @@ class Service:
         trained = own.trained.with_decoding(protect=True, split_sentences=split_sentences)
 
         def work() -> list[list[Result]]:
-            glossary = self.terms.glossary(direction, stored)
+            options["glossary"] = self.terms.glossary(direction, stored)
+            options["memory"] = self.memories.memory(own)
             most = min(n_best, trained.info.decoding.beam_size)
             translator = Translator(trained, own.engine)
-            return list(translator.results(texts, most, warn=False, glossary=glossary, **options))
+            return list(translator.results(texts, most, warn=False, **options))
 
         results = await self.scheduler.run(work, len(texts))
         self.characters += sum(map(len, texts))
@@ -102,8 +117,9 @@ class Service:
             if chosen != direction:  # A catalogue is read for its languages.
                 document = read(translator := self.translator(chosen))
             glossary = self.terms.glossary(chosen, self._stored(glossary_id, chosen))
+            memory = self.memories.memory(translator)
             data, report = translate_document(
-                translator.trained, translator.engine, document, True, glossary
+                translator.trained, translator.engine, document, True, glossary, memory
             )
             upload.translation.write_bytes(data)
             return report

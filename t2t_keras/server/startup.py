@@ -1,7 +1,6 @@
 """Starting and stopping the server."""
 
 import asyncio
-import functools
 import ipaddress
 import logging
 import socket
@@ -15,23 +14,18 @@ from t2t_keras.config.run import default_export_dir
 from t2t_keras.config.server import ServerConfig
 from t2t_keras.server.access import Access
 from t2t_keras.server.app import make_app
-from t2t_keras.server.model import ServedModel
-from t2t_keras.server.scheduler import Scheduler
 from t2t_keras.server.service import Service
 from t2t_keras.server.uploads import Uploads
-from t2t_keras.server.versions import Watcher
 
 log = logging.getLogger(__name__)
 
 
 def serve(config: ServerConfig) -> None:
     """Answer requests until Ctrl-C or SIGTERM, and then finish those under way."""
-    paths, scheduler = _named_paths(config), Scheduler(config)
-    load = functools.partial(ServedModel, config=config, scheduler=scheduler)
+    paths = _named_paths(config)
     with _listen(config) as listener:
         access = Access(config, ipaddress.ip_address(listener.getsockname()[0]).is_loopback)
-        watchers = [Watcher(name, path, load) for name, path in paths.items()]
-        asyncio.run(_serve(Service(watchers, scheduler, config), access, listener))
+        asyncio.run(_serve(Service(paths, config), access, listener))
 
 
 def _named_paths(config: ServerConfig) -> dict[str, Path]:
@@ -54,7 +48,8 @@ async def _serve(service: Service, access: Access, listener: socket.socket) -> N
         for error in watcher.errors.values():
             log.warning(error)
         log.info(f"Serving version {watcher.model.version} of {watcher.name}. Ctrl-C stops.")
-    service.terms.check(service.directions())
+    service.terms.files.check(service.directions())
+    service.memories.files.check(service.directions())
     host, port = listener.getsockname()[:2]
     if not ipaddress.ip_address(host).is_loopback and not access.needs_key:
         log.warning("Anyone who can reach this machine can use the model: give --api_keys_file.")

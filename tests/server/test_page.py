@@ -62,7 +62,8 @@ def test_it_works_by_keyboard_alone(page, server):
     body = {"signature_name": "n_best", "instances": ["My brother has a big dog."]}
     listed = server.ask("/v1/models/en_de:predict", body).json["predictions"][0]["translations"]
     assert page.locator("ol span[lang]").all_text_contents() == list(filter(None, listed))
-    for key in ("Tab", "Enter", "Tab", "ArrowDown"):
+    to_attention = ["Tab"] * (3 + page.locator("#alternatives button").count())
+    for key in ("Tab", "Enter", *to_attention, "ArrowDown"):
         page.keyboard.press(key)
     expect(page.locator("#attended")).to_contain_text("Bruder attended to: brother")
     assert page.evaluate("navigator.clipboard.readText()") == " ".join(words)
@@ -126,7 +127,7 @@ def test_a_glossary_is_edited_and_used_also_for_a_dropped_file(page):
     page.fill("#glossary-name", "<i>pets</i>")
     for term in ("Köter", "Wauwau"):
         page.fill("#terms", f"dog = {term}")
-        page.click("text=Save")
+        page.click("#glossary-form >> text=Save")
         expect(page.locator("#translation")).to_contain_text(term)
     files = page.evaluate_handle("""() => {
         const data = new DataTransfer();
@@ -141,6 +142,47 @@ def test_a_glossary_is_edited_and_used_also_for_a_dropped_file(page):
     expect(page.locator("#translation")).to_contain_text("Hund")
 
 
+def test_an_alternative_is_a_correction_only_once_it_is_saved(page, server):
+    def served():
+        sent = {"q": "My sister has a small cat.", "source": "en", "target": "de"}
+        return server.ask("/translate", sent).json["translatedText"]
+
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.fill("#source", "My sister has a small cat.")
+    expect(page.locator("#judgement")).to_have_text(re.compile(r"\d\d?%, by the model alone"))
+    first, second = served(), page.locator("#alternatives span[lang]").nth(1).text_content()
+    page.locator("#alternatives button").nth(1).click()
+    expect(page.locator("#translation")).to_have_text(second)
+    assert served() == first != second
+    page.click("text=Save the correction")
+    expect(page.locator("#judgement")).to_have_text("Confidence 100%, taken from the memory")
+    assert served() == page.text_content("#translation") == second
+    page.click("#corrections button")
+    expect(page.locator("#translation")).to_have_text(first)
+
+
+def test_the_chosen_part_is_corrected_and_then_is_the_nearest_pair_as_text(page):
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.fill("#source", "Good morning!\nMy <img src=x> friend has %d cars.")
+    expect(page.locator("#part option")).to_have_count(2)
+    page.select_option("#part", index=1)
+    page.fill("#correction", "Mein <img src=x> Kumpel hat Autos.")
+    page.click("text=Save the correction")
+    expect(page.locator("#correction-status")).to_contain_text("lacks %d")
+    page.fill("#correction", corrected := "Mein <img src=x> Kumpel hat %d Autos.")
+    page.click("text=Save the correction")
+    expect(page.locator("#corrections")).to_contain_text(corrected)
+    page.fill("#source", "My <img src=x> friend has %d dogs.")
+    expect(page.locator("#nearest-translation")).to_have_text(corrected)
+    assert page.locator("#nearest-source > *").all_text_contents() == ["cars", "dogs"]
+    assert page.locator("img").count() == 0
+    with page.expect_download() as download:
+        page.click("#export")
+    assert "Kumpel hat %d" in download.value.path().read_text(encoding="utf-8")
+    page.click("#corrections button")
+    expect(page.locator("#corrections-status")).to_have_text("None.")
+
+
 def test_it_asks_for_a_key_and_recovers_from_a_restart_by_itself(visit, fast_models, tmp_path):
     (tmp_path / "keys").write_text("secret")
     keys = f"--api_keys_file={tmp_path}/keys"
@@ -150,6 +192,7 @@ def test_it_asks_for_a_key_and_recovers_from_a_restart_by_itself(visit, fast_mod
         page.fill("#key", "secret")
         page.keyboard.press("Enter")
         expect(page.locator("#translation")).to_have_text("Guten Morgen!")
+        expect(page.locator("#corrections-status")).to_have_text("None.")
     page.fill("#source", "I am tired.")
     expect(page.locator("#notice")).to_contain_text("does not answer")
     with serving(fast_models[0], keys, f"--port={server.address[1]}"):
@@ -163,3 +206,4 @@ def test_it_translates_under_v1_where_the_other_routes_are_closed(page):
     expect(page.locator("#direction")).to_be_hidden()
     page.fill("#source", "I am tired.")
     expect(page.locator("#target-words button")).to_have_text(["Ich", "bin", "müde."])
+    expect(page.locator("#review")).to_be_hidden()

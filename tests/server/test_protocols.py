@@ -17,7 +17,6 @@ from t2t_keras.config.server import ServerConfig
 from t2t_keras.server.access import Access
 from t2t_keras.server.app import make_app
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.scheduler import Scheduler
 from t2t_keras.server.service import Service
 from tests.export.served import serving, wait_until
 from tests.formats import samples
@@ -222,7 +221,7 @@ def test_weblates_requests_keep_placeholders_and_use_its_glossary(server):
 
 def test_only_routes_that_hold_nothing_of_a_user_answer_without_a_key(server, tmp_path):
     config = ServerConfig(glossary_dir=str(tmp_path))
-    app = make_app(Service([], Scheduler(config), config))
+    app = make_app(Service({}, config))
     asked = [("POST", "/v1/models/en_de:predict")]
     for route in app.routes:
         assert isinstance(route, Route) or route.path == "/v1"

@@ -4,7 +4,7 @@ import { $ } from "./dom.js";
 
 export class Unreachable extends Error {}
 
-export async function ask(path, { json, ...options } = {}) {
+export async function send(path, { json, ...options } = {}) {
   const key = sessionStorage.getItem("key");
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
   if (json) Object.assign(options, { method: options.method ?? "POST", body: JSON.stringify(json) });
@@ -13,14 +13,19 @@ export async function ask(path, { json, ...options } = {}) {
     throw new Unreachable("The server does not answer. The page goes on trying.");
   });
   if ([502, 503].includes(response.status)) throw new Unreachable("The server is not ready.");
-  const answer = response.status === 204 ? {} : await response.json();
-  if (response.ok) return answer;
+  if (response.ok) return response;
+  const answer = await response.json();
   const message = answer.error ?? answer.message;
   if (message === "Invalid API key") {
     $("#key-form").hidden = false;
     throw new Error(key ? "The server does not know this key." : "Enter your key above.");
   }
   throw new Error(message);
+}
+
+export async function ask(path, options) {
+  const response = await send(path, options);
+  return response.status === 204 ? {} : response.json();
 }
 
 export function onKey(then) {

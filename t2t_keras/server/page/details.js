@@ -1,4 +1,4 @@
-// The alternatives and the attention of the first paragraph.
+// The alternatives and the attention of the chosen part.
 
 import { $, element } from "./dom.js";
 import { alignWords } from "./words.js";
@@ -24,6 +24,7 @@ function showAlternatives({ translations, scores }) {
     item.append(
       element("span", text, { dir: "auto", lang: $("#translation").lang }),
       element("span", scores[rank].toFixed(2), { class: "score" }),
+      element("button", "Take", { value: text, "aria-label": `Take ${text}` }),
     );
     return item;
   });

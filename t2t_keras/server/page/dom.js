@@ -9,3 +9,10 @@ export function element(tag, text = "", attributes = {}) {
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
   return made;
 }
+
+// It makes a listener of some work, whose failure then shows in this element.
+export const reportingTo = (selector) => (work) => async (event) => {
+  event?.preventDefault();
+  $(selector).textContent = "";
+  await work().catch((error) => ($(selector).textContent = error.message));
+};

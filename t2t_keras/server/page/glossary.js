@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { direction } from "./directions.js";
-import { $, element } from "./dom.js";
+import { $, element, reportingTo } from "./dom.js";
 
 const NEW = "new";
 
@@ -10,14 +10,7 @@ export const glossaryId = () => ($("#glossary").value === NEW ? "" : $("#glossar
 
 const languages = () => ({ source_lang: direction().source, target_lang: direction().target });
 const path = () => `v3/glossaries/${glossaryId()}`;
-
-function reporting(work) {
-  return async (event) => {
-    event?.preventDefault();
-    $("#glossary-status").textContent = "";
-    await work().catch((error) => ($("#glossary-status").textContent = error.message));
-  };
-}
+const reporting = reportingTo("#glossary-status");
 
 async function list(wanted = "") {
   const options = [element("option", "None", { value: "" }), element("option", "New…", { value: NEW })];

@@ -1,11 +1,13 @@
 // What is shown always belongs to the text in the box: an edit stops all older work.
 
 import { ask, fullModel, onKey, plainModel, Unreachable } from "./api.js";
+import { listCorrections, offerCorrections, saveCorrection } from "./corrections.js";
 import { showDetails } from "./details.js";
 import { direction, offerDirections } from "./directions.js";
-import { $, element } from "./dom.js";
+import { $, element, reportingTo } from "./dom.js";
 import { offerFiles } from "./files.js";
 import { glossaryId, listGlossaries, offerGlossaries } from "./glossary.js";
+import { offerParts, showReview } from "./review.js";
 
 const TYPING_PAUSE_MS = 200;
 const RETRY_MS = 1000;
@@ -14,8 +16,10 @@ const LONGEST_PART = 600; // A longer paragraph is sent in pieces.
 // Only the ends that are sure. The server finds the others.
 const SENTENCE_END = /(?<=\p{Ll}{4}[.!?])(\s+)(?=\p{Lu})|(?<=[。！？])/u;
 
-let model, running, timer;
+let model, running, timer, parts;
+let chosen; // The part whose review, alternatives and attention are shown.
 let known = new Map(); // The answers for the parts of the text in the box.
+const edits = new Map(); // What the user has made of a part's translation, until it is saved.
 
 // The parts, and between each two the space that parts them.
 function partsOf(text) {
@@ -25,23 +29,33 @@ function partsOf(text) {
   });
 }
 
-function show(parts) {
+function show() {
   const shown = [];
   for (const part of parts) {
     const answer = part.trim() ? known.get(part) : { translation: part, flags: [] };
     if (!answer) break;
-    shown.push(answer);
+    const edited = edits.get(part) ?? answer.translation;
+    shown.push({ part, translation: edited, flags: edited === answer.translation ? answer.flags : [] });
   }
-  const flagged = { class: "is-flagged" };
-  $("#translation").replaceChildren(
-    ...shown.map(({ translation, flags }) => (flags.length ? element("span", translation, flagged) : translation)),
-  );
+  $("#translation").replaceChildren(...shown.map(nodeOf));
+  offerParts(shown.filter(({ part }) => known.has(part)).map(({ part }) => [part, known.get(part)]), chosen);
+  showReview(known.get(chosen), edits.get(chosen));
   const notes = shown.flatMap(({ translation, flags }) => flags.map((flag) => `${flag}: ${translation.slice(0, 40)}`));
   $("#flags").replaceChildren(...notes.map((note) => element("li", `To check, ${note}`)));
   $("#translation").setAttribute("aria-busy", shown.length < parts.length);
 }
 
-async function translate(parts, signal) {
+function nodeOf({ part, translation, flags }) {
+  if (!part.trim()) return translation;
+  const span = element("span", translation);
+  span.classList.toggle("is-flagged", flags.length > 0);
+  span.classList.toggle("is-chosen", part === chosen && known.size > 1);
+  // Not at the end of a drag, as that selects a text to copy.
+  span.addEventListener("click", () => part !== chosen && getSelection().isCollapsed && choose(part));
+  return span;
+}
+
+async function translate(signal) {
   const request = (text) => ({ text, ...direction(), glossary_id: glossaryId() });
   const texts = parts.filter((part) => part.trim());
   const left = [...new Set(texts)].filter((text) => !known.has(text));
@@ -51,37 +65,67 @@ async function translate(parts, signal) {
       signal.throwIfAborted();
       known.set(text, answer);
       $("#notice").textContent = "";
-      show(parts);
+      show();
     }
   }
   await Promise.all(Array.from({ length: PARTS_AT_ONCE }, work));
-  const details = texts.length ? await model.details(request(texts[0]), signal) : null;
+  const details = texts.length ? await model.details(request(chosen), signal) : null;
   signal.throwIfAborted();
   $("#notice").textContent = "";
   showDetails(details, texts.length > 1);
+}
+
+function clearMessages() {
+  for (const id of ["#copied", "#saved", "#correction-status"]) $(id).textContent = "";
 }
 
 function update(delay = 0) {
   running?.abort();
   clearTimeout(timer);
   const own = (running = new AbortController());
-  const parts = partsOf($("#source").value.toWellFormed());
+  parts = partsOf($("#source").value.toWellFormed());
+  if (!parts.includes(chosen)) chosen = parts.find((part) => part.trim());
+  for (const part of edits.keys()) if (!parts.includes(part)) edits.delete(part);
   known = new Map(parts.filter((part) => known.has(part)).map((part) => [part, known.get(part)]));
-  show(parts);
+  show();
   showDetails(null);
-  $("#copied").textContent = "";
+  clearMessages();
   const failed = (error) => {
     if (own.signal.aborted) return;
     own.abort();
     $("#notice").textContent = error.message;
     if (error instanceof Unreachable) timer = setTimeout(update, RETRY_MS);
   };
-  timer = setTimeout(() => translate(parts, own.signal).catch(failed), delay);
+  timer = setTimeout(() => translate(own.signal).catch(failed), delay);
 }
 
 function startAnew() {
   known.clear();
   update();
+}
+
+function choose(part) {
+  chosen = part;
+  update();
+}
+
+function edit(translation) {
+  edits.set(chosen, translation);
+  clearMessages();
+  show();
+}
+
+async function save() {
+  const [part, translation] = [chosen, $("#correction").value];
+  await saveCorrection(part, translation);
+  if (edits.get(part) === translation) edits.delete(part);
+  startAnew();
+  $("#saved").textContent = "Saved.";
+}
+
+function listStored() {
+  listGlossaries();
+  listCorrections();
 }
 
 async function copy() {
@@ -98,19 +142,25 @@ $("#model").textContent = `${about.name}, served by t2t-keras`;
 model = directions.length ? fullModel : plainModel(about.name);
 if (directions.length) {
   offerDirections(directions, () => {
-    listGlossaries();
+    listStored();
+    edits.clear();
     startAnew();
   });
   offerGlossaries(startAnew);
+  offerCorrections(startAnew);
   offerFiles();
-  listGlossaries();
+  listStored();
 } else {
   for (const tool of document.querySelectorAll("#direction, .tool")) tool.hidden = true;
 }
 onKey(() => {
-  if (directions.length) listGlossaries();
+  if (directions.length) listStored();
   update();
 });
 $("#source").addEventListener("input", () => update(TYPING_PAUSE_MS));
 $("#copy").addEventListener("click", copy);
+$("#part").addEventListener("change", ({ target }) => choose(target.value));
+$("#correction").addEventListener("input", ({ target }) => edit(target.value));
+$("#correction-form").addEventListener("submit", reportingTo("#correction-status")(save));
+$("#alternatives").addEventListener("click", ({ target }) => target.matches("button") && edit(target.value));
 update();

@@ -1,5 +1,6 @@
-"""What the page asks for that neither protocol has: flags, scores and attention."""
+"""What the page asks for that neither protocol has: flags, confidence, scores and attention."""
 
+import asyncio
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from t2t_keras.server.endpoints import Call, Endpoint
 from t2t_keras.text.languages import Language
 from t2t_keras.text.segments import SentencePair
 from t2t_keras.translation.attention import Pass, side_by_side
+from t2t_keras.translation.review import differences
 from t2t_keras.translation.translator import Result, Translator
 
 ALTERNATIVES, SHOWN_SENTENCES = 8, 5
@@ -25,7 +27,12 @@ async def directions(call: Call) -> list[dict[str, str]]:
 
 async def translate(call: Call) -> dict[str, Any]:
     (best,) = await _results(call, 1)
-    return {"translation": best.text, "flags": best.flags}
+    answer = {"translation": best.text, "flags": best.flags, **best.judgement._asdict()}
+    if best.judgement.nearest:
+        source, translation = best.judgement.nearest
+        marked = await asyncio.to_thread(list, differences(source, call.fields.text("text")))
+        answer["nearest"] = {"differences": marked, "translation": translation}
+    return answer
 
 
 async def details(call: Call) -> dict[str, Any]:
