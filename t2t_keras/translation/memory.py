@@ -83,6 +83,10 @@ class Memory:
                 )
         return None
 
+    def has_uncut(self, line: str) -> bool:
+        """Whether it has this line only whole, as where two sentences were translated as one."""
+        return any(x.source == line for index in self.indices for x in index.with_source(line))
+
     def nearest(self, sentence: str, name: Name) -> list[Match]:
         """For a sentence with masks, the nearest first."""
         stems = set(map(stem, words_of(sentence)))

@@ -148,7 +148,9 @@ class ProtectedTranslator:
         return _Draft(segment, masked, spans, branches)
 
     def _must_cut(self, line: str) -> bool:
-        trained = self.trained
+        trained, memory = self.trained, self.sentences.memory
+        if memory and memory.has_uncut(line):
+            return False
         return trained.splits_sentences or len(self.sentences.model.pieces_of(line)) > trained.room
 
     def _finish(self, draft: _Draft, rank: int) -> Translated:
