@@ -21,19 +21,19 @@ COLUMNS = ("place", "source", "translation", "confidence", "doubts")
 CSV_MARKS = {"same": "{}", "del": "[-{}-]", "ins": "{{+{}+}}"}  # As git diff --word-diff.
 
 # In a script without spaces, each letter is compared by itself.
-_WORD_OR_SIGN = regex.compile(r"(?sV1)[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\s+|.")
+_WORD_OR_SIGN = regex.compile(r"(?V1)(?:[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\S)\s*")
 _FORMULA = regex.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 # Rows are grids, which a browser may leave unrendered until they are scrolled to.
 _STYLE = """
 table, thead, tbody { display: block; }
 thead { position: sticky; top: 0; z-index: 1; background: #fff; }
-tr { display: grid; grid-template-columns: 3fr 5fr 5fr 6.5rem 4fr 5fr; }
+tr { display: grid; grid-template-columns: 3fr 5fr 5fr 7.5rem 4fr 5fr; }
 tbody tr { content-visibility: auto; contain-intrinsic-size: auto 4rem; }
 th, td { min-width: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
 th::first-letter { text-transform: uppercase; }
 td:nth-child(1), td:nth-child(5) { color: #57606a; font-size: .9em; }
 td div + div { margin-top: .2rem; }
-del { background: #ffd7d5; } ins { background: #c8f2d1; }
+del { background: #ffd7d5; } ins { background: #c8f2d1; } del + ins { margin-inline-start: .3em; }
 @media (max-width: 55rem) {
   body { margin: 1rem; } h1 { font-size: 1.5rem; } thead, td:empty { display: none; }
   tr { grid-template-columns: 1fr auto; border-top: 1px solid #d0d7de; padding: .5rem 0; }
@@ -70,10 +70,12 @@ def write_review(details: Iterable[Details], path: Path) -> None:
 def differences(old: str, new: str) -> Iterator[tuple[str, str]]:
     """The parts of both texts, each as "same", "del" (only in `old`) or "ins" (only in `new`)."""
     ours, theirs = _WORD_OR_SIGN.findall(old), _WORD_OR_SIGN.findall(new)
-    matcher = difflib.SequenceMatcher(str.isspace, ours, theirs)
+    matcher = difflib.SequenceMatcher(None, *([x.strip() for x in own] for own in (ours, theirs)))
     for step, start, end, new_start, new_end in matcher.get_opcodes():
-        if start < end:
-            yield "same" if step == "equal" else "del", "".join(ours[start:end])
+        if step == "equal":  # A word has the space after it, if either text has one.
+            yield "same", "".join(map(max, ours[start:end], theirs[new_start:new_end]))
+        if step in ("replace", "delete"):
+            yield "del", "".join(ours[start:end])
         if step in ("replace", "insert"):
             yield "ins", "".join(theirs[new_start:new_end])
 

@@ -146,6 +146,13 @@ def test_a_correction_also_beats_a_pair_with_the_messages_own_key(start, tmp_pat
     assert server.translate_file("en.json", '{"add": "Add it"}') == '{"add": "Hinzu damit"}'
 
 
+def test_a_corrected_paragraph_is_also_used_among_others(start):
+    (server := start()).correct("I have a dog. It is big.", "Mein Hund ist groß.")
+    assert (
+        server.translate("The cat\n\nI have a dog. It is big.") == "THE CAT\n\nMein Hund ist groß."
+    )
+
+
 def test_an_unrelated_correction_changes_no_confidence(start):
     server = start()
     before = server.page("The dog sees a cat")

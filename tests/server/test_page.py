@@ -183,6 +183,14 @@ def test_the_chosen_part_is_corrected_and_then_is_the_nearest_pair_as_text(page)
     expect(page.locator("#corrections-status")).to_have_text("None.")
 
 
+def test_lines_that_the_memory_has_only_together_are_translated_as_by_the_api(page, server):
+    sent = {"source": "en", "target": "de", "text": "Come in.\nSit down.", "translation": "Herein!"}
+    saved = server.ask("/corrections", sent).json
+    page.fill("#source", sent["text"])
+    expect(page.locator("#translation")).to_have_text("Herein!")
+    server.ask(f"/corrections/{saved['id']}", method="DELETE")
+
+
 def test_it_asks_for_a_key_and_recovers_from_a_restart_by_itself(visit, fast_models, tmp_path):
     (tmp_path / "keys").write_text("secret")
     keys = f"--api_keys_file={tmp_path}/keys"

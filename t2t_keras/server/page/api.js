@@ -45,6 +45,7 @@ export function plainModel(name) {
     return (await ask(`v1/models/${encodeURIComponent(name)}:predict`, { json, signal })).predictions[0];
   }
   return {
+    knows: () => false,
     async translate({ text }, signal) {
       const { translation, truncated } = await predict("serving_default", text, signal);
       return { translation, flags: truncated ? ["too long, so its end is left out"] : [] };
@@ -56,6 +57,7 @@ export function plainModel(name) {
 }
 
 export const fullModel = {
+  knows: (json, signal) => ask("page/knows", { json, signal }),
   translate: (json, signal) => ask("page/translate", { json, signal }),
   details: (json, signal) => ask("page/details", { json, signal }),
 };

@@ -13,6 +13,7 @@ const TYPING_PAUSE_MS = 200;
 const RETRY_MS = 1000;
 const PARTS_AT_ONCE = 4;
 const LONGEST_PART = 600; // A longer paragraph is sent in pieces.
+const LONGEST_KNOWN = 20000;
 // Only the ends that are sure. The server finds the others.
 const SENTENCE_END = /(?<=\p{Ll}{4}[.!?])(\s+)(?=\p{Lu})|(?<=[。！？])/u;
 
@@ -57,6 +58,14 @@ function nodeOf({ part, translation, flags }) {
 
 async function translate(signal) {
   const request = (text) => ({ text, ...direction(), glossary_id: glossaryId() });
+  const whole = parts.join("");
+  const mayBeKnown = parts.length > 1 && whole.length <= LONGEST_KNOWN;
+  // The memory may have a text only as a whole, which is how /translate would be given it.
+  if (mayBeKnown && (await model.knows(request(whole), signal))) {
+    signal.throwIfAborted();
+    [parts, chosen] = [[whole], whole];
+    known.clear();
+  }
   const texts = parts.filter((part) => part.trim());
   const left = [...new Set(texts)].filter((text) => !known.has(text));
   async function work() {

@@ -25,9 +25,10 @@ export function showReview(answer, edited) {
   $("#review").hidden = !answer?.origin;
   if ($("#review").hidden) return;
   const { translation, origin, flags, doubts, nearest } = answer;
+  const isEdited = (edited ?? translation) !== translation;
   const reasons = [...flags, ...doubts].join("; ");
   $("#confidence").value = answer.confidence;
-  $("#judgement").textContent = `Confidence ${percent(answer)}, ${ORIGINS[origin]}`;
+  $("#judgement").textContent = `Confidence ${isEdited ? "before your edit " : ""}${percent(answer)}, ${ORIGINS[origin]}`;
   $("#doubts").textContent = reasons && `Why to check it: ${reasons}.`;
   $("#nearest").hidden = !nearest;
   if (nearest) {
@@ -37,5 +38,5 @@ export function showReview(answer, edited) {
   }
   // Setting the same text again would move the caret.
   if ($("#correction").value !== (edited ?? translation)) $("#correction").value = edited ?? translation;
-  $("#unsaved").hidden = (edited ?? translation) === translation;
+  $("#unsaved").hidden = !isEdited;
 }

@@ -35,6 +35,17 @@ async def translate(call: Call) -> dict[str, Any]:
     return answer
 
 
+async def knows(call: Call) -> bool:
+    """Whether the memory has this very text."""
+    translator, text = call.service.translator(_direction(call)), call.fields.text("text")
+
+    def look_up() -> bool:
+        memory = call.service.memories.memory(translator)
+        return bool(memory and memory.find([text]))
+
+    return await call.service.scheduler.run(look_up, 1)
+
+
 async def details(call: Call) -> dict[str, Any]:
     """The alternatives and the attention of a paragraph, as the signatures of /v1 name them."""
     translator, results = (
@@ -82,5 +93,6 @@ def _name(language: str) -> str:
 ENDPOINTS = [
     Endpoint("GET", "/page/directions", directions, needs_key=False),
     Endpoint("POST", "/page/translate", translate),
+    Endpoint("POST", "/page/knows", knows),
     Endpoint("POST", "/page/details", details),
 ]
