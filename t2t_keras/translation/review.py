@@ -70,7 +70,7 @@ def write_review(details: Iterable[Details], path: Path) -> None:
 def differences(old: str, new: str) -> Iterator[tuple[str, str]]:
     """The parts of both texts, each as "same", "del" (only in `old`) or "ins" (only in `new`)."""
     ours, theirs = _WORD_OR_SIGN.findall(old), _WORD_OR_SIGN.findall(new)
-    matcher = difflib.SequenceMatcher(None, *([x.strip() for x in own] for own in (ours, theirs)))
+    matcher = difflib.SequenceMatcher(None, [x.strip() for x in ours], [x.strip() for x in theirs])
     for step, start, end, new_start, new_end in matcher.get_opcodes():
         if step == "equal":  # A word has the space after it, if either text has one.
             yield "same", "".join(map(max, ours[start:end], theirs[new_start:new_end]))

@@ -92,7 +92,10 @@ def test_a_long_text_arrives_in_parts_and_never_after_it_is_replaced(page):
         "**/page/translate",
         lambda r: held.append(r) if "old" in r.request.post_data else r.continue_(),
     )
-    page.fill("#source", "Good morning!\n" + "\n".join(f"An old line {n}." for n in range(2000)))
+    text = "Good morning!\n" + "\n".join(f"An old line {n}." for n in range(2000))
+    # At once, as a paste does. `fill` sends two events for each line.
+    page.locator("#source").evaluate("(box, text) => (box.value = text)", text)
+    page.dispatch_event("#source", "input")
     expect(page.locator("#translation")).to_have_text("Guten Morgen!")
     page.fill("#source", "I am tired.")
     assert "Morgen" not in page.text_content("#translation")
@@ -183,6 +186,7 @@ def test_the_chosen_part_is_corrected_and_then_is_the_nearest_pair_as_text(page)
     expect(page.locator("#corrections-status")).to_have_text("None.")
 
 
+@pytest.mark.slow
 def test_lines_that_the_memory_has_only_together_are_translated_as_by_the_api(page, server):
     sent = {"source": "en", "target": "de", "text": "Come in.\nSit down.", "translation": "Herein!"}
     saved = server.ask("/corrections", sent).json

@@ -268,10 +268,10 @@ def test_a_page_elsewhere_cannot_call(server, headers, new, old):
 def test_a_model_of_several_directions_offers_them_all(tmp_path):
     with serving(make_t5(tmp_path / "t5"), hidden=NO_TENSORFLOW) as server:
         assert call(server, "languages", "GET").json()[1]["targets"] == ["de", "fr"]
-        texts = [
-            call(server, "translate", json=MORNING | {"target": t}).json() for t in ("de", "fr")
-        ]
-        assert texts[0]["translatedText"] != texts[1]["translatedText"]
+        # By the scores, as a random model's text fails the checks in any direction.
+        sent = [{"text": "Good morning!", "source": "en", "target": x} for x in ("de", "fr")]
+        german, french = (call(server, "page/details", json=each).json() for each in sent)
+        assert german["scores"] != french["scores"]
         assert (
             "--target_lang" in server.ask("/v1/models/t5:predict", {"inputs": ["a"]}).json["error"]
         )

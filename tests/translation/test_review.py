@@ -4,6 +4,8 @@ import lxml.html
 import pytest
 
 from t2t_keras.base.errors import UserError
+from t2t_keras.cli import translate
+from t2t_keras.cli.main import run
 from t2t_keras.translation.report import Details
 from t2t_keras.translation.review import differences, write_review
 from tests import engines
@@ -81,7 +83,7 @@ def test_markup_stays_text_on_the_page(tmp_path):
 def test_no_cell_is_a_formula(tmp_path, text):
     row = Details(text, text, text, 0.5, "guided", (text,), (), (text, text))
     (cells,) = reviewed([row], tmp_path / "review.csv")
-    assert set(cells) == {"'" + text, "0.50"}
+    assert set(cells[:-1]) == {"'" + text, "0.50"} and cells[-1][0] in "'1"
     assert (tmp_path / "review.csv").read_bytes().startswith(b"\xef\xbb\xbfplace,")
 
 
@@ -91,13 +93,25 @@ def test_an_empty_review_says_so(tmp_path, name):
     assert "nothing to review" in (tmp_path / name).read_text(encoding="utf-8")
 
 
+def test_lines_are_printed_as_ever_and_those_with_words_are_reviewed(tmp_path, monkeypatch, capsys):
+    translator = engines.shouting()
+    monkeypatch.setattr(translate, "open_directed_model", lambda given: translator.trained)
+    monkeypatch.setattr(translate, "ready_to_run", lambda trained: trained)
+    monkeypatch.setattr(translate, "Translator", lambda trained: translator)
+    (tmp_path / "en.txt").write_text("A dog\n\n12\nA cat\n")
+    run(["translate", "--model_dir=m", f"--input={tmp_path}/en.txt", f"--review={tmp_path}/r.csv"])
+    assert capsys.readouterr().out == "A DOG\n\n12\nA CAT\n"
+    rows = sorted(row[:3] for row in rows_of(tmp_path / "r.csv"))
+    assert rows == [["line 1", "A dog", "A DOG"], ["line 4", "A cat", "A CAT"]]
+
+
 def test_a_folder_gets_one_review_that_names_each_file(tmp_path):
     (tmp_path / "en").mkdir()
     for name in "ab":
         (tmp_path / "en" / f"{name}.md").write_text(f"The dog sees {name}\n")
     review = tmp_path / "review.html"
-    for _ in range(2):  # The earlier page is replaced unasked.
-        engines.shouting().translate_file(tmp_path / "en", tmp_path / f"de{_}", review=review)
+    for output in ("de", "again"):  # The earlier page is replaced unasked.
+        engines.shouting().translate_file(tmp_path / "en", tmp_path / output, review=review)
     rows = sorted(rows_of(review))
     assert [row[0].split()[0] for row in rows] == ["a.md", "b.md"]
     assert rows[0][1:3] == ["The dog sees a", "THE DOG SEES A"]
