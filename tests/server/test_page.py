@@ -164,6 +164,7 @@ def test_an_alternative_is_a_correction_only_once_it_is_saved(page, server):
     expect(page.locator("#translation")).to_have_text(first)
 
 
+@pytest.mark.slow
 def test_the_chosen_part_is_corrected_and_then_is_the_nearest_pair_as_text(page):
     page.on("dialog", lambda dialog: dialog.accept())
     page.fill("#source", "Good morning!\nMy <img src=x> friend has %d cars.")
