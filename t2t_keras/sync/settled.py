@@ -1,6 +1,7 @@
 """A cache of the files that needed nothing, which spares reading them until a byte changes."""
 
 import contextlib
+import functools
 import json
 from pathlib import Path
 
@@ -12,9 +13,6 @@ from t2t_keras.sync.lock import Lock, bytes_at, digest
 class Settled:
     def __init__(self, path: Path, lock: Lock) -> None:
         self.path, self.lock = path, lock
-        # Another release may find more to do, and one from git has no new version number.
-        modules = Path(__file__).parents[1].rglob("*.py")
-        self._version = str(max(module.stat().st_mtime_ns for module in modules))
         self._states: dict[str, tuple[str, int]] = {}  # By job: a digest, and its count of units.
         self._sources: dict[str, str] = {}
         with contextlib.suppress(OSError, ValueError):
@@ -40,4 +38,10 @@ class Settled:
             self._sources[job.source] = digest(bytes_at(Path(job.source)) or b"")
         source = "" if job.has_one_pattern and data else self._sources[job.source]
         records = self.lock.text_of(job.section)
-        return digest(" ".join([self._version, source, digest(data or b""), records]))
+        return digest(" ".join([_code_version(), source, digest(data or b""), records]))
+
+
+@functools.cache
+def _code_version() -> str:
+    """Another release may find more to do, and one from git has no new version number."""
+    return str(max(module.stat().st_mtime_ns for module in Path(__file__).parents[1].rglob("*.py")))

@@ -84,6 +84,7 @@ WRITERS = {
     "xlf": xliff,
     "ts": qt,
 }
+QUICK = ("md", "srt", "json", "xml", "po", "xlf")
 
 
 class History:
@@ -174,7 +175,9 @@ def translating_with(write_word):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("suffix", WRITERS)
+@pytest.mark.parametrize(
+    "suffix", [x if x in QUICK else pytest.param(x, marks=pytest.mark.slow) for x in WRITERS]
+)
 def test_no_text_of_a_person_is_ever_lost(suffix, seed, monkeypatch):
     monkeypatch.setattr(*translating_with(str.upper))
     history = History(suffix, f"{suffix} {seed}")
