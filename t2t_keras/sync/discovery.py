@@ -127,7 +127,9 @@ def _with_wildcards(sets: list[_Set]) -> Iterator[_Set]:
         tail, wildcard = found[2] + found[3], f"**/*{found[3]}"
         source = each.source and each.source.removesuffix(tail) + wildcard
         groups[_Set(source, found[1] + wildcard)].append(each)
-    return (group if len(members) > 1 else members[0] for group, members in groups.items())
+    for group, members in groups.items():
+        is_site = group.target.endswith((".md", ".mdx"))  # It will get more pages.
+        yield group if is_site or len(members) > 1 else members[0]
 
 
 def _models(config: SyncConfig, languages: list[str]) -> list[str]:
