@@ -22,12 +22,16 @@ class SyncConfig(Options):
         (), "Terms to use: TBX, or any bilingual file. Its name may hold {lang}. Repeatable."
     )
     memory: tuple[str, ...] = option(
-        (), "A bilingual file of exact matches. Its name may hold {lang}. Repeatable."
+        (), "Earlier translations from elsewhere. Its name may hold {lang}. Repeatable."
     )
     lock_file: str = option("t2t-keras.lock", "The record of what the machine wrote. Commit it.")
     check: bool = option(False, "Write nothing. List what is missing or out of date, and exit 1.")
     refresh: bool = option(False, "Translate again all that the machine wrote.")
     approve: bool = option(False, "Take the translations as a person's, and clear their marks.")
+    review: str = option(
+        "", "Write all machine text, least sure first, to this .html or .csv file."
+    )
+    overwrite: bool = option(False, "Replace a CSV file that exists at --review.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -7,7 +7,6 @@ import threading
 import weakref
 from collections.abc import Sequence
 
-from t2t_keras.config.direction import Direction
 from t2t_keras.corpus.pairs import Message
 from t2t_keras.server.corrections import Correction, Corrections
 from t2t_keras.server.errors import ApiError
@@ -15,7 +14,7 @@ from t2t_keras.server.standing import StandingFiles
 from t2t_keras.text.directions import describe
 from t2t_keras.translation.calibration import calibrate
 from t2t_keras.translation.confidence import WITHOUT_MEMORY
-from t2t_keras.translation.glossary_and_memory import as_memory
+from t2t_keras.translation.glossary_and_memory import read_indices
 from t2t_keras.translation.memory import ANY_KEY, Memory
 from t2t_keras.translation.memory_index import Index
 from t2t_keras.translation.translator import Translator
@@ -39,7 +38,7 @@ class _Layers:
 
 class Memories:
     def __init__(self, files: Sequence[str], corrections: Corrections) -> None:
-        self.files, self.corrections = StandingFiles(files, _read_indices), corrections
+        self.files, self.corrections = StandingFiles(files, read_indices), corrections
         self._layers = weakref.WeakKeyDictionary[Translator, _Layers]()
         self._last_fault = ""
 
@@ -78,8 +77,3 @@ def _update(layers: _Layers, corrections: list[Correction]) -> None:
         blocks[block] = layers.blocks.get(block) or Index.build(messages, direction)
     layers.blocks = blocks
     layers.whole = layers.of_files + Memory(list(blocks.values()), direction)
-
-
-def _read_indices(name: str, direction: Direction) -> list[Index]:
-    memory = as_memory(name, direction)
-    return memory.indices if memory else []

@@ -11,7 +11,16 @@ from t2t_keras.sync.guesses import Guesses
 from t2t_keras.sync.jobs import Job
 from t2t_keras.sync.lock import Author, Record, digest
 from t2t_keras.sync.messages import by_name, message_of, name_of, standing, written_whole
-from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, label_of, outline_of
+from t2t_keras.sync.plan import (
+    Draft,
+    Finding,
+    Need,
+    Outcome,
+    Plan,
+    Unreviewed,
+    label_of,
+    outline_of,
+)
 from t2t_keras.sync.reuse import Known, meaning, source_digest
 from t2t_keras.sync.splicing import Insertion, Removal
 from t2t_keras.text.segments import Segment, Translated, written
@@ -132,7 +141,12 @@ class BilingualPlan(Plan):
             self.kept += 1
             is_copy = unit.state is State.LOCKED and _translation(unit)[0] == written(unit.source)
             if record.is_persons and unit.state is not State.DRAFT and not is_copy:
-                self.known.append(Known(source, unit.plural_form, unit.context, unit.target))
+                known = Known(source, unit.plural_form, unit.context, unit.target, sense=unit.sense)
+                self.known.append(known)
+                self.pairs.append((unit, unit.target))
+            elif record.author is Author.MACHINE and is_in_use:
+                own_place = self._found[name].place
+                self.unreviewed.append(Unreviewed(index, own_place, written(unit.target)))
             return
         if unit.state is State.LOCKED and not self._follows_template:
             self.findings.append(Finding(Need.OUTDATED, place + label_of(unit)))

@@ -10,7 +10,16 @@ from t2t_keras.formats.outline import Entry, Outline
 from t2t_keras.sync.jobs import Job
 from t2t_keras.sync.lock import NO_SOURCE, Author, Record, digest
 from t2t_keras.sync.messages import by_name, message_of, name_of, standing, written_whole
-from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, label_of, outline_of
+from t2t_keras.sync.plan import (
+    Draft,
+    Finding,
+    Need,
+    Outcome,
+    Plan,
+    Unreviewed,
+    label_of,
+    outline_of,
+)
 from t2t_keras.sync.reuse import Known, source_digest
 from t2t_keras.sync.splicing import Insertion, Removal, units_in
 from t2t_keras.text.segments import written
@@ -91,6 +100,9 @@ class KeyedPlan(Plan):
             self.kept += 1
             if record.is_persons and not is_copy:
                 self.known.append(Known(source, unit.plural_form, unit.context, own.source))
+                self.pairs.append((unit, own.source))
+            elif record.author is Author.MACHINE and not is_locked:
+                self.unreviewed.append(Unreviewed(index, own.place, written(own.source)))
         elif record.is_persons:
             self.findings.append(Finding(Need.OUTDATED, _place(own)))
         else:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.direction import Direction
@@ -16,13 +17,17 @@ from t2t_keras.sync.patterns import LANG, Pattern
 from t2t_keras.sync.spelling import tags_of
 from t2t_keras.text.directions import best_directions, describe
 from t2t_keras.text.glossary import Glossary
-from t2t_keras.translation.glossary_and_memory import read_terms
+from t2t_keras.translation.glossary_and_memory import read_indices, read_terms
 from t2t_keras.translation.memory import Memory
 from t2t_keras.translation.protected import ProtectedTranslator
 from t2t_keras.translation.translator import Translator
 
 Model = str | Path | Translator
-Pairs = list[tuple[str, str]]
+Translators = Callable[[str], ProtectedTranslator]  # By language.
+READERS: dict[str, Callable[[str, Direction], list[Any]]] = {
+    "glossary": read_terms,
+    "memory": read_indices,
+}
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +42,7 @@ class Models:
         self._config, self._unopened, self._load = config, list(models), load
         self._source_lang, self._languages = tags_of(config)
         self._offered: dict[Direction, TrainedModel | Translator] = {}
-        self._pairs: dict[str, dict[str, Pairs]] = {}  # By flag and language.
+        self._pairs: dict[str, dict[str, list[Any]]] = {}  # By flag and language.
         self._loaded: dict[str, ProtectedTranslator] = {}
 
     def direction(self, language: str) -> Direction:
@@ -74,7 +79,7 @@ class Models:
 
     def memory(self, language: str) -> Memory:
         self._aid("glossary", language)  # So that a fault in it shows before any work.
-        return Memory.of(self._aid("memory", language), Direction(self._source_lang, language))
+        return Memory(self._aid("memory", language), Direction(self._source_lang, language))
 
     def _open(self, model: Model) -> None:
         opened = model if isinstance(model, Translator) else open_model(model)
@@ -84,7 +89,7 @@ class Models:
         for direction in [info.direction] if opened is model else directions_of(info):
             self._offered.setdefault(direction, opened)
 
-    def _aid(self, flag: str, language: str) -> Pairs:
+    def _aid(self, flag: str, language: str) -> list[Any]:
         if flag not in self._pairs:
             self._pairs[flag] = {each: [] for each in self._languages}
             for name in getattr(self._config, flag):
@@ -97,7 +102,7 @@ class Models:
         for language, pairs in self._pairs[flag].items():
             path = Pattern(os.path.expanduser(name)).path((), language) if LANG in name else name
             try:
-                pairs += read_terms(path, Direction(self._source_lang, language))
+                pairs += READERS[flag](path, Direction(self._source_lang, language))
             except UserError as error:
                 errors[language] = error
         if len(errors) == len(self._pairs[flag]):

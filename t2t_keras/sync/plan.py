@@ -13,7 +13,7 @@ from t2t_keras.formats.outline import Outline
 from t2t_keras.sync.jobs import Job
 from t2t_keras.sync.lock import Author, Record
 from t2t_keras.sync.reuse import Known, Matches
-from t2t_keras.text.segments import Translated, written
+from t2t_keras.text.segments import Segment, Translated, written
 
 _BYTE_ORDER_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
 
@@ -46,6 +46,14 @@ class Draft(NamedTuple):
     author: Author = Author.MACHINE
 
 
+class Unreviewed(NamedTuple):
+    """A text of the machine's that is up to date."""
+
+    unit: int  # Its source, by its index in the document.
+    place: str  # In the target.
+    text: str
+
+
 class Outcome(NamedTuple):
     data: bytes | None  # None while there is no file.
     records: list[Record]
@@ -61,6 +69,8 @@ class Plan(abc.ABC):
         self.wanted: list[int] = []  # The units to translate.
         self.findings: list[Finding] = []
         self.known: list[Known] = []
+        self.pairs: list[tuple[Unit, Segment]] = []  # People's translations, for the memory.
+        self.unreviewed: list[Unreviewed] = []
         self.sources: set[str] = set()  # The digests of all that there is to translate.
         self.texts: set[str] = set()  # And of all that the target has.
         self.kept = 0

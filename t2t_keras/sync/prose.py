@@ -33,7 +33,7 @@ from t2t_keras.sync.lock import NO_SOURCE, Author, Record, digest
 from t2t_keras.sync.matching import sketch
 from t2t_keras.sync.merging import Merge
 from t2t_keras.sync.messages import standing
-from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, quoted
+from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, Unreviewed, quoted
 from t2t_keras.sync.reuse import Known, Matches
 from t2t_keras.text.segments import Translated, written
 
@@ -54,7 +54,8 @@ class ProsePlan(Plan):
         self.sources = set(self._sources)
         self._target = Outline("", Entry("", 0, 0))
         if data and data.strip():
-            self._target = page_of(job.translated(data))
+            target = job.translated(data)
+            self._target, self._own_units = page_of(target), target.units
         self._copies: dict[int, tuple[str, Author]] = {}  # Reused blocks, by index in the source.
         try:
             self._match(sorted(records) if self._target.text else [])
@@ -62,6 +63,7 @@ class ProsePlan(Plan):
         except Unmatched:
             self.records, self.findings = list(records), [Finding(Need.UNMATCHED)]
             self.wanted, self.known, self.kept = [], [], 0
+            self.pairs, self.unreviewed = [], []
 
     def _match(self, records: list[Record]) -> None:
         targets = blocks_of(self._target)
@@ -150,9 +152,22 @@ class ProsePlan(Plan):
             self.kept += len(block.units)
             if record.is_persons and self._own[number].text != block.text:
                 self._remember(number, is_orphan=False)
+            self._note_units(block, self._own[number], record)
             return True
         self._find(Need.OUTDATED if record.is_persons else Need.CHANGED, number)
         return record.is_persons
+
+    def _note_units(self, source: Block, own: Block, record: Record) -> None:
+        """Cues that share a sentence may be cut otherwise in each language, and are passed over."""
+        if len(source.units) != len(own.units):
+            return
+        for index, own_index in zip(source.units, own.units, strict=True):
+            unit, translated = self.document.units[index], self._own_units[own_index]
+            if record.author is Author.MACHINE:
+                text = written(translated.source)
+                self.unreviewed.append(Unreviewed(index, translated.place, text))
+            elif record.is_persons and own.text != source.text and source.kind != "cue":
+                self.pairs.append((unit, translated.source))
 
     def _find(self, need: Need, number: int) -> None:
         self.findings.append(Finding(need, quoted(self._own[number].text)))

@@ -7,14 +7,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from t2t_keras.corpus.pairs import Message
 from t2t_keras.formats.document import Unit
 from t2t_keras.sync.lock import Author, digest
 from t2t_keras.text.placeholders import find_placeholders, formats
 from t2t_keras.text.plurals import forms_for
-from t2t_keras.text.segments import Code, Segment, joined, with_own_codes, written
+from t2t_keras.text.segments import Code, Role, Segment, joined, with_own_codes, written
+from t2t_keras.translation.memory import may_mean_same
 
 # Such as XLIFF's <x id="NAME"/>. Its other attributes only describe it.
 _MARKER = re.compile(r"""<[^<>]*?\sid=["']([^"']*)["'](?:[^"'<>]|"[^"]*"|'[^']*')*/>""")
+_GAPS = Role.SPACE, Role.BREAK
 
 
 class Known(NamedTuple):
@@ -25,11 +28,27 @@ class Known(NamedTuple):
     context: str
     target: Segment
     is_orphan: bool = False  # Its key or its paragraph has gone.
+    sense: str = ""
 
 
 class Reused(NamedTuple):
     target: Segment
     author: Author
+
+
+def as_message(unit: Unit, target: Segment) -> Message:
+    """For the memory, which knows no format: with a placeholder for each code that is a word."""
+    numbers: dict[str, int] = {}
+
+    def plain(item: str | Code) -> str:
+        if isinstance(item, str):
+            return item
+        if item.role is Role.WORD:
+            return f"{{code{numbers.setdefault(_name(item), len(numbers))}}}"
+        return " " if item.role in _GAPS else ""
+
+    source, translation = ("".join(map(plain, with_own_codes(x))) for x in (unit.source, target))
+    return Message(source, translation, unit.sense, unit.key, unit.plural_form)
 
 
 def source_digest(unit: Unit) -> str:
@@ -74,6 +93,7 @@ class Matches:
 
     def _of_form(self, unit: Unit, form: str) -> Reused | None:
         found = self._known.get((source_digest(unit), form), [])
+        found = [x for x in found if may_mean_same(written(unit.source), unit.sense, x.sense)]
         fitted = (each._replace(target=_fitted(each.target, unit.source)) for each in found)
         return _chosen([each for each in fitted if each.target], unit.context)
 

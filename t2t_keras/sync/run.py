@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import logging
 import os
 from collections import defaultdict
@@ -17,18 +18,24 @@ from t2t_keras.base.progress import with_progress
 from t2t_keras.config.decoding import DecodingConfig
 from t2t_keras.config.sync import SyncConfig
 from t2t_keras.engines.choice import with_settings
+from t2t_keras.formats.document import Unit
 from t2t_keras.sync import renames
 from t2t_keras.sync.jobs import Files, Job, find_jobs
 from t2t_keras.sync.lock import NO_SOURCE, Author, Lock, bytes_at, digest, staged
 from t2t_keras.sync.models import Model, Models
 from t2t_keras.sync.plan import Draft, Finding, Need, Plan
 from t2t_keras.sync.planning import plan_for
-from t2t_keras.sync.reuse import Known, Matches
+from t2t_keras.sync.reuse import Known, Matches, as_message
+from t2t_keras.sync.reviewing import Review
 from t2t_keras.sync.settled import Settled
 from t2t_keras.sync.spelling import tags_of
 from t2t_keras.sync.summary import Summary
 from t2t_keras.sync.updating import Update
-from t2t_keras.text.segments import Translated
+from t2t_keras.text.segments import Segment, Translated
+from t2t_keras.translation.files import name_in_memory
+from t2t_keras.translation.memory import Memory
+from t2t_keras.translation.protected import ProtectedTranslator
+from t2t_keras.translation.review import check_review, write_review
 from t2t_keras.translation.translator import Translator
 
 log = logging.getLogger(__name__)
@@ -60,7 +67,12 @@ def run(config: SyncConfig, models: Models) -> Summary:
         jobs = find_jobs(patterns, source_lang, languages, [lock_path])
         lock = Lock(lock_path)
         settled = Settled(cache.with_suffix(".json"), lock)
-        return _Run(config, models, lock, settled, Summary(languages)).over(jobs, patterns)
+        review = None
+        if config.review and not config.check:  # So that one flagfile serves both.
+            own = [Path(name) for job in jobs for name in (job.source, job.target)]
+            check_review(Path(config.review).expanduser(), own, [lock_path], config.overwrite)
+            review = Review(cache.with_suffix(".review.json"))
+        return _Run(config, models, lock, settled, Summary(languages), review).over(jobs, patterns)
 
 
 @contextlib.contextmanager
@@ -81,13 +93,21 @@ def _alone(path: Path) -> Iterator[None]:
 
 class _Run:
     def __init__(
-        self, config: SyncConfig, models: Models, lock: Lock, settled: Settled, summary: Summary
+        self,
+        config: SyncConfig,
+        models: Models,
+        lock: Lock,
+        settled: Settled,
+        summary: Summary,
+        review: Review | None,
     ) -> None:
         self.config, self.models, self.lock = config, models, lock
-        self.settled, self.summary = settled, summary
+        self.settled, self.summary, self.review = settled, summary, review
         self.known: dict[str, list[Known]] = defaultdict(list)  # By language.
+        self.pairs: dict[str, list[tuple[Unit, Segment]]] = defaultdict(list)
         self.unread: list[Job] = []
         self.matches, self.memory = functools.cache(self._matches), functools.cache(models.memory)
+        self.whole_memory = functools.cache(self._whole_memory)
 
     def over(self, jobs: Sequence[Job], patterns: Sequence[Files]) -> Summary:
         config = self.config
@@ -105,6 +125,8 @@ class _Run:
         if not config.check:
             self.lock.save()
             self.settled.save()
+        if self.review:
+            self._write_review(self.review, sorted(jobs, key=lambda job: job.language))
         return self.summary
 
     def _clear_up(self, jobs: Sequence[Job]) -> None:
@@ -145,15 +167,39 @@ class _Run:
                     self.unread.append(job)
                     continue
                 plan = self._approved(self._plan(job)) if self.config.approve else self._plan(job)
-                self.known[job.language] += plan.known
+                self._learn(plan)
                 if self.config.refresh or self._is_busy(plan):
                     yield plan
 
     def _matches(self, language: str) -> Matches:
-        for job in self.unread:
+        for job in (job for job in self.unread if job.language == language):
             with self._naming_faults():
-                self.known[language] += self._plan(job).known if job.language == language else []
+                self._learn(self._plan(job))
         return Matches(self.known[language], language)
+
+    def _learn(self, plan: Plan) -> None:
+        self.known[plan.job.language] += plan.known
+        self.pairs[plan.job.language] += plan.pairs
+
+    def _whole_memory(self, language: str) -> Memory:
+        """--memory, and then all that people have translated in the project."""
+        self.matches(language)  # It reads the files that needed no work.
+        given = self.memory(language)
+        return given + Memory.of(
+            itertools.starmap(as_message, self.pairs[language]), given.direction
+        )
+
+    def _translator(self, language: str) -> ProtectedTranslator:
+        translator = self.models.translator(language)
+        translator.use_memory(self.whole_memory(language), calibrates=bool(self.review))
+        return translator
+
+    def _write_review(self, review: Review, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            with self._naming_faults():
+                review.add(self._plan(job), self._translator)
+        review.save()
+        write_review(review.rows, Path(self.config.review).expanduser())
 
     def _approved(self, plan: Plan) -> Plan:
         outcome = Update(plan, self.lock, {}).save(plan.approved())
@@ -211,8 +257,10 @@ class _Run:
                 if bytes_at(Path(plan.job.target)) != plan.data:  # As a file of many languages is.
                     plan = self._plan(plan.job)
                 update = Update(plan, self.lock, self._reused(plan))
-                outcome, pending = update.run(self.models), len(self.summary.pending)
+                outcome, pending = update.run(self._translator), len(self.summary.pending)
                 self.summary.add_update(plan, update.drafts, update.reused, outcome.written)
+                if self.review:
+                    self.review.note(update)
                 if len(self.summary.pending) == pending:
                     self.settled.add(plan.job, outcome.data, plan.kept_after(outcome))
 
@@ -222,6 +270,7 @@ class _Run:
             return {}
         drafts, memory = plan.reuse(self.matches(plan.job.language)), self.memory(plan.job.language)
         for index in plan.wanted:
-            if index not in drafts and (found := memory.find(plan.document.units[index].source)):
+            unit = plan.document.units[index]
+            if index not in drafts and (found := memory.find(unit.source, name_in_memory(unit))):
                 drafts[index] = Draft(Translated(found))
         return drafts

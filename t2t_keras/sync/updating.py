@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from t2t_keras.base.errors import UserError
 from t2t_keras.base.progress import with_progress
 from t2t_keras.sync.lock import Lock
-from t2t_keras.sync.models import Models
+from t2t_keras.sync.models import Translators
 from t2t_keras.sync.plan import Draft, Outcome, Plan
 from t2t_keras.text.segments import Translated
 from t2t_keras.translation.files import translate_units
@@ -20,11 +20,13 @@ class Update:
         self.plan, self.lock, self.reused = plan, lock, reused
         self.drafts, self._on_disk = dict(reused), plan.data
 
-    def run(self, models: Models) -> Outcome:
+    def run(self, translator: Translators) -> Outcome:
         indices = [index for index in self.plan.wanted if index not in self.drafts]
         saved_at = time.monotonic()
         try:
-            for index, translated in zip(indices, self._translated(indices, models), strict=True):
+            for index, translated in zip(
+                indices, self._translated(indices, translator), strict=True
+            ):
                 self.drafts[index] = Draft(translated)
                 if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
                     self.save(self.plan.outcome(self.drafts))
@@ -47,11 +49,12 @@ class Update:
             self._on_disk = outcome.data
         return outcome
 
-    def _translated(self, indices: Sequence[int], models: Models) -> Iterator[Translated]:
+    def _translated(self, indices: Sequence[int], translator: Translators) -> Iterator[Translated]:
         if not indices:
             return iter(())
         job, document = self.plan.job, self.plan.document
         units = [document.units[index] for index in indices]
-        translator = models.translator(job.language)
-        results = translate_units(translator, units, document.is_prose, among=document.units)
+        results = translate_units(
+            translator(job.language), units, document.is_prose, among=document.units
+        )
         return with_progress(results, job.target, len(units), "segments")

@@ -8,7 +8,8 @@ from t2t_keras.formats.read_back import written_safely
 from t2t_keras.sync.jobs import Job
 from t2t_keras.sync.lock import Author, Record, digest
 from t2t_keras.sync.messages import standing
-from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan
+from t2t_keras.sync.plan import Draft, Finding, Need, Outcome, Plan, Unreviewed
+from t2t_keras.text.segments import written
 
 _NAME = "file"
 
@@ -26,6 +27,12 @@ class WholePlan(Plan):
             self.records, self.texts = [record], {record.text}
             if record.source == self._source and record.author is not Author.REDO:
                 self.kept = len(source.open_units)
+                own = [] if record.is_persons else job.translated(data).units
+                if len(own) == len(source.units):
+                    self.unreviewed = [
+                        Unreviewed(n, own[n].place, written(own[n].source))
+                        for n in source.open_units
+                    ]
                 return
             need = Need.OUTDATED if record.is_persons else Need.CHANGED
         self.findings.append(Finding(need))

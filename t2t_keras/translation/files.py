@@ -177,8 +177,12 @@ def translate_units(
     protected.accelerator_marks = marks_in(texts)
     for start in range(0, len(units), UNITS_AT_ONCE):
         some = units[start : start + UNITS_AT_ONCE]
-        names = [Name(unit.sense, unit.key, unit.plural_form) for unit in some]
+        names = list(map(name_in_memory, some))
         yield from (best for best, *_ in protected([unit.source for unit in some], names))
+
+
+def name_in_memory(unit: Unit) -> Name:
+    return Name(unit.sense, unit.key, unit.plural_form)
 
 
 def _save(data: bytes, target: Path) -> None:

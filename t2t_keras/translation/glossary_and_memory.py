@@ -47,7 +47,7 @@ def as_memory(given: Pairs | Memory | None, direction: Direction) -> Memory | No
     if isinstance(given, Memory):
         return given
     if names := _names(given):
-        return Memory([_index_of(name, direction) for name in names], direction)
+        return Memory([x for name in names for x in read_indices(name, direction)], direction)
     pairs: Any = given
     return Memory.of(pairs, direction) if given else None
 
@@ -66,15 +66,15 @@ def files_of(*aids: object) -> Iterator[Path]:
         yield from (file.path for part in locate([name], ReadConfig()) for file in part)
 
 
-def _index_of(name: str, direction: Direction) -> Index:
+def read_indices(name: str, direction: Direction) -> list[Index]:
     def build(folder: Path | None = None) -> Index:
         messages = with_progress(_read("memory", name, direction), "Indexing", None, "pairs")
         return Index.build(messages, direction, folder)
 
     if sum(path.stat().st_size for path in set(files_of(name))) < SMALLEST_CACHED_BYTES:
-        return build()
+        return [build()]
     key = memory_index.VERSION, fingerprint([name], _config(direction))
-    return Index.open(cached("", "memories", key, build))
+    return [Index.open(cached("", "memories", key, build))]
 
 
 def _read(flag: str, name: str, direction: Direction) -> Iterator[Message]:

@@ -17,6 +17,7 @@ LEAST_GAIN, OTHER_LETTERS_COST = 2, 0.15  # For a second example, in trigrams.
 LONGEST_SHORTENED = 4  # Letters of a word whose dot is no full stop, as in "No."
 
 _ENDING = regex.compile(r"(?r)[ .:…]*$")
+_INNER_STOP = regex.compile(r"[.!?] \S")
 _RARE_SIGN = regex.compile(r"[\p{S}§¶†‡]")
 _ABBREVIATION = regex.compile(r"(\b\p{Lu}{2,}\b)")
 
@@ -97,6 +98,8 @@ class Guide:
         model's own translations.
         """
         own = " ".join(plain).casefold()
+        if len(_INNER_STOP.findall(text)) > len(_INNER_STOP.findall(plain[0])):
+            return True  # It has translated the example again.
         # A sign that the model cannot read in an example comes out as another.
         if any(sign not in own + self.source for sign in _RARE_SIGN.findall(text)):
             return True

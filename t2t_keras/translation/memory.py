@@ -110,10 +110,7 @@ class Memory:
             for own in reversed(by_index)
             for example in sorted(own, key=lambda example: -example.number)
             if example.message.source not in self._left_out
-            and (
-                name.sense in (None, example.message.sense)
-                or len(example.source.split()) > LONGEST_AMBIGUOUS
-            )
+            and may_mean_same(example.source, name.sense, example.message.sense)
         ]
         return sorted(latest_first, key=fit, reverse=True)
 
@@ -135,6 +132,10 @@ class Memory:
 
     def count(self, side: str, word_stem: str) -> int:
         return sum(index.count(side, word_stem) for index in self.indices)
+
+
+def may_mean_same(source: str, sense: str | None, other_sense: str) -> bool:
+    return sense in (None, other_sense) or len(source.split()) > LONGEST_AMBIGUOUS
 
 
 def _with_codes(text: str, codes: list[Code]) -> Segment | None:

@@ -69,12 +69,20 @@ def test_to_clear_a_mark_by_hand_is_to_approve():
 
 
 def test_an_exact_match_needs_a_mark_only_in_another_context_or_where_people_disagree():
-    write("a/de.po", HEADER + po(("%d open", "%d offen"), ("Order", "Auftrag"), ("Cut", "Schnitt")))
+    write(
+        "a/de.po",
+        HEADER + po(("%d open", "%d offen"), ("Order it all now", "Kaufen"), ("Cut", "Schnitt")),
+    )
     write("b/de.po", HEADER + po(("Cut", "Trennen"), ("Save", "Sichern", "#, fuzzy\n")))
-    entries = ("%d open", "", "#, c-format\n"), ("Order", "", 'msgctxt "verb"\n'), "Cut", "Save"
+    entries = (
+        ("%d open", "", "#, c-format\n"),
+        ("Order it all now", "", 'msgctxt "verb"\n'),
+        "Cut",
+        "Save",
+    )
     write("c/de.po", HEADER + po(*entries))
     assert Project("*/{lang}.po").settle().counts["de"]["reused"] == 3
-    assert list(messages("c/de.po").values()) == ["%d offen", "Auftrag?", "Schnitt?", "SAVE?"]
+    assert list(messages("c/de.po").values()) == ["%d offen", "Kaufen?", "Schnitt?", "SAVE?"]
 
 
 def test_a_templates_messages_are_added_in_their_places_and_only_the_machines_go():
