@@ -87,12 +87,11 @@ def test_a_file_that_a_person_saves_during_a_run_is_left_alone():
     assert "changed meanwhile" in error and read("de.json") == '{"a": "eins"}'
 
 
-def test_a_second_run_waits_for_the_first(caplog):
+def test_a_second_run_waits_for_the_first(monkeypatch):
     write("en.json", '{"a": "one"}')
     summaries, is_waiting = [], threading.Event()
     second = threading.Thread(target=lambda: summaries.append(JSON.sync(model_dir=[])))
-    caplog.set_level("INFO")
-    caplog.handler.addFilter(lambda record: is_waiting.set())
+    monkeypatch.setattr("t2t_keras.sync.run.log.info", lambda _: is_waiting.set())
 
     def answer(text):
         second.start()

@@ -201,16 +201,16 @@ def test_a_gpu_is_taken_and_one_that_fails_gets_a_notice(fast, monkeypatch, capl
 def test_a_broken_off_output_keeps_the_old_file_and_the_finished_lines(
     cli, fast, tmp_path, monkeypatch, fault
 ):
-    stream = Translator.stream
+    results = Translator.results
 
     def break_off(*arguments, **options):
-        yield next(stream(*arguments, **options))
+        yield next(results(*arguments, **options))
         raise fault
 
     (tmp_path / "in").write_text("Hello.\nThanks.\n")
     (tmp_path / "out").write_text("earlier\n")
     first = Translator.load(fast).translate(["Hello."])
-    monkeypatch.setattr(Translator, "stream", break_off)
+    monkeypatch.setattr(Translator, "results", break_off)
     for name in ("out.partial", "out.partial1"):
         files = f"--input={tmp_path}/in", f"--output={tmp_path}/out"
         outcome = cli("translate", f"--model_dir={fast}", *files)
