@@ -83,7 +83,7 @@ def _read_part(part: Part, sides: Sides, dropped: Counter[str]) -> Iterator[Mess
     if read := OWN_READERS[sides.config.task]:
         stored = (pair for file in part for pair in read(file, sides.config.encoding))
     elif len(part) == 2 and keyed.are_keyed(*part, sides.config.encoding):
-        stored = keyed.read(*part, sides, dropped)
+        stored = keyed.read(*part, sides.config.encoding, dropped)
     elif len(part) == 2:
         stored = aligned.read(*part, sides.config.encoding, lengths)
     else:

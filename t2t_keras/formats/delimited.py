@@ -105,7 +105,7 @@ def _quoted_rows(
             number += 1 + "".join(cells).count("\n")
     except csv.Error as error:
         raise UserError(
-            f"{file}, line {number} is not valid CSV ({str(error).split(' - ')[0]}): mend its "
+            f"{file}, line {number} is not valid CSV ({str(error).split(' - ')[0]}): fix its "
             "quotes, or give --quoting=none if quotes are part of the text."
         ) from None
 

@@ -14,8 +14,9 @@ from t2t_keras.formats.outline import Outline
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.text.languages import Language
 from t2t_keras.text.plurals import Form, forms_for
-from t2t_keras.text.segments import Code, Segment, Translated
+from t2t_keras.text.segments import Code, Segment, Translated, written
 
+LINE_END = re.compile(r"\r\n|\r|\n")
 T = TypeVar("T")
 Edit = tuple[int, int, str]  # What takes the place of text[start:end].
 
@@ -40,6 +41,19 @@ class Unit(NamedTuple):
     plural_form: str = ""  # As the format names it. The forms of a message share its key.
     guessed_from: str = ""  # The earlier source from which msgmerge or lupdate took a draft.
     sense: str = ""  # What tells it from an equal text with another meaning, as msgctxt does.
+    is_locked_draft: bool = False  # It is locked, and nobody has reviewed its translation.
+
+    @property
+    def is_draft(self) -> bool:
+        return self.state is State.DRAFT or self.is_locked_draft
+
+    @property
+    def finished(self) -> Segment:
+        """Its translation, if that is one to learn from. An approved one is locked too."""
+        if not self.target or self.state is State.EMPTY or self.is_draft:
+            return []
+        is_copy = self.state is State.LOCKED and written(self.target) == written(self.source)
+        return [] if is_copy else self.target
 
     def is_kept(self, translated: Translated) -> bool:
         """Whether the translation is the source, untouched."""
@@ -127,8 +141,8 @@ class Source:
                 return mark + text.encode(encoding)
         return text.encode()
 
-    def fault(self, place: str, cause_and_mend: str) -> UserError:
-        return UserError(f"{self.file}, {place}: {cause_and_mend}.")
+    def fault(self, place: str, cause_and_fix: str) -> UserError:
+        return UserError(f"{self.file}, {place}: {cause_and_fix}.")
 
     def is_other_target(self, declared: str) -> bool:
         known = Language.of(declared) and Language.of(self.target_lang)
@@ -175,7 +189,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 
 
 def line_end(text: str) -> str:
-    return found[0] if (found := re.search(r"\r\n|\n|\r", text)) else "\n"
+    return found[0] if (found := LINE_END.search(text)) else "\n"
 
 
 def own(segment: Segment) -> Segment:

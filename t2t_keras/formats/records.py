@@ -55,7 +55,7 @@ def _pairs(
             value = value.decode(errors="surrogateescape")
         value = json.dumps(value) if isinstance(value, bool) else str(value)
         if _HALF_CHARACTER.search(value):
-            raise UserError(f"{file}, {unit} {number}: {key} is not valid Unicode: mend it.")
+            raise UserError(f"{file}, {unit} {number}: {key} is not valid Unicode: fix it.")
         return value
 
     for number, fields in itertools.chain(head, records):

@@ -191,6 +191,7 @@ def _units(message: _Message, language: str, source: Source) -> Iterator[tuple[P
             context="/".join(name for name in variation if name != "variations"),
             note=message.fields.get("comment", ""),
             plural_form="".join(plural[-1:]),
+            is_locked_draft=is_locked and _state(target, text) is State.DRAFT,
         )
         yield path, unit
 

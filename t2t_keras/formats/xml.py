@@ -190,10 +190,6 @@ def beside(element: Element, name: str, **attributes: str) -> Element:
     return element.makeelement(element.tag.removesuffix(name_of(element)) + name, attributes)
 
 
-def emptied(element: Element) -> Element:
-    return element.makeelement(element.tag, element.attrib)
-
-
 def add_text(element: Element, text: str) -> None:
     text = UNWRITABLE.sub("", text)
     if len(element):

@@ -16,7 +16,7 @@ from t2t_keras.corpus.locating import locate
 from t2t_keras.corpus.pairs import Message
 from t2t_keras.corpus.reading import fingerprint, read_messages
 from t2t_keras.formats import tbx
-from t2t_keras.formats.document import State, Unit
+from t2t_keras.formats.document import Unit
 from t2t_keras.formats.sides import Sides
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.text.glossary import Glossary
@@ -55,8 +55,8 @@ def as_memory(given: Pairs | Memory | None, direction: Direction) -> Memory | No
 def reviewed(units: Iterable[Unit]) -> Iterator[Message]:
     """A catalogue's finished translations. The machine's are drafts until they are approved."""
     for unit in units:
-        if unit.state is State.TRANSLATED and unit.target:
-            texts = written(unit.source), written(unit.target)
+        if unit.finished:
+            texts = written(unit.source), written(unit.finished)
             yield Message(*texts, unit.sense, unit.key, unit.plural_form)
 
 

@@ -104,7 +104,7 @@ def test_the_english_plural_is_not_paired_with_the_polish_form_for_fractions(tmp
     polish = (
         "pl:\n  n:\n    one: Jeden plik\n    few: '%{count} pliki'\n    other: '%{count} pliku'\n"
     )
-    pairs, _ = pairs_of(tmp_path, {"en.yml": english, "pl.yml": polish}, target_lang="pl")
+    pairs, _ = pairs_of(tmp_path, {"en.yml": english, "pl.yml": polish})
     assert pairs == [("One file", "Jeden plik"), ("%{count} files", "%{count} pliki")]
 
 
@@ -118,12 +118,50 @@ def test_two_catalogues_give_pairs_from_one_language_into_the_other(tmp_path):
         pairs_of(tmp_path, files | {"fr.po": catalogue("de", "Köter")})
 
 
+@pytest.mark.parametrize(("language", "gap"), [("de", []), ("en", [("cat", "chat")])])
+def test_a_gap_stands_for_its_source_only_in_the_sources_language(tmp_path, language, gap):
+    header = 'msgid ""\nmsgstr "Language: {}\\n"\n\n'
+    text = header + 'msgid "dog"\nmsgstr "{}"\n\nmsgid "cat"\nmsgstr "{}"\n'
+    files = {"a.po": text.format(language, "Dog", ""), "b.po": text.format("fr", "chien", "chat")}
+    assert pairs_of(tmp_path, files)[0] == [("Dog", "chien"), *gap]
+
+
+def xliff(language, *units):
+    head = f'<xliff version="1.2"><file source-language="en" {language}><body>'
+    return f"{head}{''.join(units)}</body></file></xliff>"
+
+
+def unit(source, target="", state="final", attributes=""):
+    target = target and f'<target state="{state}">{target}</target>'
+    return f'<trans-unit id="{source}" {attributes}><source>{source}</source>{target}</trans-unit>'
+
+
+LOCKED_UNITS = unit("dog", "Hund"), unit("cat", "Kater", "needs-review-translation", 'locked="yes"')
+
+
+def test_an_approved_translation_is_a_pair_and_a_locked_draft_is_none(tmp_path):
+    files = {
+        "en.xlf": xliff("", unit("dog"), unit("cat")),
+        "de.xlf": xliff('target-language="de"', *LOCKED_UNITS),
+    }
+    assert pairs_of(tmp_path, files)[0] == [("dog", "Hund")]
+
+
+def test_an_approved_translation_is_its_catalogues_memory_and_a_locked_draft_is_not(tmp_path):
+    gaps = (unit(source).replace('id="', 'id="new ') for source in ("dog", "cat"))
+    (tmp_path / "a.xlf").write_text(xliff("", *LOCKED_UNITS, *gaps))
+    engines.shouting().translate_file(tmp_path / "a.xlf", tmp_path / "b.xlf")
+    result = (tmp_path / "b.xlf").read_text()
+    assert result.count(">Hund<") == 2 and ">CAT<" in result
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         ({"en.yml": "a: Dog\n"}, "holds one language"),
         ({"en.json": '{\n  "a": "Dog"\n}\n'}, "SOURCE_FILE,TARGET_FILE"),
         ({"en.json": {"a": "Dog"}, "de.json": {"b": "Katze"}}, "share no key"),
+        ({"en.yml": "a: Dog\n", "de.json": {"a": "Hund"}}, "two files of one format"),
     ],
 )
 def test_keyed_files_that_give_no_pairs_say_why(tmp_path, files, message):

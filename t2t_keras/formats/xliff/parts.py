@@ -42,6 +42,11 @@ class Part(NamedTuple):
         """XLIFF 2 has the id and the notes on the unit around a segment."""
         return self.unit.getparent() if name_of(self.unit) == "segment" else self.unit
 
+    @property
+    def is_unreviewed(self) -> bool:
+        is_approved = self.attributes.get("approved") == "yes"
+        return self.objection in ("fuzzy", "draft", "rejected") and not is_approved
+
 
 def parts_in(
     elements: Iterable[Element], stored: dict[str, str], dropped: Counter[str]

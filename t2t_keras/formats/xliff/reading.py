@@ -96,6 +96,7 @@ def _unit(tree: Tree, part: Part, name: str, marks: Marks, stored: Mapping[str, 
         state=state,
         key="/".join(filter(None, [_name(holder), name])),
         context=_name(file),  # An id is unique only in its <file>.
+        is_locked_draft=state is State.LOCKED and part.is_unreviewed,
     )
 
 
