@@ -190,7 +190,7 @@ def _edit(message: _Message, translated: Translated) -> Edit:
 def _entry(node: Node, name: str, indices: dict[int, int]) -> Entry:
     if name.startswith("@") or not isinstance(node.value, dict | list):
         units = [indices[node.start]] if node.start in indices else []
-        return Entry(name, node.start, node.end, units)
+        return Entry(name, node.start, node.end, units, is_null=node.value is None)
     children = list(node.children())
     last = {child.name: child for child in children}
     entries = [

@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     children: Sequence["Entry"] = ()
     inside: int | None = None  # Of a group: where a first child would go, as after its brace.
     comment_start: int | None = None  # Of the comment right above it.
+    is_null: bool = False  # A key with no value, as tools leave one that is not translated.
 
 
 class Outline(NamedTuple):

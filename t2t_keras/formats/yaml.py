@@ -239,7 +239,8 @@ def _note(member: _Member) -> str:
 
 def _entry(member: _Member, units: Sequence[int]) -> Entry:
     comment_start = member.comment.start(1) if member.comment else None
-    return Entry(member.name, member.start, member.value.end, units, comment_start=comment_start)
+    entry = Entry(member.name, member.start, member.value.end, units, comment_start=comment_start)
+    return entry._replace(is_null=member.value.is_null)
 
 
 def _structure(node: Node) -> object:

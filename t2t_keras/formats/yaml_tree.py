@@ -47,6 +47,11 @@ class Node:
         return bool(self.style or self.tag or not _NO_STRING.fullmatch(self.value))
 
     @property
+    def is_null(self) -> bool:
+        is_bare = self.kind == "scalar" and not (self.style or self.tag or self.anchor)
+        return is_bare and self.value.lower() in ("", "~", "null")
+
+    @property
     def is_symbol(self) -> bool:
         return not self.style and self.value.startswith(":")
 

@@ -61,20 +61,21 @@ class BilingualPlan(Plan):
         self._names = list(map(name_of, self.document.units))
         in_template = set(map(message_of, template.units)) if template else None
         for index, (name, unit) in enumerate(zip(self._names, self.document.units, strict=True)):
-            self._judge(index, name, unit, in_template is None or message_of(unit) in in_template)
+            is_listed = in_template is None or message_of(unit) in in_template
+            self._judge(index, name, unit, is_in_use=is_listed and not unit.is_locked_draft)
 
     def _judge_targets(self, own: Document, records: Sequence[Record]) -> None:
         named, guesses = by_name(records), Guesses(own, records, self.job.kind == "po")
         for name, unit in self._found.items():
             if unit.state is State.EMPTY or not unit.target:
                 continue
-            earlier, is_draft = named.get(name, []), unit.state is State.DRAFT
-            if is_draft and not earlier and (guess := guesses.of(unit)):
+            earlier = named.get(name, [])
+            if unit.state is State.DRAFT and not earlier and (guess := guesses.of(unit)):
                 self._outdated |= {name: guess.outdated} if guess.outdated else {}
                 self._clues += guess.clues
                 continue
             record = standing(earlier, name, source_digest(unit), digest(written(unit.target)))
-            self._standing[name] = record._replace(author=_author(record, earlier, is_draft))
+            self._standing[name] = record._replace(author=_author(record, earlier, unit.is_draft))
 
     def _merge(self, own: Document, template: Document) -> bytes:
         assert self.data is not None
@@ -139,8 +140,7 @@ class BilingualPlan(Plan):
         assert unit.target
         if record.source == source and record.author is not Author.REDO or not is_in_use:
             self.kept += 1
-            is_copy = unit.state is State.LOCKED and _translation(unit)[0] == written(unit.source)
-            if record.is_persons and unit.state is not State.DRAFT and not is_copy:
+            if record.is_persons and unit.finished:
                 known = Known(source, unit.plural_form, unit.context, unit.target, sense=unit.sense)
                 self.known.append(known)
                 self.pairs.append((unit, unit.target))

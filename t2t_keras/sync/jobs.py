@@ -12,7 +12,7 @@ from t2t_keras.formats.registry import format_of_file, read_document
 from t2t_keras.formats.templates import TEMPLATES
 from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.sync.lock import Section
-from t2t_keras.sync.patterns import LANG, Match, Pattern
+from t2t_keras.sync.patterns import LANG, Match, Pattern, relative
 from t2t_keras.sync.spelling import language_spelled
 
 
@@ -73,8 +73,11 @@ class Files:
             raise self._fault("has other wildcards in its target: give both the same * and **")
 
     def jobs(self, source_lang: str, languages: Sequence[str]) -> Iterator[Job]:
-        find = self._catalogues if self.has_one_pattern else self._sources
-        if not (sources := find(source_lang, languages)):
+        if self.has_one_pattern:
+            sources = self._catalogues(source_lang)
+        else:
+            sources = self._sources(source_lang, languages)
+        if not sources:
             raise self._fault("matches no file: check it, and run sync in the project's folder")
         for stars, source in sorted(sources.items()):
             for language in languages:
@@ -101,7 +104,7 @@ class Files:
     def _is_in(self, match: Match, language: str) -> bool:
         return match.path == self.source.path(match.stars, language)
 
-    def _catalogues(self, source_lang: str, languages: Sequence[str]) -> dict[tuple[str, ...], str]:
+    def _catalogues(self, source_lang: str) -> dict[tuple[str, ...], str]:
         """For each set of catalogues its template, or else the source language's, or any."""
         found = self.target.matches()
         if LANG not in self.target.text:
@@ -140,7 +143,7 @@ class Files:
     def _relative(self, text: str) -> str:
         if not text:
             raise self._fault("has an empty pattern: give SOURCE,TARGET")
-        return Path(os.path.relpath(os.path.expanduser(text))).as_posix()
+        return relative(text)
 
     def _fault(self, cause_and_fix: str) -> UserError:
         return UserError(f"--files={self.value} {cause_and_fix}.")

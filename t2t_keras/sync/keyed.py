@@ -105,6 +105,8 @@ class KeyedPlan(Plan):
                 self.unreviewed.append(Unreviewed(index, own.place, written(own.source)))
         elif record.is_persons:
             self.findings.append(Finding(Need.OUTDATED, _place(own)))
+            if record.source != source_digest(own):  # Its source may have moved, as in an array.
+                self.known.append(Known(record.source, own.plural_form, own.context, own.source))
         else:
             work.append(index)
             self.findings.append(Finding(Need.CHANGED, _place(own)))

@@ -8,12 +8,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from t2t_keras.formats.document import LINE_END
 from t2t_keras.formats.outline import Outline
 from t2t_keras.sync.lock import digest
 
 _HOLE = "\ud800"  # Where a block stands. No text that was decoded holds it.
 _LINE = re.compile(r"((?:[ \t]*(?:\r\n|\r|\n))*)([^\r\n]*)")
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class Line(NamedTuple):
@@ -50,7 +50,7 @@ def lines_of(outline: Outline, numbers: Sequence[int]) -> list[Line]:
     for before, text in _LINE.findall(layout):
         own = tuple(next(unused) for _ in range(text.count(_HOLE)))
         name = digest(text)[:8] if text else "end"
-        lines.append(Line(len(_LINE_END.findall(before)), name, own, text, before))
+        lines.append(Line(len(LINE_END.findall(before)), name, own, text, before))
         if not text:
             break
     return lines

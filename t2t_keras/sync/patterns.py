@@ -63,6 +63,11 @@ class Pattern:
         return [each for each in found if each.path not in ignored] or found
 
 
+def relative(text: str) -> str:
+    """As the lock and the jobs spell a path."""
+    return Path(os.path.relpath(os.path.expanduser(text))).as_posix()
+
+
 def files_under(start: str, depth: int | None = None) -> Iterator[str]:
     """In order, with slashes, and with no more than `depth` of them."""
     for folder, subfolders, names in os.walk(start or "."):

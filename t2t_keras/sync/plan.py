@@ -23,8 +23,9 @@ class Need(enum.Enum):
     CHANGED = "out of date, to be translated again"
     GONE = "out of date, to be removed as its source has gone"
     LAYOUT = "out of date in its order, or in what stands between its paragraphs"
+    RENAMED = "out of date, to be renamed as its source was"
     # A run leaves these to a person.
-    LEFT_OUT = "missing, as its translation could not be written into the file"
+    LEFT_OUT = "missing, as its translation could not be written into the file: add it by hand"
     OUTDATED = "out of date, as the source of a person's translation changed"
     ORPHAN = "out of date, as the source of a person's translation has gone"
     CONFLICT = "out of date, as a person and the source both changed this line"
@@ -33,7 +34,7 @@ class Need(enum.Enum):
 
     @property
     def is_for_a_person(self) -> bool:
-        return self not in (Need.MISSING, Need.CHANGED, Need.GONE, Need.LAYOUT)
+        return self not in (Need.MISSING, Need.CHANGED, Need.GONE, Need.LAYOUT, Need.RENAMED)
 
 
 class Finding(NamedTuple):
@@ -128,7 +129,8 @@ def outline_of(document: Document) -> Outline:
 
 def label_of(unit: Unit) -> str:
     """For a person to search for."""
-    label = quoted(unit.key or written(unit.source))
+    is_name = len(unit.key.split()) == 1  # Long names differ at their ends, so they stay whole.
+    label = f'"{unit.key.strip()}"' if is_name else quoted(unit.key or written(unit.source))
     return f"{label} ({unit.plural_form})" if unit.plural_form else label
 
 

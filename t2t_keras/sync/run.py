@@ -23,6 +23,7 @@ from t2t_keras.sync import renames
 from t2t_keras.sync.jobs import Files, Job, find_jobs
 from t2t_keras.sync.lock import NO_SOURCE, Author, Lock, bytes_at, digest, staged
 from t2t_keras.sync.models import Model, Models
+from t2t_keras.sync.patterns import Pattern, relative
 from t2t_keras.sync.plan import Draft, Finding, Need, Plan
 from t2t_keras.sync.planning import plan_for
 from t2t_keras.sync.reuse import Known, Matches, as_message
@@ -66,6 +67,7 @@ def run(config: SyncConfig, models: Models) -> Summary:
     with contextlib.nullcontext() if config.check else _alone(cache.with_suffix(".lock")):
         jobs = find_jobs(patterns, source_lang, languages, [lock_path])
         lock = Lock(lock_path)
+        _refuse_machine_memory(config.memory, jobs, lock)
         settled = Settled(cache.with_suffix(".json"), lock)
         review = None
         if config.review and not config.check:  # So that one flagfile serves both.
@@ -73,6 +75,21 @@ def run(config: SyncConfig, models: Models) -> Summary:
             check_review(Path(config.review).expanduser(), own, [lock_path], config.overwrite)
             review = Review(cache.with_suffix(".review.json"))
         return _Run(config, models, lock, settled, Summary(languages), review).over(jobs, patterns)
+
+
+def _refuse_machine_memory(memories: Sequence[str], jobs: Sequence[Job], lock: Lock) -> None:
+    """Read as two keyed files, the machine's text would pass for a person's."""
+    paths = {job.target for job in jobs}
+    for section, records in lock.sections.items():
+        if not all(record.is_persons for record in records):
+            paths.add(section.path)
+    for name in memories:
+        _, comma, target = name.rpartition(",")
+        if comma and target and any(map(Pattern(relative(target)).match, paths)):
+            raise UserError(
+                f"--memory={name} is a file that sync writes: give it as --files alone, and what "
+                "people have translated in it is the memory."
+            )
 
 
 @contextlib.contextmanager
@@ -114,8 +131,8 @@ class _Run:
         if not config.check:
             self._clear_up(jobs)
         abandoned = renames.abandoned_jobs(self.lock, patterns, jobs)
-        self._follow_renames(jobs, abandoned)
-        plans = list(self._plans(jobs))
+        unmoved = self._follow_renames(jobs, abandoned)
+        plans = list(self._plans([job for job in jobs if job not in unmoved]))
         for job in abandoned:
             if job.section in self.lock.sections:
                 self._give_up(job)
@@ -147,13 +164,19 @@ class _Run:
             if str(error) not in self.summary.errors:
                 self.summary.errors.append(str(error))
 
-    def _follow_renames(self, jobs: Sequence[Job], abandoned: Sequence[Job]) -> None:
-        moved = renames.Renames(self.lock, jobs, abandoned)
+    def _follow_renames(self, jobs: Sequence[Job], abandoned: Sequence[Job]) -> set[Job]:
+        """It gives the jobs whose files --check leaves under their old names."""
+        moved, unmoved = renames.Renames(self.lock, jobs, abandoned), set()
         for job in jobs:
             with self._naming_faults():
                 old = moved.earlier_name(job)
                 if old and (os.path.exists(job.target) or not self.config.check):
                     moved.rename(old, job.section)
+                elif old:
+                    self.summary.add_pending(job._replace(target=old.path), [Finding(Need.RENAMED)])
+                    del self.lock.sections[old]
+                    unmoved.add(job)
+        return unmoved
 
     def _plan(self, job: Job) -> Plan:
         return plan_for(job, bytes_at(Path(job.target)), self.lock.sections.get(job.section, []))

@@ -5,10 +5,9 @@ import itertools
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from t2t_keras.formats.document import Edit, edited, line_end
+from t2t_keras.formats.document import LINE_END, Edit, edited, line_end
 from t2t_keras.formats.outline import Entry, Outline
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _BLANK_REST = re.compile(r"[ \t]*(\r\n|\r|\n|\Z)")
 
@@ -34,7 +33,7 @@ class Removal:
         """An array keeps as many items as it has in `source`, since their places are their keys."""
         old = self.outline.text
         text = edited(old, self.edits(self.outline.root, source.root))
-        return text if _LINE_END.match(old) else text.lstrip("\r\n")
+        return text if LINE_END.match(old) else text.lstrip("\r\n")
 
     def edits(self, group: Entry, in_source: Entry | None) -> Iterator[Edit]:
         twins = {child.name: child for child in in_source.children} if in_source else {}
@@ -124,7 +123,7 @@ class Insertion:
         for number, entry in enumerate(entries[1:]):
             space = _space_before(self.new.text, _start(entry))
             has_heading = _start(entry) - len(space) not in self._ends
-            gaps.append((has_heading, len(_LINE_END.findall(space)), number))
+            gaps.append((has_heading, len(LINE_END.findall(space)), number))
         return max(gaps)[-1]
 
     def _is_wanted(self, entry: Entry) -> bool:
@@ -139,7 +138,7 @@ class Insertion:
             yield self._replaced(*parts)
         elif not old.units and not new.units and (old.children or old.inside is not None):
             yield from self._edits(old, new)
-        elif units and all(unit in self.replaceable for unit in units):
+        elif old.is_null or units and all(unit in self.replaceable for unit in units):
             yield self._replaced(old, new)
 
     def _replaced(self, old: Entry, new: Entry) -> Edit:
@@ -183,7 +182,7 @@ class Insertion:
         added = self.old.separator.join(lines)
         if not self.old.text[: old.inside].strip():
             added = added.lstrip("\r\n")
-        is_line_end = _LINE_END.match(self.old.text, old.inside)
+        is_line_end = LINE_END.match(self.old.text, old.inside)
         return old.inside, old.inside, added if is_line_end else added + self._line_end + outer
 
     def _spaced(self, entry: Entry, sibling: Entry) -> str:
@@ -195,15 +194,15 @@ class Insertion:
         if not _starts_line(self.old.text, sibling.start):
             return _space_before(self.old.text, sibling.start)
         space = _space_before(self.new.text, _start(entry))
-        count = max(1, len(_LINE_END.findall(space)))
+        count = max(1, len(LINE_END.findall(space)))
         return self._line_end * count + _indentation(self.old, sibling)
 
     def _moved(self, entry: Entry, start: int, indentation: str) -> str:
         """Its text without its unwanted children, laid out for its new place."""
         cuts = Removal(self.new, self._unwanted).edits(entry, entry)
         shifted = ((cut - start, end - start, new) for cut, end, new in cuts)
-        lines = _LINE_END.split(edited(self.new.text[start : entry.end], shifted).rstrip("\r\n"))
-        above = len(_LINE_END.findall(self.new.text, start, entry.start))
+        lines = LINE_END.split(edited(self.new.text[start : entry.end], shifted).rstrip("\r\n"))
+        above = len(LINE_END.findall(self.new.text, start, entry.start))
         for number in range(1, len(lines) if self.reindents else above + 1):
             own = _indentation(self.new, entry)
             lines[number] = self._reindented(lines[number], own, indentation)
@@ -248,11 +247,11 @@ def _space_before(text: str, at: int) -> str:
 
 def _starts_line(text: str, at: int) -> bool:
     space = _space_before(text, at)
-    return len(space) == at or bool(_LINE_END.search(space))
+    return len(space) == at or bool(LINE_END.search(space))
 
 
 def _indentation(outline: Outline, entry: Entry) -> str:
-    return _LINE_END.split(_space_before(outline.text, entry.start))[-1]
+    return LINE_END.split(_space_before(outline.text, entry.start))[-1]
 
 
 def _step(outline: Outline) -> str:

@@ -150,3 +150,16 @@ def test_one_file_may_hold_all_languages():
     summary = Project("App.xcstrings", languages="de,fr").settle()
     assert [row["translated"] for row in summary.counts.values()] == [1, 1]
     assert read("App.xcstrings").count('"ONE"') == 2
+
+
+def test_a_persons_plural_gets_a_draft_when_the_template_changes_its_plural_alone():
+    entry = 'msgid "a dog"\nmsgid_plural "{}"\nmsgstr[0] "{}"\nmsgstr[1] "{}"\n'
+    write("app.pot", entry.format("dogs", "", ""))
+    write("de.po", HEADER + "\n" + entry.format("dogs", "ein Hund", "Hunde"))
+    project = Project("app.pot,{lang}.po")
+    project.settle()
+    edit("app.pot", "dogs", "many dogs")
+    assert project.settle().is_up_to_date
+    assert read("de.po").endswith(entry.format("many dogs", "ein Hund", "MANY DOGS"))
+    assert '"Hunde"' in read("de.po") and "#, fuzzy" in read("de.po")
+    assert '#| msgid "a dog"\n#| msgid_plural "dogs"\n' in read("de.po")

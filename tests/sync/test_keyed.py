@@ -207,3 +207,39 @@ def test_a_memory_and_a_glossary_serve_their_own_languages():
     assert json.loads(read("de.json")) == {"a": "Guten Tag", "b": "MY WIDGET"}
     french = json.loads(read("fr.json"))
     assert french["a"] == "GOOD DAY" and "bidule" in french["b"].lower()
+
+
+def test_a_long_key_is_named_whole():
+    key = "org.example.validator.constraints.BitcoinAddress.message.single"
+    write("en.properties", f"a=one\n{key}=two\n")
+    write("de.properties", "a=eins\n")
+    summary = Project("en.properties,{lang}.properties").sync(check=True)
+    assert summary.pending == [f'de.properties, "{key}": missing.']
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source", "before", "after"),
+    [
+        ("json", '{"a": "one", "b": "two"}', '{"a": null, "b": "x"}', '{"a": "ONE", "b": "x"}'),
+        ("json", '{"a": {"b": "one"}}', '{"a": null}', '{"a": {"b": "ONE"}}'),
+        ("yml", "en:\n  a: one\n  b: two\n", "de:\n  a:\n  b: ~\n", "de:\n  a: ONE\n  b: TWO\n"),
+        ("yml", "a: one\nb: two\n", "a: # ask\nb: x\n", "a: ONE # ask\nb: x\n"),
+        ("yml", "en:\n  a:\n    b: one\n", "de:\n  a:\n", "de:\n  a:\n    b: ONE\n"),
+        ("yml", "en:\n  a: one\n", "de:\n", "de:\n  a: ONE\n"),
+    ],
+)
+def test_a_key_with_no_value_is_a_gap(suffix, source, before, after):
+    write(f"en.{suffix}", source)
+    write(f"de.{suffix}", before)
+    assert Project(f"en.{suffix},{{lang}}.{suffix}").settle().is_up_to_date
+    assert read(f"de.{suffix}") == after
+
+
+def test_a_persons_item_is_reused_where_its_source_has_moved_in_an_array():
+    write("en.json", '["red", "green"]')
+    write("de.json", '["rot", "grün"]')
+    project = Project("en.json,{lang}.json")
+    project.settle()
+    write("en.json", '["blue", "red", "green"]')
+    assert len(project.settle().pending) == 2
+    assert read("de.json") == '["rot", "grün", "grün"]'

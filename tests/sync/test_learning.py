@@ -73,3 +73,25 @@ def test_the_review_says_where_a_refresh_would_write_something_else():
     sync_with(lambda _: "Der Hund", review="review.csv")
     (row,) = rows()
     assert row["translation"] == "Die Dogge" and "--refresh would write: Der Hund" in row["doubts"]
+
+
+@pytest.mark.parametrize("files", ["en.json,{lang}.json", "en.md,{lang}.md"])
+@pytest.mark.parametrize("memory", ["en.json,de.json", "./en.json,./{lang}.json"])
+def test_a_file_with_machine_text_is_refused_as_a_memory(files, memory):
+    write("en.json", '{"a": "Dog"}')
+    write("en.md", "Dog\n")
+    Project("en.json,{lang}.json").sync()
+    with pytest.raises(UserError, match="give it as --files"):
+        Project(files).sync(memory=[memory])
+
+
+def test_a_draft_that_xcode_marks_as_stale_is_still_the_machines():
+    write("app.xcstrings", '{"sourceLanguage": "en", "strings": {"dog": {"comment": "x"}}}')
+    write("en.json", '{"a": "cat"}')
+    project = Project("app.xcstrings", "en.json,{lang}.json")
+    project.settle()
+    edit("app.xcstrings", '"comment"', '"extractionState": "stale", "comment"')
+    write("en.json", '{"a": "cat", "b": "dog"}')
+    assert project.settle(ending="S", refresh=True).is_up_to_date
+    assert '"DOGS"' in read("de.json") and '"DOG"' in read("app.xcstrings")
+    assert "person" not in read("t2t-keras.lock")

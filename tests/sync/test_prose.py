@@ -142,6 +142,13 @@ def test_a_renamed_page_keeps_its_corrections_and_what_is_the_machines(project, 
     assert "guide" not in read("t2t-keras.lock")
 
 
+def test_checking_does_not_ask_to_delete_a_page_whose_source_was_renamed(project):
+    Path(SOURCE).rename("en/start.md")
+    pending = project.sync(check=True).pending
+    assert pending == [f"{TARGET}: out of date, to be renamed as its source was."]
+    assert Path(TARGET).exists()
+
+
 def test_a_page_whose_source_has_gone_is_deleted_only_if_no_person_wrote_in_it(project):
     write("en/other.md", "Other words.\n")
     write("en/third.md", "More.\n")

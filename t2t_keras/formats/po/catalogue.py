@@ -87,7 +87,9 @@ class _Catalogue:
             start, end = self._span(message.first_line, message.last_line)
             above = message.first_comment
             comment_start = self._span(above, message.last_line)[0] if above else None
-            entries.append(Entry(name, start, end, units[name], comment_start=comment_start))
+            plural = message.lines.get("msgid_plural")  # Its only source that is not in its name.
+            sources = [Entry("source", *self._span(*plural))] if plural else []
+            entries.append(Entry(name, start, end, units[name], sources, None, comment_start))
         return Outline(self.text, Entry("", 0, len(self.text), children=entries, inside=0))
 
     def write(self, translations: Mapping[int, Translated]) -> bytes:
@@ -139,7 +141,8 @@ class _Catalogue:
         previous: dict[str, Segment] = {}
         for form, (keyword, _) in sources_of(message, self.plurals).items():
             if form in by_form and (outdated := by_form[form].outdated) and written(outdated[0]):
-                previous.setdefault("msgid", outdated[0])  # It must be there, and come first.
+                # It must be there, and come first.
+                previous.setdefault("msgid", [message.strings["msgid"]])
                 previous[keyword] = outdated[0]
         lost = [x for x in revived.targets.values() if x not in targets.values()] if revived else []
         first = message.first_comment or message.first_line
