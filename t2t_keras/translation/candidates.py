@@ -41,6 +41,7 @@ class Way(enum.Enum):
     PRIMED = "It translated the sentence after a near pair of the memory."
     PRIMED_TWICE = "It translated the sentence after two pairs."
     REPAIR = "It went on from the start of a close pair's translation."
+    TERMS = "It got the sentence with the memory's terms written into it."
     AGAIN = "It got the sentence in another form, after a check had failed."
     MEMORY = "The memory has the sentence, but for its case, its final stop or its codes."
 

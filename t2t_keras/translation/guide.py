@@ -17,6 +17,11 @@ LEAST_GAIN, OTHER_LETTERS_COST = 2, 0.15  # For a second example, in trigrams.
 LONGEST_SHORTENED = 4  # Letters of a word whose dot is no full stop, as in "No."
 
 _ENDING = regex.compile(r"(?r)[ .:…]*$")
+# By itself after a determiner. A verb or a part of a compound has no term that can be copied in.
+_ENGLISH_NOUN = regex.compile(
+    r"(?i)(?<=\b(?:the|an?|this|these|no|all|your|new) )\pL{4,}\b"
+    r"(?! (?!(?:of|to|in|for|from|with|is|are|was|has)\b)\pL)"
+)
 _INNER_STOP = regex.compile(r"[.!?] \S")
 _RARE_SIGN = regex.compile(r"[\p{S}§¶†‡]")
 _ABBREVIATION = regex.compile(r"(\b\p{Lu}{2,}\b)")
@@ -90,6 +95,15 @@ class Guide:
                 break
             words.append(word)
         return " ".join(words).rstrip(".:…")
+
+    def with_terms_missing_in(self, text: str) -> str:
+        """The source, with the memory's term for each noun where `text` has another."""
+
+        def term(word: regex.Match[str]) -> str:
+            found = self.memory.term_for(word[0])
+            return found if found and stem(found) not in text.casefold() else word[0]
+
+        return _ENGLISH_NOUN.sub(term, self.source)
 
     def is_misled(self, text: str, plain: Sequence[str]) -> bool:
         """Whether a guided candidate has a near pair's meaning in place of the source's.

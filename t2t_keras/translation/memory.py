@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple, Self
 
@@ -17,6 +18,7 @@ from t2t_keras.translation.memory_index import Example, Index
 RETRIEVED = 16  # Sentences from each index, for a sentence or for one of its words.
 LONGEST_AMBIGUOUS = 3  # Words. A longer text means the same in any context.
 PART_OF_COMPOUND = 5  # From this length, a stem also counts inside another word.
+SURE, CLEAR_LEAD = 0.7, 0.1  # The strength of a term, and its lead over the next word.
 ANY_KEY = "\0"  # Of a pair that fits each key as well as the key's own does.
 
 
@@ -129,6 +131,24 @@ class Memory:
                 2 * together / (count + max(together, self.count("target", each)) + 1)
             )
         return renderings
+
+    def term_for(self, word: str) -> str:
+        """The one word with which several pairs translate this very form of a noun, or ""."""
+        ranked = sorted(self.renderings(stem(word)).items(), key=lambda each: -each[1])
+        (best, strength), (_, second) = [*ranked, ("", 0.0), ("", 0.0)][:2]
+        if strength < SURE or strength - second < CLEAR_LEAD:
+            return ""
+        found = [x for index in self.indices for x in index.with_stems([stem(word)], RETRIEVED)]
+        found = [each for each in found if each.message.source not in self._left_out]
+        # After the same word each time, as in "wish list", it is only a part of the term.
+        sources = "\n".join(each.source for each in found).casefold()
+        before = Counter(re.findall(rf"(\w{{4,}}) {re.escape(stem(word))}", sources))
+        if max(before.values(), default=0) > max(1, len(found) / 2):
+            return ""
+        targets = {x.target for x in found if word.casefold() in words_of(x.source.casefold())}
+        forms = Counter(x for target in targets for x in set(words_of(target)) if stem(x) == best)
+        form, count = max(sorted(forms.items()), key=lambda each: each[1], default=("", 0))
+        return form if count >= max(2, len(targets) / 2) else ""
 
     def count(self, side: str, word_stem: str) -> int:
         return sum(index.count(side, word_stem) for index in self.indices)

@@ -11,6 +11,7 @@ import tantivy
 
 from t2t_keras.config.direction import Direction
 from t2t_keras.corpus.pairs import Message
+from t2t_keras.formats.keyed import LONGEST_SHARED
 from t2t_keras.text.accelerators import marks_in, without_accelerator
 from t2t_keras.text.cleaning import clean
 from t2t_keras.text.likeness import stem, words_of
@@ -57,6 +58,8 @@ class Index:
             for at, (source, target) in enumerate(_sentences(message, direction, parse)):
                 example = json.dumps([source, target, message, number]).encode()
                 digest = _digest(message.source)
+                if source == target and len(source.split()) > LONGEST_SHARED:
+                    source = target = ""  # It was left untranslated, and would teach just that.
                 writer.add_document(
                     tantivy.Document(
                         digest="" if at else digest,

@@ -17,7 +17,7 @@ class Merits(NamedTuple):
     votes: float  # Of the searches that found this very text.
     agreement: float  # With the other candidates.
     shortness: float  # Beside the model's own best. It shows a lost word.
-    is_primed: float
+    is_guided: float  # The model saw a pair or a term of the memory.
     is_repair: float
     likeness: float  # This and the next two are the memory's `Wording`.
     recall: float
@@ -51,7 +51,7 @@ def merits_of(guide: Guide, candidates: Sequence[Candidate]) -> dict[Candidate, 
             votes[text],
             agreement(text, votes),
             max(0, math.log(len(plain[0]) / len(text))),
-            not ways.isdisjoint({Way.PRIMED, Way.PRIMED_TWICE}),
+            not ways.isdisjoint({Way.PRIMED, Way.PRIMED_TWICE, Way.TERMS}),
             ways == {Way.REPAIR},
             *guide.wording(text),
         )

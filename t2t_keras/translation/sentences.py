@@ -20,7 +20,7 @@ from t2t_keras.translation.confidence import Evidence, evidence_for, judged
 from t2t_keras.translation.guide import Guide, with_ending_for
 from t2t_keras.translation.memory import Memory, Name
 from t2t_keras.translation.ranking import in_order
-from t2t_keras.translation.tries import cut, first_try, guided_tries, second_tries
+from t2t_keras.translation.tries import cut, first_try, guided_tries, second_tries, tries_with_terms
 
 LONG_SENTENCE = 100  # In pieces. Models have seen few such sentences, and leave clauses out.
 MOST_CUTS = 3  # Of a part of a part, so that a model that fails at everything ends soon.
@@ -100,10 +100,15 @@ class SentenceTranslator:
             each for each in guided if len(self.model.pieces_of(each.source)) <= self.trained.room
         ]
         self.model.ask([*map(first_try, sentences), *guided])
+        near = [each for each in sentences if each.guide and each.guide.is_near]
         for sentence in sentences:
             sentence.first_found = list(sentence.candidates)
-            if sentence.guide and sentence.guide.is_near:
-                sentence.candidates = in_order(sentence.guide, sentence.candidates)
+        self._rank(near)
+        with_terms = [each for own in near for each in tries_with_terms(own)]
+        self.model.ask(with_terms)
+        for sentence, *_ in with_terms:
+            sentence.first_found += [x for x in sentence.candidates if x.way is Way.TERMS]
+        self._rank([each.sentence for each in with_terms])
         if not self.tries_again:
             return
         failing = [sentence for sentence in self._looked_over(sentences) if sentence.best().flags]
@@ -113,6 +118,11 @@ class SentenceTranslator:
                 sentence.add(Candidate(sentence.source, 0.0))
         cut_up = [(each, cut(each)) for each in self._looked_over(failing) if cuts < MOST_CUTS]
         self._translate_in_parts([each for each in cut_up if len(each[1]) > 1], cuts + 1)
+
+    def _rank(self, sentences: list[Sentence]) -> None:
+        for sentence in sentences:
+            assert sentence.guide
+            sentence.candidates = in_order(sentence.guide, sentence.first_found)
 
     def _translate_in_parts(self, cut_up: list[tuple[Sentence, list[str]]], cuts: int) -> None:
         """Each sentence comes with its clauses and what stands between them."""

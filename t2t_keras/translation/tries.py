@@ -62,6 +62,14 @@ def guided_tries(sentence: Sentence) -> Iterator[Try]:
         yield plain._replace(way=Way.REPAIR, opening=start)
 
 
+def tries_with_terms(sentence: Sentence) -> Iterator[Try]:
+    """A model copies a word of the target language, and builds the sentence around it."""
+    if sentence.guide:
+        asked = sentence.guide.with_terms_missing_in(sentence.candidates[0].text)
+        if asked != sentence.source:
+            yield Try(sentence, asked, way=Way.TERMS)
+
+
 def _as_sentence(text: str) -> str:
     return text if text.endswith(("?", "!")) else text.rstrip(" .:…") + "."
 

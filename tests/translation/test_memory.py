@@ -119,6 +119,22 @@ def test_a_near_pairs_meaning_never_replaces_the_sources(misled):
     assert one(translator, "The page was deleted", memory=REDIRECTS)[0] == "Blatt ist weg"
 
 
+def test_a_noun_that_no_hypothesis_has_is_written_into_the_source():
+    def answer(text):
+        return "Weiterleitung kopieren" if "Weiterleitung" in text else "Umleitung kopieren"
+
+    translator = engines.translator(answer)
+    assert one(translator, "Copy the redirect", memory=REDIRECTS)[0] == "Weiterleitung kopieren"
+    assert "Copy the Weiterleitung" in translator.engine.asked
+
+
+def test_a_pair_that_was_left_untranslated_guides_nothing():
+    translator = engines.translator(lambda text: ["Die Katze rennt", text])
+    memory = {"The dog runs": "The dog runs"}
+    assert one(translator, "The cat runs", memory=memory)[0] == "Die Katze rennt"
+    assert one(translator, "The dog runs", memory=memory)[0] == "The dog runs"
+
+
 def test_where_no_pair_is_near_the_model_is_asked_as_without_a_memory():
     translator = engines.translator(lambda _: ["Der Hund bellt", "Seite Weiterleitung"])
     assert one(translator, "The dog barks", memory=REDIRECTS)[0] == "Der Hund bellt"
