@@ -38,13 +38,12 @@ class Reused(NamedTuple):
 
 def as_message(unit: Unit, target: Segment) -> Message:
     """For the memory, which knows no format: with a placeholder for each code that is a word."""
-    numbers: dict[str, int] = {}
 
     def plain(item: str | Code) -> str:
         if isinstance(item, str):
             return item
         if item.role is Role.WORD:
-            return f"{{code{numbers.setdefault(_name(item), len(numbers))}}}"
+            return "{" + "_".join(re.findall(r"\w+", _name(item)))[:60] + "}"
         return " " if item.role in _GAPS else ""
 
     source, translation = ("".join(map(plain, with_own_codes(x))) for x in (unit.source, target))

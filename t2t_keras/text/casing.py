@@ -47,6 +47,10 @@ def with_capitals_of(source: str, translation: str) -> str:
     """On its first letter, and on the words that it copies."""
     capitals = {word.lower(): word for word in _WORD.findall(source)[1:]}
     translation = _WORD.sub(lambda word: capitals.get(word[0], word[0]), translation)
+    return with_first_capital_of(source, translation)
+
+
+def with_first_capital_of(source: str, translation: str) -> str:
     return translation[:1].upper() + translation[1:] if source[:1].isupper() else translation
 
 

@@ -126,7 +126,8 @@ class Guide:
             theirs = {stem(word) for word in words_of(match.source)}
             gone, added = theirs.difference(self.stems), set(self.stems) - theirs
             taken = stems.intersection(map(stem, words_of(match.target)))
-            if stems <= taken and any(len(each) > 3 for each in added):
+            new = set(words_of(text.casefold())).difference(words_of(match.target.casefold()))
+            if _has_content(added) and not _has_content(new):
                 return True
             says_added = any(
                 len(x) > 3 and (x in own or self._strength(x, added)) for x in stems - taken
@@ -175,6 +176,11 @@ def with_ending_for(source: str, match: Match) -> str:
         return match.target
     is_replaced = theirs[0] or ours[0].startswith(".")
     return (_ENDING.sub("", match.target) if is_replaced else match.target) + ours[0]
+
+
+def _has_content(words: set[str]) -> bool:
+    """Articles and prepositions are shorter."""
+    return any(len(word) > 3 for word in words)
 
 
 def _share_in(text: str, others: Sequence[str]) -> float:

@@ -6,7 +6,12 @@ from typing import NamedTuple
 import regex
 
 from t2t_keras.text import checks, clauses, mending
-from t2t_keras.text.casing import LONGEST_HEADLINE, in_small_letters, with_capitals_of
+from t2t_keras.text.casing import (
+    LONGEST_HEADLINE,
+    in_small_letters,
+    with_capitals_of,
+    with_first_capital_of,
+)
 from t2t_keras.text.copies import copied_phrases
 from t2t_keras.text.masks import Mask
 from t2t_keras.text.numbers import lost_numbers
@@ -49,7 +54,7 @@ def guided_tries(sentence: Sentence) -> Iterator[Try]:
     plain = first_try(sentence)
 
     def back(text: str) -> str:
-        text = text[:1].upper() + text[1:] if sentence.source[0].isupper() else text
+        text = with_first_capital_of(sentence.source, text)
         return plain.back(text if sentence.source.endswith(".") else text.rstrip("."))
 
     examples = sentence.guide.examples()
@@ -59,7 +64,7 @@ def guided_tries(sentence: Sentence) -> Iterator[Try]:
         opening = " ".join(_as_sentence(each.target) for each in shown)
         yield Try(sentence, asked, back, Way.PRIMED if count == 1 else Way.PRIMED_TWICE, opening)
     if start := sentence.guide.shared_start():
-        yield plain._replace(way=Way.REPAIR, opening=start)
+        yield plain._replace(way=Way.REPAIR, opening=with_first_capital_of(sentence.source, start))
 
 
 def tries_with_terms(sentence: Sentence) -> Iterator[Try]:

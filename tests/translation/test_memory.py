@@ -112,7 +112,13 @@ def test_the_model_is_primed_with_the_nearest_pair():
 
 
 @pytest.mark.parametrize(
-    "misled", ["Die Seite wurde aktualisiert.", "Diese Seite ist aktualisiert.", "Die Seite wurde."]
+    "misled",
+    [
+        "Die Seite wurde aktualisiert.",
+        "Diese Seite ist aktualisiert.",
+        "Die Seite wurde.",
+        "Auf der Seite wurde.",
+    ],
 )
 def test_a_near_pairs_meaning_never_replaces_the_sources(misled):
     translator = engines.translator(lambda text: misled if "updated" in text else "Blatt ist weg")
