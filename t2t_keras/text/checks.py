@@ -1,5 +1,6 @@
 """What can be wrong with a translation. A flag says that no candidate passed that check."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable
 
@@ -25,7 +26,8 @@ MANY_CLAUSES = 6  # Among more, a model may say one twice in place of another.
 _HAN, _SYLLABLE = regex.compile(r"\p{Han}"), regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}]")
 
 
-def faults(source: str, translation: str) -> list[str]:
+@functools.lru_cache(maxsize=1024)  # Each step of a repair asks for the best candidate again.
+def faults(source: str, translation: str) -> tuple[str, ...]:
     """Those that show in the two texts."""
     found = {
         NUMBERS: numbers_differ(source, translation),
@@ -37,7 +39,7 @@ def faults(source: str, translation: str) -> list[str]:
         UNCHANGED: is_copy(source, translation),
     }
     found[PARTLY_UNCHANGED] = not found[UNCHANGED] and bool(copied_phrases(source, translation))
-    return [flag for flag, is_found in found.items() if is_found]
+    return tuple(flag for flag, is_found in found.items() if is_found)
 
 
 def may_leave_part_out(source: str, translation: str) -> bool:
