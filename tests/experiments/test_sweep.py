@@ -104,6 +104,7 @@ def test_compare_takes_stored_output_and_refuses_two_test_sets(swept, cli, tmp_p
     assert table(cli(*command).out)["wide"]["BLEU"] == "has not ended"
 
 
+@pytest.mark.slow
 def test_a_signal_saves_the_variant_and_starts_no_other(tmp_path):
     process = tiny.start(write_sweep(tmp_path, "[one]\n[two]", steps=10**6))
     next(line for line in process.stderr if line.startswith("step 2 "))

@@ -243,6 +243,7 @@ def test_a_port_in_use_or_a_folder_without_a_model_gets_one_line(server, base, c
     assert "does not load" in err
 
 
+@pytest.mark.slow
 def test_versions_come_and_go_without_a_dropped_request(base, tmp_path):
     live, answers, stop = tmp_path / "toy", [], threading.Event()
     shutil.copytree(base, live)

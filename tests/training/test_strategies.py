@@ -74,6 +74,7 @@ def test_two_replicas_give_the_same_losses_and_resume_on_one(folder, one_replica
     np.testing.assert_allclose(losses(folder / "two"), losses(folder / "longer"), atol=1e-4)
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_same_losses_and_one_writes(folder, one_replica):
     chief, other = start_workers(tiny.train_command(folder, "workers", *FLAGS, "--eval_steps=10"))
     (other_out, _), (out, _) = tiny.finish(other), tiny.finish(chief)
