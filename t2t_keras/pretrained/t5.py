@@ -101,7 +101,7 @@ class T5(PublishedTranslator):
 
 
 def _from_json(tokenizer: dict[str, Any]) -> bytes:
-    """The same tokeniser as SentencePiece's own model, which `transformers` 5 no longer saves."""
+    """The same tokeniser as SentencePiece's own model, which `transformers` 5 does not save."""
     model = importlib.import_module("sentencepiece.sentencepiece_model_pb2").ModelProto()
     kinds = model.SentencePiece
     markers = {"<pad>": kinds.CONTROL, "</s>": kinds.CONTROL, "<unk>": kinds.UNKNOWN}

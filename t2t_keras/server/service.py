@@ -59,7 +59,7 @@ class Service:
     def translator(self, direction: Direction) -> Translator:
         watcher = self.directions().get(direction)
         if not (watcher and watcher.model):
-            raise ApiError("The server no longer has this direction: load the page again.")
+            raise ApiError("The server does not have this direction: load the page again.")
         return watcher.model.translators[direction]
 
     def languages(self, side: int) -> list[str]:
