@@ -1,4 +1,4 @@
-"""How version 2 of the readers differs from version 1, for a run that began with that."""
+"""How the readers differ from their earlier versions, for a run that began with one of those."""
 
 from collections.abc import Sequence
 

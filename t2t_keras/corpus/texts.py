@@ -25,7 +25,7 @@ from t2t_keras.corpus.spool import Spool, text_hashes, write_spool
 from t2t_keras.formats.sides import Sides
 
 SPOOL_VERSION = 2  # Raise it when the spool's layout changes.
-READING_VERSION = 2  # Raise it when a file may give other pairs, and say how in changes.py.
+READING_VERSION = 3  # Raise it when a file may give other pairs, and say how in changes.py.
 HELD_PAIRS, HELD_FILES = "held out", "whole files held out"
 
 log = logging.getLogger(__name__)
