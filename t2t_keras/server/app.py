@@ -14,7 +14,14 @@ from t2t_keras.export.card import title
 from t2t_keras.server.access import Access
 from t2t_keras.server.endpoints import Bound, Call, Endpoint
 from t2t_keras.server.monitoring import Doorway, Metrics
-from t2t_keras.server.protocols import corrections, deepl, deepl_glossaries, libretranslate, page
+from t2t_keras.server.protocols import (
+    corrections,
+    deepl,
+    deepl_documents,
+    deepl_glossaries,
+    libretranslate,
+    page,
+)
 from t2t_keras.server.protocols.tf_serving import make_api
 from t2t_keras.server.requests import json_response
 from t2t_keras.server.service import Service
@@ -43,7 +50,7 @@ def make_app(service: Service, access: Access | None = None) -> Starlette:
     ]
     by_error_key = {
         "error": libretranslate.ENDPOINTS + page.ENDPOINTS + corrections.ENDPOINTS + operating,
-        "message": deepl.ENDPOINTS + deepl_glossaries.ENDPOINTS,
+        "message": deepl.ENDPOINTS + deepl_documents.ENDPOINTS + deepl_glossaries.ENDPOINTS,
     }
     routes: list[BaseRoute] = [Mount("/v1", make_api(service, access))]
     for error_key, endpoints in by_error_key.items():
