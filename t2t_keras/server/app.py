@@ -19,6 +19,7 @@ from t2t_keras.server.protocols import (
     deepl,
     deepl_documents,
     deepl_glossaries,
+    deepl_languages,
     libretranslate,
     page,
 )
@@ -50,7 +51,10 @@ def make_app(service: Service, access: Access | None = None) -> Starlette:
     ]
     by_error_key = {
         "error": libretranslate.ENDPOINTS + page.ENDPOINTS + corrections.ENDPOINTS + operating,
-        "message": deepl.ENDPOINTS + deepl_documents.ENDPOINTS + deepl_glossaries.ENDPOINTS,
+        "message": deepl.ENDPOINTS
+        + deepl_documents.ENDPOINTS
+        + deepl_glossaries.ENDPOINTS
+        + deepl_languages.ENDPOINTS,
     }
     routes: list[BaseRoute] = [Mount("/v1", make_api(service, access))]
     for error_key, endpoints in by_error_key.items():

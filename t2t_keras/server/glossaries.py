@@ -1,18 +1,27 @@
 """The glossaries that clients make. Each is a JSON file, so it outlives the server."""
 
+import contextlib
 import csv
 import dataclasses
 import datetime
 import io
+import json
 import logging
+import os
 import re
+import threading
+import time
 import uuid
-from typing import Any
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import filelock
 
 from t2t_keras.base.errors import UserError
-from t2t_keras.base.files import write_json
+from t2t_keras.base.files import atomic
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.storing import NotStoredError, data_folder
+from t2t_keras.server.storing import WAIT_SECONDS, BusyError, NotStoredError, data_folder
 from t2t_keras.storage.formats import convert, read_json
 
 MAX_GLOSSARIES = 1000
@@ -34,39 +43,106 @@ class StoredGlossary:
     )
 
 
+class _Parsed(NamedTuple):
+    stamp: object
+    glossary: StoredGlossary | None  # None for a damaged file.
+
+
 class Glossaries:
+    """The files are the truth, so servers may share a folder. Call it from a thread: it waits."""
+
     def __init__(self, folder: str) -> None:
         self.folder = data_folder("glossary_dir", folder, "glossaries")
-        self.by_id: dict[str, StoredGlossary] = {}
-        for path in sorted(self.folder.glob("[!.]*.json")):
-            try:
-                stored = convert(read_json(path), StoredGlossary, path)
-                self.by_id[path.stem] = dataclasses.replace(stored, glossary_id=path.stem)
-            except UserError as error:
-                log.warning(f"{error} It is left out.")
+        self._parsed: dict[str, _Parsed] = {}  # By id.
+        self._parsing = threading.Lock()
+        self.listed()  # So that a damaged file is named at the start.
+
+    def listed(self) -> list[StoredGlossary]:
+        """The oldest first."""
+        with self._parsing:
+            ids = [path.stem for path in self.folder.glob("[!.]*.json")]
+            self._parsed = {each: self._parse_if_changed(each) for each in ids}
+            found = [each.glossary for each in self._parsed.values() if each.glossary]
+        return sorted(found, key=lambda each: each.creation_time)
 
     def get(self, glossary_id: str) -> StoredGlossary:
-        if glossary_id not in self.by_id:
+        """The same object for as long as its file stays the same."""
+        # A client's id becomes a path only if the folder has listed it.
+        parsed = self._parsed.get(glossary_id)
+        if not parsed or parsed.stamp != _stamp(self._path(glossary_id)):
+            self.listed()
+            parsed = self._parsed.get(glossary_id)
+        if not (parsed and parsed.glossary):
             raise ApiError("Glossary not found.", 404)
-        return self.by_id[glossary_id]
+        return parsed.glossary
 
-    def save(self, glossary: StoredGlossary) -> StoredGlossary:
+    def add(self, glossary: StoredGlossary) -> StoredGlossary:
+        with self._writing():
+            if len(self.listed()) >= MAX_GLOSSARIES:
+                raise ApiError(f"Too many glossaries: delete one of the {MAX_GLOSSARIES:,}.", 456)
+            return self._write(glossary)
+
+    def change(
+        self, glossary_id: str, edit: Callable[[StoredGlossary], StoredGlossary]
+    ) -> StoredGlossary:
+        """Store `edit(what is stored)`, with no other thread's or server's change in between.
+
+        `edit` returns a changed copy (`dataclasses.replace`). If it raises, nothing is changed.
+        """
+        with self._writing():
+            return self._write(edit(self.get(glossary_id)))
+
+    def delete(self, glossary_id: str) -> None:
+        with self._writing():
+            self._path(self.get(glossary_id).glossary_id).unlink()
+            self.listed()
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with filelock.FileLock(self.folder / ".lock", timeout=WAIT_SECONDS):
+                yield
+        except filelock.Timeout:
+            raise BusyError(self.folder) from None
+        except OSError as error:
+            raise NotStoredError(self.folder, error.strerror, "glossary_dir") from None
+
+    def _write(self, glossary: StoredGlossary) -> StoredGlossary:
         if not 0 < len(glossary.name.strip()) <= MAX_TERM_CHARACTERS:
             raise ApiError(f"Give a name of 1 to {MAX_TERM_CHARACTERS:,} characters.")
         if sum(map(len, glossary.dictionaries.values())) > MAX_ENTRIES:
             raise ApiError(f"The glossary has over {MAX_ENTRIES:,} entries: split it.", 413)
-        if glossary.glossary_id not in self.by_id and len(self.by_id) >= MAX_GLOSSARIES:
-            raise ApiError(f"Too many glossaries: delete one of the {MAX_GLOSSARIES:,}.", 456)
-        try:
-            write_json(self.folder / f"{glossary.glossary_id}.json", dataclasses.asdict(glossary))
-        except OSError as error:
-            raise NotStoredError(self.folder, error.strerror, "glossary_dir") from None
-        self.by_id[glossary.glossary_id] = glossary
-        return glossary
+        with atomic(self._path(glossary.glossary_id)) as partial:
+            partial.write_text(json.dumps(vars(glossary), indent=2) + "\n", encoding="utf-8")
+            # The file system's own clock ticks too slowly to tell two quick changes apart.
+            os.utime(partial, ns=(time.time_ns(), time.time_ns()))
+        return self.get(glossary.glossary_id)
 
-    def delete(self, glossary_id: str) -> None:
-        (self.folder / f"{self.get(glossary_id).glossary_id}.json").unlink(missing_ok=True)
-        del self.by_id[glossary_id]
+    def _parse_if_changed(self, glossary_id: str) -> _Parsed:
+        path, known = self._path(glossary_id), self._parsed.get(glossary_id)
+        stamp = _stamp(path)
+        if known and known.stamp == stamp:
+            return known
+        try:
+            stored = convert(read_json(path), StoredGlossary, path)
+            return _Parsed(stamp, dataclasses.replace(stored, glossary_id=glossary_id))
+        except (UserError, OSError) as error:
+            if _stamp(path):  # Or else another server has just deleted it.
+                log.warning(f"{str(error).rstrip('.')}. It is left out.")
+            return _Parsed(stamp, None)
+
+    def _path(self, glossary_id: str) -> Path:
+        return self.folder / f"{glossary_id}.json"
+
+
+def _stamp(path: Path) -> object:
+    """It changes whenever the file does, and is None without a file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def parse_entries(text: str, kind: str, direction: str) -> Entries:

@@ -6,6 +6,15 @@ from pathlib import Path
 from t2t_keras.base.files import refuse_url
 from t2t_keras.server.errors import ApiError
 
+WAIT_SECONDS = 20  # For another server's write.
+
+
+class BusyError(ApiError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"Nothing was changed, as another server is writing to {path}: try again.", 503
+        )
+
 
 class NotStoredError(ApiError):
     def __init__(self, path: Path, cause: object, flag: str) -> None:

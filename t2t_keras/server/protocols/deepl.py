@@ -6,7 +6,7 @@ from typing import Any
 from t2t_keras.config.direction import Direction
 from t2t_keras.server.endpoints import Call, Endpoint
 from t2t_keras.server.errors import ApiError
-from t2t_keras.text.languages import Language
+from t2t_keras.server.protocols.deepl_languages import bare
 from t2t_keras.text.tags import unwrapped
 
 NO_LIMIT = 10**12  # What DeepL's own plans without a limit report.
@@ -63,30 +63,11 @@ def choices(call: Call) -> tuple[str, str, str]:
     )
 
 
-async def languages(call: Call) -> list[dict[str, Any]]:
-    if call.fields.choice("type", "source", "target") == "source":
-        codes = sorted(set(map(bare, call.service.languages(0))))
-        return [{"language": code.upper(), "name": Language.of(code).name} for code in codes]
-    # Clients refuse to ask for English or Portuguese without a region.
-    regions = {"en": ["en-GB", "en-US"], "pt": ["pt-BR", "pt-PT"]}
-    codes = sorted({x for code in call.service.languages(1) for x in regions.get(code, [code])})
-    return [
-        {"language": code.upper(), "name": Language.of(code).name, "supports_formality": False}
-        for code in codes
-    ]
-
-
 async def usage(call: Call) -> dict[str, int]:
     return {"character_count": call.service.characters, "character_limit": NO_LIMIT}
 
 
-def bare(language: str) -> str:
-    """Without its region."""
-    return Language.of(language).code or language.lower()
-
-
 ENDPOINTS = [
     Endpoint("GET POST", "/v2/translate", translate),
-    Endpoint("GET POST", "/v2/languages", languages),
     Endpoint("GET POST", "/v2/usage", usage),
 ]

@@ -1,6 +1,9 @@
 """DeepL's glossaries. Version 2 has one direction in each, and version 3 has several."""
 
+import asyncio
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from starlette.responses import Response
@@ -9,39 +12,34 @@ from t2t_keras.config.direction import Direction
 from t2t_keras.server.endpoints import Call, Endpoint
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import Entries, StoredGlossary, parse_entries
-from t2t_keras.server.protocols.deepl import bare
+from t2t_keras.server.protocols.deepl_languages import bare
 from t2t_keras.server.requests import Fields, json_response
 
 
-async def language_pairs(call: Call) -> dict[str, Any]:
-    keys = {Direction(*map(bare, each)).key for each in call.service.directions()}
-    return {"supported_languages": [_languages(key) for key in sorted(keys) if all(key.split(">"))]}
-
-
-async def create(call: Call) -> Response:
+def create(call: Call) -> Response:
     dictionaries = _dictionaries(call) if _is_third(call) else _dictionary(call, call.fields)
     if not dictionaries:
         raise ApiError("Invalid request: missing dictionaries parameter")
-    made = call.service.glossaries.save(StoredGlossary(call.fields.text("name"), dictionaries))
+    made = call.service.glossaries.add(StoredGlossary(call.fields.text("name"), dictionaries))
     return json_response(_described(call, made), 201)
 
 
-async def listing(call: Call) -> dict[str, Any]:
-    stored = sorted(call.service.glossaries.by_id.values(), key=lambda each: each.creation_time)
+def listing(call: Call) -> dict[str, Any]:
+    stored = call.service.glossaries.listed()
     shown = (each for each in stored if _is_third(call) or len(each.dictionaries) == 1)
     return {"glossaries": [_described(call, each) for each in shown]}
 
 
-async def describe(call: Call) -> dict[str, Any]:
+def describe(call: Call) -> dict[str, Any]:
     return _described(call, _named(call))
 
 
-async def delete(call: Call) -> Response:
-    call.service.glossaries.delete(_named(call).glossary_id)
+def delete(call: Call) -> Response:
+    call.service.glossaries.delete(call.request.path_params["name"])
     return Response(status_code=204)
 
 
-async def entries(call: Call) -> Any:
+def entries(call: Call) -> Any:
     glossary = _named(call)
     key = _key_in(glossary, call.fields) if _is_third(call) else _only_key(glossary)
     text = "\n".join("\t".join(entry) for entry in glossary.dictionaries[key].items())
@@ -50,23 +48,31 @@ async def entries(call: Call) -> Any:
     return Response(text, media_type="text/tab-separated-values")
 
 
-async def update(call: Call) -> dict[str, Any]:
+def update(call: Call) -> dict[str, Any]:
     """The entries that it sends join those that are there."""
-    old = _named(call)
-    merged = {key: old.dictionaries.get(key, {}) | new for key, new in _dictionaries(call).items()}
-    name = call.fields.text("name", old.name)
-    return _described(call, _save(call, old.dictionaries | merged, name=name))
+    sent = _dictionaries(call)
+
+    def joined(old: StoredGlossary) -> StoredGlossary:
+        merged = {key: old.dictionaries.get(key, {}) | new for key, new in sent.items()}
+        name = call.fields.text("name", old.name)
+        return dataclasses.replace(old, name=name, dictionaries=old.dictionaries | merged)
+
+    return _described(call, _change(call, joined))
 
 
-async def replace_dictionary(call: Call) -> dict[str, Any]:
-    dictionary = _dictionary(call, call.fields)
-    _save(call, _named(call).dictionaries | dictionary)
-    return _summaries(dictionary)[0]
+def replace_dictionary(call: Call) -> dict[str, Any]:
+    sent = _dictionary(call, call.fields)
+    _change(call, lambda old: dataclasses.replace(old, dictionaries=old.dictionaries | sent))
+    return _summaries(sent)[0]
 
 
-async def delete_dictionary(call: Call) -> Response:
-    key = _key_in(_named(call), call.fields)
-    _save(call, {name: own for name, own in _named(call).dictionaries.items() if name != key})
+def delete_dictionary(call: Call) -> Response:
+    def without_it(old: StoredGlossary) -> StoredGlossary:
+        kept = dict(old.dictionaries)
+        del kept[_key_in(old, call.fields)]
+        return dataclasses.replace(old, dictionaries=kept)
+
+    _change(call, without_it)
     return Response(status_code=204)
 
 
@@ -78,9 +84,8 @@ def _named(call: Call) -> StoredGlossary:
     return call.service.glossaries.get(call.request.path_params["name"])
 
 
-def _save(call: Call, dictionaries: dict[str, Entries], **changes: Any) -> StoredGlossary:
-    changed = dataclasses.replace(_named(call), dictionaries=dictionaries, **changes)
-    return call.service.glossaries.save(changed)
+def _change(call: Call, edit: Callable[[StoredGlossary], StoredGlossary]) -> StoredGlossary:
+    return call.service.glossaries.change(call.request.path_params["name"], edit)
 
 
 def _key(fields: Fields) -> str:
@@ -129,20 +134,19 @@ def _described(call: Call, glossary: StoredGlossary) -> dict[str, Any]:
     return common | {"ready": True} | _summaries(glossary.dictionaries)[0]
 
 
+_ROUTES: list[tuple[str, str, str, Callable[[Call], Any]]] = [
+    ("POST", "v2 v3", "", create),
+    ("GET", "v2 v3", "", listing),
+    ("GET", "v2 v3", "/{name}", describe),
+    ("DELETE", "v2 v3", "/{name}", delete),
+    ("GET", "v2 v3", "/{name}/entries", entries),
+    ("PATCH", "v3", "/{name}", update),
+    ("PUT", "v3", "/{name}/dictionaries", replace_dictionary),
+    ("DELETE", "v3", "/{name}/dictionaries", delete_dictionary),
+]
+# In a thread, as each reads files and may wait for another server.
 ENDPOINTS = [
-    Endpoint("GET", "/v2/glossary-language-pairs", language_pairs),
-    *(
-        Endpoint(method, f"/{version}/glossaries{path}", answer)
-        for version in ("v2", "v3")
-        for method, path, answer in (
-            ("POST", "", create),
-            ("GET", "", listing),
-            ("GET", "/{name}", describe),
-            ("DELETE", "/{name}", delete),
-            ("GET", "/{name}/entries", entries),
-        )
-    ),
-    Endpoint("PATCH", "/v3/glossaries/{name}", update),
-    Endpoint("PUT", "/v3/glossaries/{name}/dictionaries", replace_dictionary),
-    Endpoint("DELETE", "/v3/glossaries/{name}/dictionaries", delete_dictionary),
+    Endpoint(method, f"/{version}/glossaries{path}", functools.partial(asyncio.to_thread, answer))
+    for method, versions, path, answer in _ROUTES
+    for version in versions.split()
 ]
