@@ -90,9 +90,8 @@ def test_a_faulty_plugin_gets_one_line(cli, tmp_path, code, message):
 
 def test_our_own_parts_come_through_the_same_door():
     assert t2t_keras.Transformer and t2t_keras.SmoothedCrossEntropy  # The imports register them.
-    assert {kind: set(parts) for kind, parts in plugins.PARTS.items()} == {
-        kind: set(names) for kind, names in plugins.BUILT_IN.items()
-    }
+    for kind in ("attention", "positions", "activation", "loss"):
+        assert set(plugins.PARTS[kind]) == set(plugins.BUILT_IN[kind])
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The parts of the model that a flag picks by name, built in or from a user's own file."""
+"""The parts of a model and its training that a flag picks by name: ours, or a user's own."""
 
 import importlib.util
 import sys
@@ -11,12 +11,20 @@ from t2t_keras.base.errors import UserError
 
 Part = TypeVar("Part", bound=Callable[..., Any])
 
+KERAS_OPTIMIZERS = (
+    "sgd", "rmsprop", "adamw", "adadelta", "adagrad", "adamax", "adafactor", "nadam", "ftrl",
+    "lamb", "lion",
+)  # fmt: skip
 # Each kind is also the flag that picks one. Ours register as a user's do, once they are imported.
 BUILT_IN = {
     "attention": ("plain", "flash", "local"),
     "positions": ("sinusoidal", "learned", "relative", "rotary"),
     "activation": ("relu", "gelu", "gelu_tanh", "swish"),
+    "feed_forward": ("plain",),
+    # A trained model does not name these three, so it translates and exports without them.
     "loss": ("cross_entropy",),
+    "optimizer": ("adam", "muon", *KERAS_OPTIMIZERS),
+    "metric": ("bleu", "chrf", "f1"),
 }
 PARTS: dict[str, dict[str, Any]] = {kind: {} for kind in BUILT_IN}
 
@@ -53,10 +61,8 @@ def known(kind: str) -> list[str]:
 
 def plugged_in(*configs: object) -> list[tuple[str, str]]:
     """The kind and name of each part that these configs pick and that is not built in."""
-    picked = (
-        (kind, getattr(each, kind)) for each in configs for kind in BUILT_IN if hasattr(each, kind)
-    )
-    return [(kind, name) for kind, name in dict.fromkeys(picked) if name not in BUILT_IN[kind]]
+    picked = dict.fromkeys((kind, getattr(each, kind, "")) for each in configs for kind in BUILT_IN)
+    return [(kind, name) for kind, name in picked if name and name not in BUILT_IN[kind]]
 
 
 def require(parts: Iterable[tuple[str, str]]) -> None:
@@ -89,4 +95,4 @@ def _run(path: Path, flag: str) -> None:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         cause = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
-        raise UserError(f"{flag}{''.join(lines[-1:])} fails with {cause}. Mend it.") from None
+        raise UserError(f"{flag}{''.join(lines[-1:])} fails with {cause}. Fix it.") from None

@@ -14,7 +14,7 @@ class PluginFlags(Options):
     """Plug-ins"""
 
     plugin: tuple[str, ...] = option(
-        (), "A Python file that registers a kernel, positions, activation or loss. Repeatable."
+        (), "A Python file that registers a layer, loss, optimiser or metric of yours. Repeatable."
     )
 
 
