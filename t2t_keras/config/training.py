@@ -46,6 +46,12 @@ class TrainingConfig(Options):
     token_dropout: float = option(
         0.0, "Share of the input pieces that training blanks.", least=0, below=1
     )
+    subword_dropout: float = option(
+        0.0,
+        "BPE-dropout: the chance to leave out a merge, drawn anew each epoch. 0.1 is usual.",
+        least=0,
+        below=1,
+    )
     consistency: float = option(
         0.0, "Run each pair twice, and add this times the two outputs' divergence.", least=0
     )

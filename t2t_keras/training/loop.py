@@ -54,7 +54,8 @@ class Loop:
         self.saved = dataclasses.replace(self.state)  # As at the newest checkpoint.
 
     def train(self) -> None:
-        updates = Updates(self.run.records, self.config).starting_at(self.state.place)
+        stream = Updates(self.run.records, self.config, self.run.vocabularies)
+        updates = stream.starting_at(self.state.place)
         with contextlib.ExitStack() as stack:
             if self.cluster.is_chief:
                 self.summaries = stack.enter_context(contextlib.closing(Summaries(self.run.folder)))

@@ -26,6 +26,7 @@ from t2t_keras.training.architecture import (
 from t2t_keras.training.data.encoding import prepare_mixture
 from t2t_keras.training.data.mixture import Mixture
 from t2t_keras.training.data.records import MixedRecords
+from t2t_keras.training.data.resegmenting import check_subword_dropout
 from t2t_keras.training.data.sets import gather
 from t2t_keras.training.settings import resolve
 from t2t_keras.training.start import Start
@@ -56,6 +57,7 @@ def prepare(request: RunConfig, folder: RunFolder) -> Prepared:
     start = Start(config, parent)
     texts = gather(config, folder, by_file=bool(config.init_from))
     vocabularies = start.vocabularies(texts)
+    check_subword_dropout(config.training, vocabularies)
     records = prepare_mixture(texts, vocabularies, config.data, [*start.directions.values()])
     weights = start.weights()
     architecture = with_vocabularies(start.plan, vocabularies)
@@ -104,6 +106,7 @@ def _resume(request: RunConfig, folder: RunFolder) -> Prepared:
     config = resolve(request, earlier.settings).config
     _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
     _refuse(_new_helpers(earlier.settings, config), folder)
+    check_subword_dropout(config.training, vocabularies)
     if config.training.blend not in (None, 1) and not folder.base.exists():
         raise UserError(f"{folder.path} keeps no base model to blend with: remove --blend.")
     texts = gather(config, folder, earlier.holds_out_files)

@@ -44,6 +44,15 @@ class SentencePieces(Vocabulary):
     def in_bytes(self, texts: Iterable[str]) -> list[str]:
         return [each for text in texts for each in clean(text) if each not in self._characters]
 
+    def text_pieces(self) -> dict[str, int]:
+        """The id of each character and each merge: all pieces but the markers and the bytes."""
+        return {
+            piece: number
+            for number, piece in enumerate(self.pieces)
+            if number >= FIRST_TAG
+            and not (self._processor.is_control(number) or self._processor.is_byte(number))
+        }
+
     @cached_property
     def _characters(self) -> set[str]:
         return {" ", *(piece for piece in self.pieces if len(piece) == 1)}

@@ -4,8 +4,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.config.training import TrainingConfig
 from t2t_keras.corpus.datasets.builtin import generate
+from t2t_keras.training.data import resegmenting
 from t2t_keras.training.data import updates as updates_module
 from t2t_keras.training.data.records import MixedRecords, Records, write_records
 from t2t_keras.training.data.updates import Place, Updates, count_tokens, sentence_lengths
@@ -23,9 +25,9 @@ def records(tmp_path_factory):
     return MixedRecords([[Records(folder)]])
 
 
-def stream(records, batching, start=None, seed=1):
-    config = TrainingConfig(batching=batching, batch_tokens=500, seed=seed)
-    return Updates(records, config).starting_at(start or Place())
+def stream(records, batching, start=None, **settings):
+    config = TrainingConfig(batching=batching, batch_tokens=500, **settings)
+    return Updates(records, config, tiny.vocabularies()).starting_at(start or Place())
 
 
 def first_epoch(records, batching, **settings):
@@ -92,10 +94,8 @@ def test_a_pair_with_one_long_side_is_dropped_whole_and_counted(tmp_path):
 
 @pytest.mark.parametrize("batching, error", [("bucket", 0), ("pack", 0.15)])
 def test_updates_can_be_counted_in_sentences(records, batching, error):
-    config = TrainingConfig(batching=batching, batch_sentences=32)
-    updates = [
-        update for update, _ in itertools.islice(Updates(records, config).starting_at(Place()), 20)
-    ]
+    items = stream(records, batching, batch_sentences=32)
+    updates = [update for update, _ in itertools.islice(items, 20)]
     counts = [len(list(sentences(update))) for update in updates]
     assert np.median(counts) == pytest.approx(32, rel=error)
     lengths = zip(
@@ -114,3 +114,50 @@ def test_fitted_rows_fill_both_sides_where_one_has_more_pieces(tmp_path):
             np.mean(update[f"{side}_segments"] > 0) for side in ("source", "target")
         )
     assert fills["pack"] < 0.6 and fills["fit"] > 0.75
+
+
+def as_text(updates):
+    decode = tiny.vocabularies().source.decode
+    return Counter(tuple(map(decode, pair)) for update in updates for pair in sentences(update))
+
+
+def test_subword_dropout_gives_each_epoch_the_same_text_in_other_pieces(records):
+    items = stream(records, "pack", subword_dropout=0.1)
+    epochs = [
+        [update for update, _ in group]
+        for _, group in itertools.islice(itertools.groupby(items, lambda item: item[1].epoch), 2)
+    ]
+    assert as_text(epochs[0]) == as_text(epochs[1]) == Counter(map(tuple, PAIRS))
+    first, second = ({pair for each in epoch for pair in sentences(each)} for epoch in epochs)
+    assert len(first & second) < len(PAIRS) / 4
+    assert np.median([count_tokens(each) for each in epochs[1]]) == pytest.approx(500, rel=0.1)
+
+
+def test_subword_dropout_resumes_with_the_same_pieces_on_any_threads(records, monkeypatch):
+    monkeypatch.setattr(updates_module, "BLOCK_PAIRS", 800)
+    monkeypatch.setattr(resegmenting, "CHUNK_PAIRS", 100)
+    whole = list(itertools.islice(stream(records, "pack", subword_dropout=0.1), 150))
+    assert whole[-2][1].epoch > 0
+    monkeypatch.setattr(resegmenting, "THREADS", 1)
+    np.testing.assert_equal(
+        next(stream(records, "pack", whole[-2][1], subword_dropout=0.1)), whole[-1]
+    )
+
+
+@pytest.mark.parametrize("batching", ["bucket", "pack"])
+def test_a_pair_that_would_outgrow_max_length_keeps_its_usual_pieces(tmp_path, batching):
+    pairs = PAIRS[::10]
+    usual = [tuple(map(tuple, pair)) for pair in encode_pairs(pairs, tiny.vocabularies())]
+    longest = max(len(side) for pair in usual for side in pair)
+    write_records(tmp_path, pairs, tiny.vocabularies(), longest)
+    updates = first_epoch(MixedRecords([[Records(tmp_path)]]), batching, subword_dropout=0.9)
+    seen = [pair for update in updates for pair in sentences(update)]
+    assert as_text(updates) == Counter(map(tuple, pairs))
+    assert max(len(side) for pair in seen for side in pair) == longest
+    assert 0 < len(set(seen) & set(usual)) < len(set(usual))
+
+
+def test_subword_dropout_refuses_a_parser_whose_trees_copy_the_pieces_of_the_words():
+    config = TrainingConfig(subword_dropout=0.1)
+    with pytest.raises(UserError, match="--subword_dropout needs .* remove it"):
+        resegmenting.check_subword_dropout(config, tiny.untrained_parser().vocabularies)

@@ -16,8 +16,7 @@ MOST_STRETCH = 3
 
 class Packing:
     def __init__(self, counts: Counts, config: TrainingConfig, sample: Block) -> None:
-        longest = int(np.flatnonzero(counts.pairs)[-1])
-        length = max(LEAST_ROW_LENGTH, -(-longest // 8) * 8)
+        length = max(LEAST_ROW_LENGTH, -(-counts.longest // 8) * 8)
         self.lengths = [length, length]  # Of a source row and a target row.
         if config.batching == "fit":
             # Both fill up together, where one side has more pieces, as under T5's prefix.

@@ -29,6 +29,10 @@ class Counts:
     pairs: list[int]
     target_tokens: list[int]
 
+    @property
+    def longest(self) -> int:
+        return int(np.flatnonzero(self.pairs)[-1])
+
 
 class Block(NamedTuple):
     """Some pairs in memory. starts and lengths are [pairs, 2]: the source, then the target."""
@@ -55,10 +59,17 @@ def write_records(
             ids_file.write(np.fromiter(itertools.chain.from_iterable(sentences), dtype).tobytes())
             ends_file.write((written + lengths.cumsum()).astype("<i8").tobytes())
             written += lengths.sum()
-            np.add.at(by_length[0], lengths.max(1), 1)
-            np.add.at(by_length[1], lengths.max(1), lengths[:, 1])
+            by_length += count_by_length(lengths, max_length)
     counts = Counts(dtype, too_long, *by_length.tolist())
     (folder / "counts.json").write_text(json.dumps(dataclasses.asdict(counts)))
+
+
+def count_by_length(lengths: np.ndarray, max_length: int) -> np.ndarray:
+    """The `pairs` and `target_tokens` of `Counts`, for lengths [pairs, 2]."""
+    counts = np.zeros((2, max_length + 1), np.int64)
+    np.add.at(counts[0], lengths.max(1), 1)
+    np.add.at(counts[1], lengths.max(1), lengths[:, 1])
+    return counts
 
 
 def _fits(ids: tuple[list[int], ...], max_length: int) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +10,12 @@ import tensorflow as tf
 from t2t_keras.config.training import TrainingConfig
 from t2t_keras.training.data.bucketing import Bucketing
 from t2t_keras.training.data.packing import Packing
-from t2t_keras.training.data.records import Block, MixedRecords
+from t2t_keras.training.data.records import Block, Counts, MixedRecords
+from t2t_keras.training.data.resegmenting import Resegmenter, grown_counts
+from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 BLOCK_PAIRS = 200_000
+SEGMENTING = 1  # It keeps the random numbers of subword dropout apart from those of batching.
 
 # "source" and "target", each also with "_segments" and "_positions": int32 [rows, length].
 # Sentences close with the end piece, segment 0 is padding, and empty rows come last.
@@ -31,12 +33,26 @@ class Place(NamedTuple):
 class Updates:
     """Each epoch shuffles the whole corpus, and batches it one block at a time."""
 
-    def __init__(self, records: MixedRecords, config: TrainingConfig) -> None:
+    def __init__(
+        self,
+        records: MixedRecords,
+        config: TrainingConfig,
+        vocabularies: Vocabularies | None = None,
+    ) -> None:
+        """Only subword dropout needs the `vocabularies`."""
         self.records, self.config = records, config
+        self._resegment = None
+        if config.subword_dropout:
+            assert vocabularies
+            self._resegment = Resegmenter(vocabularies, config.subword_dropout)
+        self._counts, self._batching = self._plan_batches()
 
     def starting_at(self, start: Place) -> Iterator[tuple[Update, Place]]:
         """Each update, with the place to resume from after it."""
-        blocks = self._blocks(start)
+        blocks = (
+            (place, self._segmented(block, place, self._counts.longest))
+            for place, block in self._blocks(start)
+        )
         with ThreadPoolExecutor(1) as reader:
             coming = reader.submit(next, blocks)
             while True:
@@ -53,12 +69,21 @@ class Updates:
             dataset = self._batching.batch(block, self._random(place.epoch, place.block))
             return dataset.skip(place.update).prefetch(2).with_options(options).as_numpy_iterator()
 
-    @cached_property
-    def _batching(self) -> Packing | Bucketing:
+    def _plan_batches(self) -> tuple[Counts, Packing | Bucketing]:
+        """From the first block, so that a resumed run has the same shapes."""
+        counts = self.records.counts
+        place, usual = next(self._blocks(Place()))
+        sample = self._segmented(usual, place, longest=len(counts.pairs) - 1)
+        if self._resegment:
+            counts = grown_counts(counts, usual, sample)
         if self.config.batching == "bucket":
-            return Bucketing(self.records.counts, self.config)
-        _, sample = next(self._blocks(Place()))
-        return Packing(self.records.counts, self.config, sample)
+            return counts, Bucketing(counts, self.config)
+        return counts, Packing(counts, self.config, sample)
+
+    def _segmented(self, block: Block, place: Place, longest: int) -> Block:
+        if not self._resegment:
+            return block
+        return self._resegment(block, longest, self._random(place.epoch, place.block, SEGMENTING))
 
     def _blocks(self, place: Place) -> Iterator[tuple[Place, Block]]:
         while True:
