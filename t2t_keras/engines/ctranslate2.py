@@ -2,9 +2,11 @@
 
 import contextlib
 import copy
+import ctypes
 import logging
 import math
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -189,19 +191,28 @@ def load_translator(trained: TrainedModel, one_worker: bool = False) -> ctransla
     require_support(trained.info.architecture, trained.info.task, "give --engine=tensorflow")
     if ctranslate2.get_cuda_device_count():
         try:
+            load_cublas()
             translator = _load(trained, "cuda", one_worker)
             # It opens CUDA's libraries only when it first computes.
             translator.translate_batch(
                 [trained.vocabularies.source.pieces[-1:]], max_decoding_length=1
             )
             return translator
-        except (RuntimeError, ValueError, UserError) as error:
+        except (OSError, RuntimeError, ValueError, UserError) as error:
             cause = " ".join(str(error.__context__ or error).split())
             log.warning(
                 f"CTranslate2 cannot use the GPU ({cause}), so it runs on the CPU: it needs free "
-                "memory there, and CUDA 12's cuBLAS on the library path."
+                "memory there, and CUDA 12's cuBLAS, which the extra `gpu` installs on Linux."
             )
     return _load(trained, "cpu", one_worker)
+
+
+def load_cublas() -> None:
+    """CTranslate2 opens it by name alone, which finds pip's copy only if that is loaded already."""
+    for folder in sys.path:
+        if (library := Path(folder, "nvidia/cublas/lib/libcublas.so.12")).is_file():
+            ctypes.CDLL(str(library.resolve()))
+            return
 
 
 def _load(trained: TrainedModel, device: str, one_worker: bool) -> ctranslate2.Translator:

@@ -197,6 +197,16 @@ def test_a_gpu_is_taken_and_one_that_fails_gets_a_notice(fast, monkeypatch, capl
     assert "libcublas.so.12 is not found), so it runs on the CPU" in caplog.text
 
 
+def test_pips_cublas_is_loaded_before_the_gpu_is_tried(fast, monkeypatch, caplog, tmp_path):
+    library = tmp_path / "nvidia" / "cublas" / "lib" / "libcublas.so.12"
+    library.parent.mkdir(parents=True)
+    library.write_bytes(b"damaged")  # So the system's loader names the file that it was given.
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
+    assert Translator.load(fast).engine.translator.device == "cpu"
+    assert str(library) in caplog.text
+
+
 @pytest.mark.parametrize("fault", [KeyboardInterrupt, UserError("A fault.")])
 def test_a_broken_off_output_keeps_the_old_file_and_the_finished_lines(
     cli, fast, tmp_path, monkeypatch, fault
