@@ -23,7 +23,13 @@ def model():
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"norm": "pre"}, {"d_k": 3, "d_v": 5}, {"tied": False, "positions": "learned"}],
+    [
+        {},
+        {"norm": "pre"},
+        {"d_k": 3, "d_v": 5},
+        {"tied": False, "positions": "learned"},
+        {"gated": True, "rms_norm": True, "qk_norm": True},
+    ],
     ids=str,
 )
 def test_the_model_computes_the_equations_of_the_paper(settings):
@@ -82,7 +88,9 @@ def test_tied_weights_are_the_same_variable(model):
     assert model.output_embedding.table is model.target_embedding.table
 
 
-def test_dropout_acts_in_training_alone(model):
+@pytest.mark.parametrize("kind", ["dropout", "attention_dropout", "activation_dropout"])
+def test_dropout_acts_in_training_alone(kind):
+    model = Transformer(tiny.architecture(num_layers=1, **{"dropout": 0.0, kind: 0.3}))
     inputs = {"source": np.array([SOURCE]), "target": np.array([TARGET])}
     np.testing.assert_array_equal(model(inputs), model(inputs))
     assert not np.allclose(model(inputs, training=True), model(inputs, training=True))

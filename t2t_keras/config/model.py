@@ -18,12 +18,24 @@ class StackShape(Options):
     d_k: int | None = option(None, "Width of a head's queries and keys: d_model / h.", least=1)
     d_v: int | None = option(None, "Width of a head's values: d_model / h.", least=1)
     dropout: float = option(0.1, "Dropout on sub-layer outputs and embeddings.", least=0, below=1)
+    attention_dropout: float = option(0.0, "Dropout on the attention weights.", least=0, below=1)
+    activation_dropout: float = option(
+        0.0, "Dropout after the feed-forward block's activation.", least=0, below=1
+    )
     norm: str = option(
         "post",
         "Normalise after each residual sum or before each sub-layer.",
         choices=("post", "pre"),
     )
+    rms_norm: bool = option(False, "Use RMSNorm in place of LayerNorm.")
+    qk_norm: bool = option(
+        False,
+        "Apply RMSNorm with a learned gain to each head's queries and keys. Not on CTranslate2.",
+    )
     activation: str = part_option("activation", "Of the feed-forward block.")
+    gated: bool = option(
+        False, "Multiply the activation by a second projection. With swish, this is SwiGLU."
+    )
     positions: str = part_option("positions", "How the model learns where a piece stands.")
     attention: str = part_option(
         "attention", "Attention kernel. flash needs memory linear in length; local needs --window."
@@ -101,8 +113,6 @@ class StackConfig(StackShape):
     scale_embeddings: bool = True
     sines_first: bool = False
     attention_scale: float | None = None  # In place of 1 / sqrt(d_k).
-    rms_norm: bool = False
-    gated: bool = False
     feed_forward_bias: bool = True
 
     def __post_init__(self) -> None:

@@ -17,4 +17,4 @@ def plain_attention(query: Tensor, key: Tensor, value: Tensor, visibility: Visib
     logits = tf.matmul(query, key, transpose_b=True)
     # float32, because a half-precision softmax loses the small weights.
     weights = tf.nn.softmax(tf.cast(logits, tf.float32) * d_k**-0.5 + visibility.bias())
-    return tf.matmul(tf.cast(weights, value.dtype), value)
+    return tf.matmul(tf.cast(visibility.dropout(weights), value.dtype), value)

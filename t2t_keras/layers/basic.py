@@ -10,6 +10,7 @@ from tensorflow import Tensor
 
 from t2t_keras.base import plugins
 from t2t_keras.base.errors import require_tensorflow_backend
+from t2t_keras.layers.dropout import NO_DROPOUT, Dropout
 
 register = keras.saving.register_keras_serializable("t2t_keras")
 
@@ -117,6 +118,8 @@ class FeedForward(Layer):
         self.gated = Linear(d_model, d_ff, use_bias, dtype=self.dtype_policy) if gated else None
         self.outer = Linear(d_ff, d_model, use_bias, dtype=self.dtype_policy)
 
-    def call(self, x: Tensor) -> Tensor:
+    def call(self, x: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
         hidden = self.activation(self.inner(x))
-        return self.outer(hidden if self.gated is None else hidden * self.gated(x))
+        if self.gated is not None:
+            hidden *= self.gated(x)
+        return self.outer(dropout(hidden))

@@ -35,6 +35,13 @@ class Dropout:
             key = tf.random.uniform([], maxval=2**31 - 1, dtype=tf.int32)
         return cls(rate, key if training else None)
 
+    def branch(self, rate: float) -> "Dropout":
+        """Dropout at another rate, with masks of its own. At rate 0 it uses up none of ours."""
+        if self.key is None or not rate:
+            return NO_DROPOUT
+        self.calls += 1
+        return Dropout(rate, derive_key(self.key, self.calls))
+
     def __call__(self, x: Tensor) -> Tensor:
         if self.key is None or not self.rate:
             return x
@@ -52,3 +59,6 @@ class Dropout:
         index = tf.cast(tf.reshape(tf.range(tf.size(x)), tf.shape(x)), tf.uint32)
         bits = mix(index * 0x9E3779B1 + derive_key(self.key, self.calls))
         return bits >= tf.constant(int(self.rate * 2**32), tf.uint32)
+
+
+NO_DROPOUT = Dropout()

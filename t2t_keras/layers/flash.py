@@ -13,6 +13,7 @@ from tensorflow import Tensor
 
 from t2t_keras.base import plugins
 from t2t_keras.layers.attention import plain_attention
+from t2t_keras.layers.dropout import Dropout, derive_key
 from t2t_keras.layers.visibility import Visibility
 
 State = TypeVar("State")
@@ -100,6 +101,13 @@ class Tiles:
         bias = self.visibility(i, j).bias(*self.starts(i, j))
         return _product(self.query[i], self.key[j], transpose_b=True) * self.scale + bias
 
+    def dropped(self, i: Tensor, j: Tensor, weights: Tensor) -> Tensor:
+        """A tile's mask depends on its place alone, so the backward pass draws it again."""
+        dropout = self.whole.dropout
+        if dropout.key is None:
+            return weights
+        return Dropout(dropout.rate, derive_key(dropout.key, i, j))(weights)
+
     def bias_gradient(self, i: Tensor, j: Tensor, d_logits: Tensor) -> Tensor:
         """Each column of `distance_bias` gets the gradients of the logits that it was added to."""
         visibility = self.visibility(i, j)
@@ -142,7 +150,7 @@ def _forward(tiles: Tiles) -> tuple[Tensor, Tensor, Tensor]:
             logits = tiles.logits(i, j)
             new_peak = tf.maximum(peak, tf.reduce_max(logits, -1, keepdims=True))
             weights, decay = tf.exp(logits - new_peak), tf.exp(peak - new_peak)
-            output = output * decay + _product(weights, tiles.value[j])
+            output = output * decay + _product(tiles.dropped(i, j, weights), tiles.value[j])
             return output, new_peak, total * decay + tf.reduce_sum(weights, -1, keepdims=True)
 
         output, peak, total = (result[i] for result in results)
@@ -170,12 +178,13 @@ def _backward(
             # Capped, as a hidden logit is so large that rounding could lift it over the peak.
             weights = tf.exp(tf.minimum(tiles.logits(i, j) - peak[i], 0.0)) / total[i]
             d_weights = _product(d_output[i], tiles.value[j], transpose_b=True)
-            d_logits = weights * (d_weights - mean)
+            d_logits = weights * (tiles.dropped(i, j, d_weights) - mean)
+            dropped = tiles.dropped(i, j, weights)
             d_product = d_logits * tiles.scale
             return (
                 d_query_tile + _product(d_product, tiles.key[j]),
                 _add_at(d_key, j, _product(d_product, tiles.query[i], transpose_a=True)),
-                _add_at(d_value, j, _product(weights, d_output[i], transpose_a=True)),
+                _add_at(d_value, j, _product(dropped, d_output[i], transpose_a=True)),
                 *(so_far + tiles.bias_gradient(i, j, d_logits) for so_far in d_bias),
             )
 

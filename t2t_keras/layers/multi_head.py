@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import tensorflow as tf
@@ -11,12 +12,13 @@ from tensorflow import Tensor
 
 from t2t_keras.base import plugins
 from t2t_keras.layers import flash, local  # noqa: F401  They register their kernels.
-from t2t_keras.layers.basic import Layer, Linear, register
+from t2t_keras.layers.basic import Layer, Linear, RMSNorm, register
 from t2t_keras.layers.cache import AttentionCache
 from t2t_keras.layers.step_ops import join_beams, split_beams, step_attention
 from t2t_keras.layers.visibility import Visibility, segments_of
 
 Kernel = Callable[[Tensor, Tensor, Tensor, Visibility], Tensor]
+Split = Callable[[Tensor], Tensor]  # Gives the heads an axis of their own.
 
 _watched: ContextVar[list[Tensor] | None] = ContextVar("watched", default=None)
 
@@ -27,6 +29,7 @@ class MultiHeadAttention(Layer):
 
     x [batch, q, d_model] attends to memory [batch, k, d_memory], or to itself. With a `cache`,
     x is one position of every beam, [batch * beam, d_model]. `scale` replaces 1 / sqrt(d_k).
+    With `qk_norm`, each head's queries and keys go through RMSNorm, whose gain the heads share.
     """
 
     def __init__(
@@ -39,11 +42,14 @@ class MultiHeadAttention(Layer):
         kernel: str = "plain",
         use_bias: bool = False,
         scale: float | None = None,
+        qk_norm: bool = False,
+        norm_epsilon: float = 1e-6,
         **kwargs: Any,
     ) -> None:
         sizes = {"d_model": d_model, "num_heads": num_heads, "d_k": d_k, "d_v": d_v}
         settings = {"d_memory": d_memory, "kernel": kernel, "use_bias": use_bias, "scale": scale}
-        super().__init__(sizes | settings, **kwargs)
+        norms = {"qk_norm": qk_norm, "norm_epsilon": norm_epsilon}
+        super().__init__(sizes | settings | norms, **kwargs)
         self.num_heads, self.d_v = num_heads, d_v
         self.query_factor = scale and scale * d_k**0.5  # Every kernel divides by sqrt(d_k).
         policy = self.dtype_policy
@@ -51,6 +57,8 @@ class MultiHeadAttention(Layer):
         self.key = Linear(d_memory or d_model, num_heads * d_k, use_bias, dtype=policy)
         self.value = Linear(d_memory or d_model, num_heads * d_v, use_bias, dtype=policy)
         self.combine = Linear(num_heads * d_v, d_model, use_bias, dtype=policy)
+        self.query_norm = RMSNorm(d_k, norm_epsilon, dtype=policy) if qk_norm else None
+        self.key_norm = RMSNorm(d_k, norm_epsilon, dtype=policy) if qk_norm else None
         self.attend = ScaledDotProductAttention(kernel, dtype=policy)
 
     def call(
@@ -69,16 +77,21 @@ class MultiHeadAttention(Layer):
             visibility = Visibility(segments_of(x), keys, to_memory=memory is not None)
         if cache:
             return self.step(x, visibility, cache)
-        query = visibility.rotated(self.split_heads(self.queries(x)))
+        query = visibility.rotated(self.queries(x, self.split_heads))
         key, value = self.keys_and_values(seen)
         heads = self.attend(query, visibility.rotated(key), value, visibility=visibility)
         return self.combine(self.join_heads(heads))
 
-    def queries(self, x: Tensor) -> Tensor:
-        return self.query(x) * self.query_factor if self.query_factor else self.query(x)
+    def queries(self, x: Tensor, split: Split) -> Tensor:
+        query = split(self.query(x))
+        if self.query_norm is not None:
+            query = self.query_norm(query)
+        return query * self.query_factor if self.query_factor else query
 
-    def keys_and_values(self, memory: Tensor) -> tuple[Tensor, Tensor]:
-        return self.split_heads(self.key(memory)), self.split_heads(self.value(memory))
+    def keys_and_values(self, memory: Tensor, split: Split | None = None) -> tuple[Tensor, Tensor]:
+        split = split or self.split_heads
+        key, value = split(self.key(memory)), split(self.value(memory))
+        return key if self.key_norm is None else self.key_norm(key), value
 
     def split_heads(self, x: Tensor) -> Tensor:
         """[batch, length, heads * width] to [batch, heads, length, width]"""
@@ -92,13 +105,14 @@ class MultiHeadAttention(Layer):
 
     def step(self, x: Tensor, visibility: Visibility, cache: AttentionCache) -> Tensor:
         """One position of every beam, over the keys and values that the cache has kept."""
-        sizes = visibility.query_segments.shape[1], self.num_heads
-        query = visibility.rotated(split_beams(self.queries(x), *sizes))
+        beams = visibility.query_segments.shape[1]
+        split = partial(split_beams, beams=beams, heads=self.num_heads)
+        query = visibility.rotated(self.queries(x, split))
         if not visibility.to_memory:
-            key, value = split_beams(self.key(x), *sizes), split_beams(self.value(x), *sizes)
+            key, value = self.keys_and_values(x, split)
             cache.append(visibility.rotated(key), value)
         heads = self.attend(query, cache.key, cache.value, visibility=visibility)
-        return self.combine(join_beams(heads, *sizes, self.d_v))
+        return self.combine(join_beams(heads, beams, self.num_heads, self.d_v))
 
 
 @register

@@ -15,10 +15,9 @@ from t2t_keras.layers.basic import FeedForward, Layer, LayerNorm, RMSNorm, regis
 from t2t_keras.layers.cache import DecoderCache, LayerCache
 from t2t_keras.layers.dropout import Dropout
 from t2t_keras.layers.multi_head import MultiHeadAttention
-from t2t_keras.layers.visibility import Visibilities
+from t2t_keras.layers.visibility import Visibilities, Visibility
 
 Function = Callable[[Tensor], Tensor]
-NO_DROPOUT = Dropout()
 
 
 class ConfiguredLayer(Layer):
@@ -53,6 +52,8 @@ class TransformerLayer(ConfiguredLayer):
             kernel=config.attention,
             use_bias=config.attention_bias,
             scale=config.attention_scale,
+            qk_norm=config.qk_norm,
+            norm_epsilon=config.norm_epsilon,
             dtype=policy,
         )
         self.self_attention = attention()
@@ -80,22 +81,26 @@ class TransformerLayer(ConfiguredLayer):
         visible = visible or Visibilities.of_masks(x, mask, memory, memory_mask)
         dropout = dropout or Dropout.when(training, self.config.dropout)
 
-        def attend_to_self(x: Tensor) -> Tensor:
-            return self.self_attention(x, visibility=visible.own, cache=cache and cache.past)
+        def with_dropout(visibility: Visibility) -> Visibility:
+            of_weights = dropout.branch(self.config.attention_dropout)
+            return dataclasses.replace(visibility, dropout=of_weights)
 
-        def attend_to_memory(x: Tensor) -> Tensor:
-            return self.cross_attention(
-                x, memory=memory, visibility=visible.memory, cache=cache and cache.memory
-            )
-
-        x = self.residual(x, attend_to_self, self.self_attention_norm, dropout)
+        attend = partial(
+            self.self_attention, visibility=with_dropout(visible.own), cache=cache and cache.past
+        )
+        x = self.residual(x, attend, self.self_attention_norm, dropout)
         if visible.memory:
-            x = self.residual(x, attend_to_memory, self.cross_attention_norm, dropout)
-        return self.residual(x, self.feed_forward, self.feed_forward_norm, dropout)
+            attend = partial(
+                self.cross_attention,
+                memory=memory,
+                visibility=with_dropout(visible.memory),
+                cache=cache and cache.memory,
+            )
+            x = self.residual(x, attend, self.cross_attention_norm, dropout)
+        feed = partial(self.feed_forward, dropout=dropout.branch(self.config.activation_dropout))
+        return self.residual(x, feed, self.feed_forward_norm, dropout)
 
-    def residual(
-        self, x: Tensor, sublayer: Function, norm: Function, dropout: Dropout = NO_DROPOUT
-    ) -> Tensor:
+    def residual(self, x: Tensor, sublayer: Function, norm: Function, dropout: Dropout) -> Tensor:
         if self.config.norm == "pre":
             return x + dropout(sublayer(norm(x)))
         return norm(x + dropout(sublayer(x)))

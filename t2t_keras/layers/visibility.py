@@ -7,6 +7,8 @@ from typing import Self
 import tensorflow as tf
 from tensorflow import Tensor
 
+from t2t_keras.layers.dropout import NO_DROPOUT, Dropout
+
 # Finite, so that a padding query that sees nothing gets an unused average and not NaN.
 HIDDEN = -1e9
 
@@ -27,6 +29,7 @@ class Visibility:
     distance_bias: Tensor | None = None  # [heads, 2n + 1], for keys from n before to n after
     rotation: Callable[[Tensor], Tensor] | None = None  # Of new queries and keys.
     keys_before: Tensor | int = 0  # The keys start this many places before the queries.
+    dropout: Dropout = NO_DROPOUT  # Of the attention weights, in training.
 
     is_decoding = False  # See `BeamVisibility`.
 

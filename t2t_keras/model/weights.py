@@ -73,6 +73,9 @@ def _attention(prefix: str, stack: StackConfig, d_memory: int) -> Listed:
     yield from _linear(f"{prefix}/key", d_memory, keys, stack.attention_bias)
     yield from _linear(f"{prefix}/value", d_memory, values, stack.attention_bias)
     yield from _linear(f"{prefix}/output", values, stack.d_model, stack.attention_bias)
+    if stack.qk_norm:
+        yield f"{prefix}/query_norm/gain", (stack.key_width,)
+        yield f"{prefix}/key_norm/gain", (stack.key_width,)
     yield from _norm(f"{prefix}/norm", stack)
 
 

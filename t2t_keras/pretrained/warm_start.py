@@ -18,6 +18,9 @@ COMMON: dict[str, Any] = {
     "scale_embeddings": False,
     "d_k": None,
     "d_v": None,
+    "gated": False,
+    "rms_norm": False,
+    "qk_norm": False,
 }
 
 

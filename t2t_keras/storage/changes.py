@@ -39,6 +39,8 @@ def tracked_settings(config: RunConfig) -> dict[str, Value]:
     training = {k: v for k, v in config.training.to_dict().items() if k not in UNTRACKED}
     return training | {
         "dropout": config.model.dropout,
+        "attention_dropout": config.model.attention_dropout,
+        "activation_dropout": config.model.activation_dropout,
         "attention": config.model.attention,
         "precision": config.hardware.precision,
         "deterministic": config.hardware.deterministic,

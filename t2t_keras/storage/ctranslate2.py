@@ -32,6 +32,8 @@ def unsupported_feature(architecture: TransformerConfig, task: str) -> str | Non
             return "a BERT or GPT-2 stack with its tokeniser"
         if stack.window:
             return f"a self-attention window (--window={stack.window})"
+        if stack.qk_norm:  # It normalises cross-attention's queries before it splits the heads.
+            return "--qk_norm in the attention to the source"
         if stack.key_width != stack.value_width:
             return f"--d_k={stack.key_width} with a different --d_v={stack.value_width}"
     if encoder.norm_epsilon != decoder.norm_epsilon:

@@ -7,7 +7,7 @@ from t2t_keras.config.run import RunConfig
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 # The same weights work under any built-in value of these.
-FREE_SETTINGS = ("dropout", "attention")
+FREE_SETTINGS = ("dropout", "attention_dropout", "activation_dropout", "attention")
 
 
 def planned_architecture(config: RunConfig) -> TransformerConfig:

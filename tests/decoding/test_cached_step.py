@@ -18,6 +18,7 @@ SCHEMES = ["sinusoidal", "learned", "relative", "rotary"]
     [
         *(kernel | {"positions": scheme} for kernel in KERNELS for scheme in SCHEMES),
         {"norm": "pre", "activation": "gelu", "rms_norm": True, "attention_scale": 1.0},
+        {"qk_norm": True, "gated": True, "positions": "rotary", "attention_dropout": 0.5},
         {"d_k": 3, "d_v": 64, "tied": False},
         {"attention": "near", "positions": "slopes", "activation": "squared"},
     ],

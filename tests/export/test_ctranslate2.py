@@ -89,6 +89,7 @@ def model():
         {"separate": True, "activation": "gelu", "decoder": {"num_layers": 2}},
         {"positions": "relative", "num_layers": 2},
         {"positions": "rotary", "activation": "swish"},
+        {"gated": True, "rms_norm": True, "attention_dropout": 0.5, "activation_dropout": 0.5},
     ],
     ids=str,
 )
@@ -163,6 +164,7 @@ def test_an_export_beside_a_saved_model_warns(model, tmp_path, caplog):
         ({"decoder": {"window": 2}}, "--window=2"),
         ({"d_k": 4}, "--d_k=4 .* --d_v=8"),
         ({"encoder": {"norm_epsilon": 1e-12}}, "norm_epsilon"),
+        ({"qk_norm": True}, "--qk_norm"),
     ],
 )
 def test_what_it_cannot_express_is_refused_by_name(settings, name, tmp_path):

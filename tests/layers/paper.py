@@ -40,15 +40,25 @@ class Paper:
         )
         heads, self.maps[name] = [], []
         for w_q, w_k, w_v in zip(*projections, strict=True):
-            heads.append(attention(x @ w_q, memory @ w_k, memory @ w_v, causal))
-            self.maps[name].append(weights(x @ w_q, memory @ w_k, causal))
+            q, k = x @ w_q, memory @ w_k
+            if self.config.qk_norm:
+                q, k = self.rms_norm(f"{name}/query_norm", q), self.rms_norm(f"{name}/key_norm", k)
+            heads.append(attention(q, k, memory @ w_v, causal))
+            self.maps[name].append(weights(q, k, causal))
         return np.concatenate(heads, 1) @ self.w[f"{name}/output/kernel"]
 
     def feed_forward(self, name, x):
         inner = np.maximum(0, x @ self.w[f"{name}/inner/kernel"] + self.w[f"{name}/inner/bias"])
+        if self.config.gated:  # ReGLU, in Shazeer 2020.
+            inner *= x @ self.w[f"{name}/gated/kernel"] + self.w[f"{name}/gated/bias"]
         return inner @ self.w[f"{name}/outer/kernel"] + self.w[f"{name}/outer/bias"]
 
+    def rms_norm(self, name, x):
+        return x / np.sqrt((x**2).mean(1, keepdims=True) + 1e-6) * self.w[f"{name}/gain"]
+
     def norm(self, name, x):
+        if self.config.rms_norm:
+            return self.rms_norm(name, x)
         x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-6)
         return x * self.w[f"{name}/gain"] + self.w[f"{name}/bias"]
 
