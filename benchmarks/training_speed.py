@@ -106,9 +106,9 @@ def prepare_workload(shape: Shape, data: str | None) -> Workload:
         model=shape.model,
         training=TrainingConfig(batch_tokens=BATCH_TOKENS, batching="pack"),
     )
-    texts = prepare_texts(config.data, config.training.seed)
+    texts = prepare_texts(config.data, config.data.data_seed)
     mixture = Mixture(texts.name, [Part(texts)], [texts])
-    vocabularies = prepare_vocabularies(mixture, config.data, config.training.seed)
+    vocabularies = prepare_vocabularies(mixture, config.data)
     records = prepare_records(texts, vocabularies, config.data)
     architecture = with_vocabularies(planned_architecture(config), vocabularies)
     # The table keeps all its rows, even if so small a corpus cannot fill them.

@@ -70,7 +70,13 @@ class DataConfig(ReadConfig):
         2000, "Size of a held-out dev or test set, up to a twentieth of the corpus.", least=1
     )
     max_examples: int | None = option(
-        None, "Train on a seeded subset of this many pairs, of each direction and weight.", least=1
+        None, "Train on a random subset of this many pairs, of each direction and weight.", least=1
+    )
+    data_seed: int = option(
+        1,
+        "Draws the pairs of --max_examples and --augment, and the vocabulary's sample.",
+        least=0,
+        below=2**31,
     )
     max_length: int = option(
         256,
@@ -115,6 +121,9 @@ class DataConfig(ReadConfig):
     vocab_size: int = option(37000, "BPE pieces, of which 260 are bytes and markers.", least=300)
     vocabulary: str = option(
         "shared", "One vocabulary for both languages, or one each.", choices=("shared", "separate")
+    )
+    vocab_from: str = one_input(
+        "", "A run or an export whose vocabulary is used, in place of learning one."
     )
     cache_dir: str = option(
         "", "Folder for downloads and prepared data: $T2T_KERAS_CACHE or ~/.cache/t2t-keras."

@@ -50,6 +50,8 @@ class RunConfig(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.decoding.check_task(self.data.task)
+        if self.init_from and self.data.vocab_from:
+            raise UserError("--init_from brings its own vocabulary: remove --vocab_from.")
         is_warm = self.model.encoder_from or self.model.decoder_from
         if is_warm and not TASKS[self.data.task].target_is_text:
             raise UserError(

@@ -59,7 +59,7 @@ class TrainingConfig(Options):
     clip_norm: float | None = option(
         None, "Largest global norm of an update's gradient.", least=1e-6
     )
-    seed: int = option(1, "Fixes weights, samples, order and dropout.", least=0, below=2**31)
+    seed: int = option(1, "Fixes weights, order and dropout.", least=0, below=2**31)
     log_steps: int = option(100, "Updates between rows of metrics.", least=1)
     eval_steps: int = option(1500, "Updates between validations.", least=1)
     eval_share: float | None = option(

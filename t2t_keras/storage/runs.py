@@ -196,6 +196,9 @@ class RunFolder:
         match content:
             case {"settings": {"data": {"protect": _} as data}}:  # Its name in earlier releases.
                 data["train_with_masks"] = data.pop("protect")
+        match content:
+            case {"settings": {"data": dict() as data, "training": {"seed": seed}}}:
+                data.setdefault("data_seed", seed)  # In earlier releases one seed drew all.
         return formats.convert(content, RunInfo, self.path / formats.CONFIG)
 
     def vocabularies(self) -> Vocabularies:

@@ -115,7 +115,7 @@ def report_unspellable(texts: Mixture, vocabularies: Vocabularies) -> None:
             listed = [f"{each} ({count:,})" for each, count in lost.most_common(SHOWN_CHARACTERS)]
             more = f" and {len(lost) - len(listed)} more" * (len(lost) > len(listed))
             log.warning(
-                f"The parent's pieces cannot spell these characters in {len(pairs):,} {name}, so "
+                f"The vocabulary cannot spell these characters in {len(pairs):,} {name}, so "
                 f"the model never {('reads', 'writes')[side]} them: {', '.join(listed)}{more}. "
                 "A translation has them only where they are copied from its source."
             )

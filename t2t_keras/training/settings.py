@@ -88,10 +88,10 @@ def _stored(folder: RunFolder, asked: Values) -> dict[str, Any]:
 
 
 def _resumed(request: RunConfig, earlier: RunConfig) -> RunConfig:
-    inherited = {}
+    data = earlier.data
+    inherited = {"data_seed": data.data_seed, "vocab_from": data.vocab_from}
     if request.init_from and earlier.init_from:
-        data = earlier.data
-        inherited = _inherited(request, data.direction, data.max_length, earlier.decoding)
+        inherited |= _inherited(request, data.direction, data.max_length, earlier.decoding)
     # A change is not refused, as `small.flags` has gained --protect since some runs began.
     masks = earlier.data.train_with_masks
     if masks != request.data.train_with_masks:

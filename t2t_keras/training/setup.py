@@ -10,6 +10,7 @@ from typing import Any
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.base.plugins import plugged_in
+from t2t_keras.config.data import DataConfig
 from t2t_keras.config.run import RunConfig
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.texts import READING_VERSION
@@ -29,7 +30,7 @@ from t2t_keras.training.data.records import MixedRecords
 from t2t_keras.training.data.resegmenting import check_subword_dropout
 from t2t_keras.training.data.sets import gather
 from t2t_keras.training.settings import resolve
-from t2t_keras.training.start import Start
+from t2t_keras.training.start import Start, reused_vocabularies
 from t2t_keras.training.state import State
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
@@ -106,6 +107,7 @@ def _resume(request: RunConfig, folder: RunFolder) -> Prepared:
     config = resolve(request, earlier.settings).config
     _refuse(_changes(_fixed_settings(earlier.settings), _fixed_settings(config)), folder)
     _refuse(_new_helpers(earlier.settings, config), folder)
+    _refuse(_new_vocabulary(earlier.settings.data, config.data, vocabularies), folder)
     check_subword_dropout(config.training, vocabularies)
     if config.training.blend not in (None, 1) and not folder.base.exists():
         raise UserError(f"{folder.path} keeps no base model to blend with: remove --blend.")
@@ -162,6 +164,14 @@ def _new_helpers(old: RunConfig, new: RunConfig) -> list[str]:
     return [describe(flag, "", getattr(new.data, flag)) for flag in added]
 
 
+def _new_vocabulary(old: DataConfig, new: DataConfig, own: Vocabularies) -> list[str]:
+    """The folder that a run took its vocabulary from may have moved, or be gone."""
+    if new.vocab_from in ("", old.vocab_from):
+        return []
+    is_same = [each.model for each in reused_vocabularies(new)] == [each.model for each in own]
+    return [] if is_same else [describe("vocab_from", old.vocab_from, new.vocab_from)]
+
+
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     return [describe(name, old[name], new[name]) for name in new if old[name] != new[name]]
 
@@ -184,8 +194,7 @@ def _data_flags(config: RunConfig) -> dict[str, Any]:
     """Those that choose among the pairs of the files."""
     flags = {k: v for k, v in config.data.to_dict().items() if not k.endswith(("_data", "_dir"))}
     del flags["test_on_dev"], flags["train_with_masks"]
-    is_drawn = config.data.max_examples or config.data.augment
-    return flags | {"seed": config.training.seed if is_drawn else None}
+    return flags
 
 
 def _is_only_read_anew(earlier: RunInfo, config: RunConfig, texts: Mixture) -> bool:

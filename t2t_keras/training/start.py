@@ -1,23 +1,35 @@
 """What a new run starts from: nothing, pretrained stacks, or a parent."""
 
+import dataclasses
 import logging
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from t2t_keras.base import plugins
 from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig
 from t2t_keras.config.model import TransformerConfig
 from t2t_keras.config.run import RunConfig
+from t2t_keras.config.tasks import TASKS
 from t2t_keras.model.weights import Weights
+from t2t_keras.pretrained.loading import open_model
 from t2t_keras.pretrained.warm_start import WarmStart
 from t2t_keras.storage.ctranslate2 import require_support
+from t2t_keras.storage.runs import RunFolder
 from t2t_keras.storage.trained import History, TrainedModel
-from t2t_keras.training.architecture import planned_architecture, with_free_settings
+from t2t_keras.storage.vocabularies import read_vocabularies, vocabulary_files
+from t2t_keras.training.architecture import (
+    planned_architecture,
+    with_free_settings,
+    with_vocabularies,
+)
 from t2t_keras.training.data.encoding import as_seen, prepare_vocabularies
 from t2t_keras.training.data.mixture import Mixture
 from t2t_keras.training.data.sets import language_tags, tags_of
 from t2t_keras.training.parent import SPELLED_PAIRS, report_unspellable
+from t2t_keras.vocabulary.trees import TreeVocabulary
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 LEARNED_FROM = 20  # A character that comes this often in a sample is taken to be learned.
@@ -47,6 +59,9 @@ class Start:
             self.warm = WarmStart(config.model)
             self.plan = self.warm.architecture(planned_architecture(config))
             self.origin = self.warm.describe()
+            self.given = self.warm.vocabularies()
+            if config.data.vocab_from:
+                self._reuse(reused_vocabularies(config.data))
         plugins.require(self.plan.plugged_in())
         _require_positions(self.plan, self.config.data.max_length)
         if config.training.blend is not None and not self.parent:
@@ -54,12 +69,24 @@ class Start:
         if self.config.decoding.engine == "ctranslate2":
             require_support(self.plan, config.data.task, "remove --engine")
 
+    def _reuse(self, reused: Vocabularies) -> None:
+        """For each side that no pretrained stack brings a vocabulary for."""
+        source, target = (own or other for own, other in zip(self.given, reused, strict=True))
+        self.given = [source, target]
+        shares = self.plan.share_embeddings and reused.have_same_pieces
+        plan = dataclasses.replace(self.plan, share_embeddings=shares)
+        self.plan = with_vocabularies(plan, Vocabularies(source, target))
+        log.info(f"Using the vocabulary of {self.config.data.vocab_from}.")
+
     def vocabularies(self, texts: Mixture) -> Vocabularies:
         if self.parent:
             report_unspellable(texts, self.parent.vocabularies)
             return self.parent.vocabularies
-        data, seed = self.config.data, self.config.training.seed
-        return prepare_vocabularies(texts, data, seed, self.warm.vocabularies(), tags_of(data))
+        data = self.config.data
+        vocabularies = prepare_vocabularies(texts, data, self.given, tags_of(data))
+        if data.vocab_from:
+            report_unspellable(texts, vocabularies)
+        return vocabularies
 
     def spelled_in_bytes(self, texts: Mixture, vocabularies: Vocabularies) -> str:
         """See `ModelInfo`."""
@@ -73,6 +100,18 @@ class Start:
     def weights(self) -> Weights:
         """All but those that start at random."""
         return dict(self.parent.weights) if self.parent else self.warm.weights()
+
+
+def reused_vocabularies(data: DataConfig) -> Vocabularies:
+    """Those of `--vocab_from`. A run has them before its first checkpoint."""
+    folder = Path(data.vocab_from).expanduser()
+    if RunFolder(folder).exists() and vocabulary_files(folder):
+        vocabularies = read_vocabularies(folder)
+    else:
+        vocabularies = open_model(data.vocab_from, data.cache_dir, "vocab_from").vocabularies
+    if isinstance(vocabularies.target, TreeVocabulary) == TASKS[data.task].target_is_text:
+        raise UserError(f"--vocab_from={data.vocab_from} is not for {data.task}: give another.")
+    return vocabularies
 
 
 def assign_start(variables: Mapping[str, Any], weights: Weights) -> None:

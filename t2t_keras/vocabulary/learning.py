@@ -10,7 +10,7 @@ from t2t_keras.vocabulary.vocabulary import Vocabularies, Vocabulary
 
 Sides = tuple[int, ...]  # Of the pairs: 0 is the source.
 Learn = Callable[[Sides], Vocabulary]
-Given = Sequence[Vocabulary | None]  # What a pretrained encoder and decoder bring.
+Given = Sequence[Vocabulary | None]  # From a pretrained stack, or from --vocab_from.
 
 
 class Learner(NamedTuple):
@@ -33,7 +33,7 @@ def _tree_pieces(pairs: Iterable[Pair], sides: Sides, size: int, tags: Sequence[
 
 
 def _tree_vocabularies(learn: Learn, is_shared: bool, given: Given) -> Vocabularies:
-    model = learn((0,)).model
+    model = (given[0] or learn((0,))).model
     return Vocabularies(WordVocabulary(model), TreeVocabulary(model))
 
 

@@ -1,8 +1,11 @@
 import pytest
 
+from t2t_keras.cli import flags, train
 from t2t_keras.export.card import write_card
 from t2t_keras.storage.exports import new_version
+from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training import final_model, loop
+from t2t_keras.training.setup import prepare
 from t2t_keras.training.step import StepResult, TrainStep
 from t2t_keras.training.validation import Validation
 from tests import tiny
@@ -37,5 +40,19 @@ def no_arithmetic(monkeypatch, tmp_path):
 @pytest.fixture
 def begin(no_arithmetic, cli, tmp_path):
     """The whole command of a run of two steps in runs/a."""
-    flags = [*tiny.RUN_FLAGS, f"--train_data={tiny.write_corpus(tmp_path)}", "--train_steps=2"]
-    return lambda *more: cli("train", *flags, "--model_dir=runs/a", *more)
+    words = [*tiny.RUN_FLAGS, f"--train_data={tiny.write_corpus(tmp_path)}", "--train_steps=2"]
+    return lambda *more: cli("train", *words, "--model_dir=runs/a", *more)
+
+
+@pytest.fixture
+def prepared(tmp_path, monkeypatch):
+    """What a run with these flags trains on."""
+    monkeypatch.chdir(tmp_path)
+    tiny.write_corpus(tmp_path)
+
+    def call(*more, data=("train.en,train.de",)):
+        words = [*tiny.RUN_FLAGS, "--model_dir=runs/a", *(f"--train_data={x}" for x in data), *more]
+        config = train.make_config(flags.parse(words, train.FLAGS))
+        return prepare(config, RunFolder(config.model_dir))
+
+    return call

@@ -9,7 +9,6 @@ import pytest
 import tensorflow as tf
 
 from t2t_keras import Translator
-from t2t_keras.cli import flags, train
 from t2t_keras.corpus.datasets.builtin import generate
 from t2t_keras.evaluation.perplexity import cross_entropy
 from t2t_keras.experiments.compared import retest_runs
@@ -17,7 +16,6 @@ from t2t_keras.export.signatures import Signatures
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training.data import synthetic
 from t2t_keras.training.data.updates import Place, Updates
-from t2t_keras.training.setup import prepare
 from t2t_keras.translation.scoring import Likelihood
 from tests import tiny
 from tests.export.served import serving
@@ -27,17 +25,9 @@ LINES = [f"{who} {what}." for who in ("I like", "We have", "They want") for what
 
 
 @pytest.fixture
-def prepared(tmp_path, monkeypatch):
-    """What a run with these flags trains on."""
-    monkeypatch.chdir(tmp_path)
-    tiny.write_corpus(tmp_path)
+def prepared(prepared):
     Path("more.en").write_text("\n".join(LINES))
-
-    def call(*more, data=("train.en,train.de",)):
-        words = [*tiny.RUN_FLAGS, "--model_dir=runs/a", *(f"--train_data={x}" for x in data), *more]
-        return prepare(train.make_config(flags.parse(words, train.FLAGS)), RunFolder("runs/a"))
-
-    return call
+    return prepared
 
 
 def epoch(run, number=0):
@@ -132,7 +122,7 @@ def test_another_run_in_the_folder_is_named_before_any_line_is_translated(begin)
     assert begin("--augment").status == 0
     assert "--teacher was unset" in begin("--augment", *TEACHER).err
     assert not Path("runs/a/answers").exists()
-    assert "--seed was" in begin("--augment", "--seed=77").err
+    assert "--data_seed was" in begin("--augment", "--data_seed=77").err
 
 
 def test_a_teachers_pairs_join_without_flagged_repeated_or_held_out_lines(prepared):

@@ -32,29 +32,24 @@ log = logging.getLogger(__name__)
 def prepare_vocabularies(
     texts: Mixture,
     config: DataConfig,
-    seed: int,
     given: Sequence[Vocabulary | None] = (None, None),
     tags: Sequence[str] = (),
 ) -> Vocabularies:
     """Learn one for each side that is not `given` one."""
-    learn = functools.partial(_vocabulary, texts, config=config, seed=seed, tags=tags)
+    learn = functools.partial(_vocabulary, texts, config=config, tags=tags)
     return LEARNERS[config.task].vocabularies(learn, config.vocabulary == "shared", given)
 
 
 def _vocabulary(
-    texts: Mixture,
-    sides: tuple[int, ...],
-    config: DataConfig,
-    seed: int,
-    tags: Sequence[str],
+    texts: Mixture, sides: tuple[int, ...], config: DataConfig, tags: Sequence[str]
 ) -> Vocabulary:
     def learn(folder: Path) -> None:
         log.info(f"Learning a vocabulary from {min(texts.count, SAMPLE_PAIRS):,} pairs.")
-        pairs = as_seen(texts.sample(SAMPLE_PAIRS, seed), config, source=None)
+        pairs = as_seen(texts.sample(SAMPLE_PAIRS, config.data_seed), config, source=None)
         learned = LEARNERS[config.task].pieces(pairs, sides, config.vocab_size, tags)
         (folder / "model").write_bytes(learned.model)
 
-    sample = seed if texts.count > SAMPLE_PAIRS else None
+    sample = config.data_seed if texts.count > SAMPLE_PAIRS else None
     key = [CACHE_VERSION, texts.digest, config.task, sides, config.vocab_size, sample, *tags]
     key += _masking(config)
     folder = cached(config.cache_dir, "vocabularies", key, learn)

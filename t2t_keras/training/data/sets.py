@@ -31,7 +31,7 @@ Plan = dict[int, DataConfig]  # For one direction, the flags that read each of i
 
 def gather(config: RunConfig, folder: RunFolder, by_file: bool) -> Mixture:
     """With `by_file`, the dev and test sets that it holds out are whole files."""
-    data, seed = config.data, config.training.seed
+    data, seed = config.data, config.data.data_seed
     plans = _plans(data)
     held = [_first_set(next(iter(plan.values())), seed, folder, by_file) for plan in plans]
     unseen = set().union(*(texts.unseen for texts in held))
