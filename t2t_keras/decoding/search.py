@@ -1,4 +1,9 @@
-"""Beam search over any step function (section 6.1). A beam of 1 is greedy search."""
+"""Beam search over any step function (section 6.1). A beam of 1 is greedy search.
+
+As in Tensor2Tensor, a step takes twice the beam in candidates, so a hypothesis that ends does not
+cost a live one. As in fairseq, only one that ends within the best half of them counts: those in the
+other half are mostly sentences that break off, and being short they would often win.
+"""
 
 import math
 from collections.abc import Callable
@@ -35,7 +40,7 @@ class _Beams(NamedTuple):
     done: Tensor  # [batch]
     tokens: Tensor  # [batch, beam]
     parents: Tensor  # [batch, beam]
-    log_probs: Tensor  # [batch, beam], -inf for a beam that has ended
+    log_probs: Tensor  # [batch, beam], -inf for a beam that is not alive
     ids: Tensor  # [batch, beam, width]
     finished: Hypotheses
     state: Any
@@ -107,18 +112,21 @@ class BeamSearch:
 
     def _advance(self, position: Tensor, beams: _Beams) -> tuple[Tensor, _Beams]:
         logits, state = self.step(beams.tokens, beams.parents, position, beams.state)
-        tokens, parents, log_probs = self._best_continuations(logits, position, beams)
+        tokens, parents, log_probs = self._candidates(logits, position, beams)
         here = tf.equal(tf.range(tf.shape(beams.ids)[2]), position)
         ids = tf.where(here, tokens[:, :, None], tf.gather(beams.ids, parents, batch_dims=1))
 
         ended = tf.equal(tokens, self.end_id)
-        scores = tf.where(ended, log_probs / length_penalty(position + 1, self.alpha), -math.inf)
+        counts = ended & (tf.range(tokens.shape[1]) < self.beam_size)
+        scores = tf.where(counts, log_probs / length_penalty(position + 1, self.alpha), -math.inf)
         scores, best = tf.math.top_k(tf.concat([beams.finished.scores, scores], 1), self.n_best)
         finished_ids = tf.gather(tf.concat([beams.finished.ids, ids], 1), best, batch_dims=1)
-        log_probs = tf.where(ended, -math.inf, log_probs)
+
+        log_probs, live = tf.math.top_k(tf.where(ended, -math.inf, log_probs), self.beam_size)
+        tokens, parents, ids = (tf.gather(x, live, batch_dims=1) for x in (tokens, parents, ids))
 
         # A log probability only falls, so the best that it can still score is at the full length.
-        reachable = tf.reduce_max(log_probs, 1) / length_penalty(beams.limits + 1, self.alpha)
+        reachable = log_probs[:, 0] / length_penalty(beams.limits + 1, self.alpha)
         done = ~(reachable > tf.reduce_min(scores, 1)) | (position >= beams.limits)
         return position + 1, beams._replace(
             done=done,
@@ -130,11 +138,14 @@ class BeamSearch:
             state=state,
         )
 
-    def _best_continuations(
+    def _candidates(
         self, logits: Tensor, position: Tensor, beams: _Beams
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The tokens, parents and total log probabilities of the next beams."""
-        each = min(self.beam_size, logits.shape[-1])
+        """The tokens, parents and total log probabilities of the best continuations, in order."""
+        # Greedy search, and with it sampling, has to stop where its one hypothesis ends.
+        count = 2 * self.beam_size if self.beam_size > 1 else 1
+        # A parent can fill the beam and end once, so it needs to offer no more.
+        each = min(count, self.beam_size + 1, logits.shape[-1])
         all_log_probs = tf.nn.log_softmax(logits)
         if self.no_repeat_ngram:
             all_log_probs = self._without_repeats(all_log_probs, beams.ids[:, :, :position])
@@ -146,7 +157,7 @@ class BeamSearch:
         tokens = tf.where(at_limit, self.end_id, tokens)
 
         flat = [-1, self.beam_size * each]
-        log_probs, best = tf.math.top_k(tf.reshape(log_probs, flat), self.beam_size)
+        log_probs, best = tf.math.top_k(tf.reshape(log_probs, flat), count)
         return tf.gather(tf.reshape(tokens, flat), best, batch_dims=1), best // each, log_probs
 
     def _without_repeats(self, log_probs: Tensor, ids: Tensor) -> Tensor:

@@ -11,9 +11,9 @@ from t2t_keras.decoding.search import BeamSearch
 VOCAB, END, LONGEST = 3, 0, 3
 
 
-def random_tables(sentences, seed):
+def random_tables(sentences, seed, longest=LONGEST):
     """[sentence, prefix as a number in base VOCAB, token]"""
-    shape = (sentences, VOCAB ** (LONGEST + 1))
+    shape = (sentences, VOCAB ** (longest + 1))
     return np.log(np.random.default_rng(seed).dirichlet([0.7] * VOCAB, shape)).astype(np.float32)
 
 
@@ -55,6 +55,39 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(alpha, n_best):
         best_scores, best_ids = zip(*exhaustive(tables[row], limit, alpha)[:n_best], strict=True)
         assert ids[row] == list(best_ids)
         np.testing.assert_allclose(scores[row], best_scores, atol=1e-5)
+
+
+def plain_search(table, limit, beam_size, alpha, candidates, counted):
+    """It never stops early. Of the best `candidates`, an end counts within the first `counted`."""
+    live, finished = [(0.0, [], 0)], []
+    for length in range(limit + 1):
+        grown = [
+            (log_prob + table[prefix, token], [*tokens, token], prefix * VOCAB + token)
+            for log_prob, tokens, prefix in live
+            for token in (range(VOCAB) if length < limit else [END])
+        ]
+        best = sorted(grown, reverse=True)[:candidates]
+        for log_prob, tokens, _ in best[:counted]:
+            if tokens[-1] == END:
+                finished.append((log_prob / ((5 + len(tokens)) / 6) ** alpha, tokens[:-1]))
+        live = [each for each in best if each[1][-1] != END][:beam_size]
+    return sorted(finished, reverse=True)
+
+
+@pytest.mark.parametrize("beam", [2, 3])
+def test_an_ended_hypothesis_costs_no_live_one_and_counts_only_within_the_beam(beam):
+    tables, limits = random_tables(100, seed=5, longest=5), [5, 4] * 50
+    ids, scores = search(tables, limits, beam, alpha=2, n_best=beam)
+
+    def plain(candidates, counted):
+        rows = zip(tables, limits, strict=True)
+        return [plain_search(*row, beam, 2, candidates, counted)[:beam] for row in rows]
+
+    expected = plain(2 * beam, beam)
+    assert ids == [[tokens for _, tokens in best] for best in expected]
+    np.testing.assert_allclose(scores, [[x for x, _ in best] for best in expected], atol=1e-5)
+    # These tables tell the rule from its two neighbours.
+    assert expected != plain(beam, beam) and expected != plain(2 * beam, 2 * beam)
 
 
 def test_a_beam_of_one_is_greedy():
