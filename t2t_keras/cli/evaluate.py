@@ -7,7 +7,7 @@ from typing import Any
 from t2t_keras.base.errors import UserError
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import DECODING_FLAGS, DirectionFlags, open_given_model, ready_to_run
+from t2t_keras.cli.models import DECODING_FLAGS, open_given_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config.data import DataConfig, ReadConfig
 from t2t_keras.config.decoding import DecodingConfig
@@ -15,6 +15,7 @@ from t2t_keras.config.options import Options, one_input, option
 from t2t_keras.evaluation.outputs import read_test_split, reading_for
 from t2t_keras.evaluation.tasks import SCORERS, score_model
 from t2t_keras.storage.directions import with_direction
+from t2t_keras.storage.trained import TrainedModel
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -23,7 +24,9 @@ class EvaluateFlags(Options):
 
     hypotheses: str = one_input("", "A file of translations, one a line, or of trees. - is stdin.")
     references: tuple[str, ...] = option((), "A file of references. Repeat it for several.")
-    model_dir: str = one_input("", "In place of those two: a model that translates...")
+    model_dir: tuple[str, ...] = option(
+        (), "In place of those two: a model, or repeated an ensemble, that translates..."
+    )
     test_data: tuple[str, ...] = option(
         (), "...SOURCE_FILE,TARGET_FILE, a bilingual file or a folder."
     )
@@ -79,9 +82,7 @@ def _score_model(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
     if flags.dataset and flags.test_data:
         raise UserError("--dataset and --test_data each name a test set: remove one.")
     given.require("model_dir", "dataset" if flags.dataset else "test_data")
-    trained = open_given_model(given)
-    if trained.info.directions:  # For any other model, the languages only say how to read.
-        trained = with_direction(trained, **given.of(DirectionFlags))
+    trained = open_given_model(given, _directed)
     reading = reading_for(trained.info, **given.of(ReadConfig))
     pairs = None
     if flags.dataset:
@@ -91,3 +92,8 @@ def _score_model(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
         pairs = read_test_split(data)
     trained = ready_to_run(trained, **given.of(DecodingConfig))
     return score_model(trained, flags.test_data, reading, flags.evalb_params, pairs)
+
+
+def _directed(model: TrainedModel, **languages: str) -> TrainedModel:
+    """For a model that lists no directions, the languages only say how to read."""
+    return with_direction(model, **languages) if model.info.directions else model

@@ -15,6 +15,7 @@ from t2t_keras.engines.choice import with_settings
 from t2t_keras.export.ctranslate2 import export_ctranslate2
 from t2t_keras.storage.copies import own_export_dir
 from t2t_keras.storage.directions import with_direction, with_directions
+from t2t_keras.storage.trained import TrainedModel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +45,7 @@ def run(given: Given) -> None:
         raise UserError("A CTranslate2 export runs on that engine alone: remove --engine.")
     refuse_url("export_dir", flags.export_dir)
 
-    trained = open_given_model(given)
-    narrow = with_direction if trained.is_published else with_directions
-    trained = narrow(trained, **given.of(DirectionFlags))
+    trained = open_given_model(given, _directed)
     decoding = {k: v for k, v in given.of(DecodingConfig).items() if k != "quantization"}
     trained = with_settings(trained, **decoding).in_memory()
     chosen, default = Path(flags.export_dir).expanduser(), own_export_dir(flags.model_dir)
@@ -59,3 +58,7 @@ def run(given: Given) -> None:
         from t2t_keras.export.saved_model import export_saved_model
 
         print(export_saved_model(trained, chosen if flags.export_dir else default))
+
+
+def _directed(model: TrainedModel, **languages: str) -> TrainedModel:
+    return (with_direction if model.is_published else with_directions)(model, **languages)

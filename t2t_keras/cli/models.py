@@ -1,5 +1,6 @@
 """What the commands that use a trained model have in common."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +9,12 @@ from t2t_keras.cli.flags import Given, Groups, group
 from t2t_keras.config.decoding import DecodingConfig
 from t2t_keras.config.options import Options, option
 from t2t_keras.engines.choice import engine_name, with_settings
-from t2t_keras.pretrained.loading import open_model
+from t2t_keras.pretrained.loading import open_ensemble
 from t2t_keras.storage.directions import with_direction
 from t2t_keras.storage.trained import TrainedModel
 
-MODEL_HELP = "A run, an export, hf://OWNER/NAME, or a folder in the Hub's layout."
+MODEL_HELP = "A run, a checkpoint, an export, hf://OWNER/NAME, or a folder in the Hub's layout."
+ENSEMBLE_HELP = f"{MODEL_HELP} Repeat it for an ensemble."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,22 +34,22 @@ DECODING_FLAGS = decoding_flags()
 MODEL_FLAGS = group(DirectionFlags) | DECODING_FLAGS
 
 
-def open_given_model(given: Given) -> TrainedModel:
-    """In all its directions, and with its weights still unread."""
+def open_given_model(
+    given: Given, directed: Callable[..., TrainedModel] = with_direction
+) -> TrainedModel:
+    """As `directed` gives it for the languages of the flags, and with its weights still unread."""
     given.require("model_dir")
     given.build(DecodingConfig)  # A bad value is refused before any slow work.
-
-    return open_model(given.values["model_dir"], given.values.get("cache_dir", ""))
-
-
-def open_directed_model(given: Given) -> TrainedModel:
-
-    return with_direction(open_given_model(given), **given.of(DirectionFlags))
+    return open_ensemble(
+        given.values["model_dir"],
+        lambda model: directed(model, **given.of(DirectionFlags)),
+        given.values.get("cache_dir", ""),
+    )
 
 
 def load_model(given: Given, **fixed: str) -> TrainedModel:
     """In the direction and with the decoding settings of the flags, and then those `fixed`."""
-    return ready_to_run(open_directed_model(given), **given.of(DecodingConfig) | fixed)
+    return ready_to_run(open_given_model(given), **given.of(DecodingConfig) | fixed)
 
 
 def ready_to_run(trained: TrainedModel, **decoding: Any) -> TrainedModel:

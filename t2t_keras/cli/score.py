@@ -6,16 +6,15 @@ from collections import Counter
 from dataclasses import dataclass
 
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import MODEL_HELP, DirectionFlags, open_given_model, ready_to_run
+from t2t_keras.cli.models import ENSEMBLE_HELP, open_given_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.cli.streams import json_line
 from t2t_keras.config.data import ReadConfig
 from t2t_keras.config.decoding import DecodingConfig
-from t2t_keras.config.options import Options, one_input, option
+from t2t_keras.config.options import Options, option
 from t2t_keras.corpus import checks
 from t2t_keras.corpus.reading import read_pairs
 from t2t_keras.evaluation.outputs import reading_for
-from t2t_keras.storage.directions import with_direction
 from t2t_keras.translation.scoring import likelihoods
 from t2t_keras.translation.translator import Translator
 
@@ -26,7 +25,7 @@ log = logging.getLogger(__name__)
 class ScoreFlags(Options):
     """Scoring pairs"""
 
-    model_dir: str = one_input("", MODEL_HELP)
+    model_dir: tuple[str, ...] = option((), ENSEMBLE_HELP)
     data: tuple[str, ...] = option(
         (), "SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable."
     )
@@ -40,7 +39,7 @@ def run(given: Given) -> None:
     flags = given.build(ScoreFlags)
     given.require("model_dir", "data")
 
-    trained = with_direction(open_given_model(given), **given.of(DirectionFlags))
+    trained = open_given_model(given)
     dropped: Counter[str] = Counter()
     pairs = read_pairs(flags.data, reading_for(trained.info, **given.of(ReadConfig)), dropped)
     if not (first := next(pairs, None)):  # So that a wrong file shows before the model loads.

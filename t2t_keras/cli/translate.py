@@ -11,7 +11,7 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.base.files import refuse_url
 from t2t_keras.base.progress import with_progress
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import MODEL_FLAGS, MODEL_HELP, open_directed_model, ready_to_run
+from t2t_keras.cli.models import ENSEMBLE_HELP, MODEL_FLAGS, open_given_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.cli.streams import is_stream, json_line, open_output, stdin_has_paused
 from t2t_keras.config.decoding import DecodingConfig, SamplingConfig
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 class TranslateFlags(Options):
     """Translating"""
 
-    model_dir: str = one_input("", MODEL_HELP)
+    model_dir: tuple[str, ...] = option((), ENSEMBLE_HELP)
     input: str = one_input("-", "A text file, a document or a folder of them. - is stdin.")
     output: str = option("-", "The file or folder to write. - is stdout.")
     overwrite: bool = option(False, "Replace documents that exist at --output, and a CSV --review.")
@@ -69,7 +69,7 @@ def run(given: Given) -> None:
     if flags.is_judged and flags.n_best:
         raise UserError("--details and --review are for the best translation: remove --n_best.")
     refuse_url("output", flags.output)
-    trained = open_directed_model(given)
+    trained = open_given_model(given)
     kind, source = flags.input_format.replace("auto", ""), Path(flags.input).expanduser()
     if not (kind or source.is_dir()):
         kind = format_to_translate(source, trained.info.source_lang)
@@ -105,8 +105,8 @@ def _as_json(details: Details, **more: str) -> str:
 def _inputs(given: Given, flags: TranslateFlags) -> list[Path | int]:
     source = STDIN_DESCRIPTOR if flags.input == "-" else Path(flags.input).expanduser()
     plugins = (Path(name).expanduser() for name in given.values.get("plugin", ()))
-    model = Path(flags.model_dir).expanduser().rglob("*")
-    return [source, *files_of(flags.glossary, flags.memory), *given.flagfiles, *plugins, *model]
+    models = (path for name in flags.model_dir for path in Path(name).expanduser().rglob("*"))
+    return [source, *files_of(flags.glossary, flags.memory), *given.flagfiles, *plugins, *models]
 
 
 def _translate_documents(

@@ -3,13 +3,14 @@
 A SavedModel has no Python around it, so its `translate` also splits long texts and joins them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import tensorflow as tf
 from tensorflow import Tensor
 
 from t2t_keras.decoding.cached_step import CachedStep
+from t2t_keras.decoding.ensemble import EnsembleStep, mean_distribution
 from t2t_keras.decoding.opening import with_openings
 from t2t_keras.decoding.search import BeamSearch, Hypotheses, Step
 from t2t_keras.decoding.splitting import Splitter, number_parts
@@ -44,15 +45,15 @@ class Pipeline:
 
     def __init__(
         self,
-        model: Transformer,
+        models: Sequence[Transformer],
         trained: TrainedModel,
         around_step: Callable[[Step], Step] = lambda step: step,
     ) -> None:
-        self.model, self.config, self.around_step = model, trained.info.decoding, around_step
-        self.stack = model.config.decoder
+        self.models, self.config, self.around_step = models, trained.info.decoding, around_step
         self.source, self.target = trained.vocabularies
         self.splitter = Splitter(self.source.pieces, trained.room, trained.splits_sentences)
-        step = CachedStep(model, self.config.beam_size, self.target.end_id, self.target.banned_ids)
+        settings = self.config.beam_size, self.target.end_id, self.target.banned_ids
+        step = EnsembleStep([CachedStep(model, *settings) for model in models])
         constrain = CONSTRAINTS[trained.info.task]
         self.constraint = constrain(step, self.target) if constrain else None
         self.step = step
@@ -102,7 +103,7 @@ class Pipeline:
             "target": tf.maximum(target, 0),
             "target_segments": tf.cast(labels >= 0, tf.int32),
         }
-        logits = self.model(inputs)
+        logits = mean_distribution([model(inputs) for model in self.models])
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.maximum(labels, 0), logits)
         return -tf.reduce_sum(tf.where(labels >= 0, losses, 0.0), 1)
 
@@ -154,8 +155,10 @@ class Pipeline:
         limits = parts.row_lengths() + self.config.extra_length
         if self.constraint:
             limits = tf.where(self.constraint.hold_whole_words(parts), limits, parts.row_lengths())
-        is_learned = self.stack.positions == "learned"
-        return tf.minimum(limits, self.stack.max_positions - 1) if is_learned else limits
+        for stack in (model.config.decoder for model in self.models):
+            if stack.positions == "learned":
+                limits = tf.minimum(limits, stack.max_positions - 1)
+        return limits
 
     def _search(
         self,
@@ -175,8 +178,9 @@ class Pipeline:
             n_best,
             self.config.no_repeat_ngram,
         )
-        cache = self.step.start(source, lengths)
-        state = self.constraint.start(cache, source, lengths, limits) if self.constraint else cache
+        state: Any = self.step.start(source, lengths)
+        if self.constraint:
+            state = self.constraint.start(state, source, lengths, limits)
         if openings is None:
             return search(state, limits, step.shapes(state))
         return search((state, openings), limits, (step.shapes(state), tf.TensorShape([None, None])))

@@ -11,7 +11,8 @@ import numpy as np
 import tensorflow as tf
 from tensorflow import Tensor
 
-from t2t_keras.decoding.cached_step import Cache, CachedStep
+from t2t_keras.decoding.cached_step import Cache
+from t2t_keras.decoding.ensemble import EnsembleStep
 from t2t_keras.text.cleaning import WORD_START
 from t2t_keras.vocabulary.trees import bracket_ids
 from t2t_keras.vocabulary.vocabulary import Vocabulary
@@ -26,7 +27,7 @@ class Parse(NamedTuple):
 
 
 class TreeState(NamedTuple):
-    cache: Cache
+    caches: list[Cache]
     parse: Parse
     source: Tensor  # [batch, length], with its end piece
     lengths: Tensor  # [batch, 1], without
@@ -34,7 +35,7 @@ class TreeState(NamedTuple):
 
 
 class TreeStep:
-    def __init__(self, step: CachedStep, vocabulary: Vocabulary) -> None:
+    def __init__(self, step: EnsembleStep, vocabulary: Vocabulary) -> None:
         self.step, self.size = step, vocabulary.size
         openers, closers = bracket_ids(vocabulary)
         self.closer_of = np.zeros(self.size, np.int32)
@@ -47,20 +48,22 @@ class TreeStep:
         starts = tf.gather(self.starts_word, tf.gather(parts.values, parts.row_starts()))
         return starts & tf.concat([starts, [True]], 0)[1:]
 
-    def start(self, cache: Cache, source: Tensor, lengths: Tensor, limits: Tensor) -> TreeState:
+    def start(
+        self, caches: list[Cache], source: Tensor, lengths: Tensor, limits: Tensor
+    ) -> TreeState:
         zeros = tf.zeros([tf.size(lengths), self.step.beam_size], tf.int32)
         parse = Parse(tf.tile(zeros[:, :, None], [1, 1, MAX_DEPTH]), zeros, zeros)
-        return TreeState(cache, parse, source, lengths[:, None] - 1, limits[:, None])
+        return TreeState(caches, parse, source, lengths[:, None] - 1, limits[:, None])
 
     def shapes(self, state: TreeState) -> TreeState:
         shapes = tf.nest.map_structure(lambda x: tf.TensorShape([None, *x.shape[1:]]), state)
         source = tf.TensorShape([None, None])
-        return shapes._replace(cache=self.step.shapes(state.cache), source=source)
+        return shapes._replace(caches=self.step.shapes(state.caches), source=source)
 
     def __call__(
         self, tokens: Tensor, parents: Tensor, position: Tensor, state: TreeState
     ) -> tuple[Tensor, TreeState]:
-        logits, cache = self.step(tokens, parents, position, state.cache)
+        logits, caches = self.step(tokens, parents, position, state.caches)
         stack, depth, copied = parse = self._follow(tokens, parents, position, state)
         coming = tf.gather(state.source, copied, batch_dims=1)
         words_left = copied < state.lengths
@@ -81,7 +84,7 @@ class TreeStep:
             total = tf.reduce_logsumexp(tf.where(kind, logits, -math.inf), -1, keepdims=True)
             here = may[:, :, None] & tf.equal(tf.range(self.size), piece[:, :, None])
             allowed = tf.where(here, total, allowed)
-        return allowed, state._replace(cache=cache, parse=parse)
+        return allowed, state._replace(caches=caches, parse=parse)
 
     def _follow(self, tokens: Tensor, parents: Tensor, position: Tensor, state: TreeState) -> Parse:
         stack, depth, copied = (tf.gather(x, parents, batch_dims=1) for x in state.parse)

@@ -13,6 +13,8 @@ from t2t_keras.storage.trained import TrainedModel
 def engine_name(trained: TrainedModel) -> str:
     """What `auto` means. A model that was trained from nothing keeps giving its export's text."""
     info = trained.info
+    if trained.others:
+        return "tensorflow"
     if info.decoding.engine != "auto":
         return info.decoding.engine
     is_pretrained = info.history.published or info.history.started_from
@@ -27,6 +29,9 @@ def with_settings(trained: TrainedModel, **decoding: Any) -> TrainedModel:
             f"{name} is no decoding setting: give a flag's name, and glossary, memory and tags "
             "to translate()."
         )
+    for name, value in (("engine", "ctranslate2"), ("quantization", "int8")):
+        if trained.others and decoding.get(name) == value:
+            raise UserError(f"An ensemble runs only on TensorFlow: remove --{name}={value}.")
     trained = trained.with_decoding(**decoding)
     if engine_name(trained) == "ctranslate2":
         require_support(trained.info.architecture, trained.info.task, "give --engine=tensorflow")
@@ -41,7 +46,8 @@ def open_engine(trained: TrainedModel) -> Engine:
     from t2t_keras.engines.tensorflow import SavedModelEngine, TensorFlowEngine
 
     try:
-        plugins.require(trained.info.architecture.plugged_in())
+        for member in trained.members:
+            plugins.require(member.info.architecture.plugged_in())
     except plugins.MissingPartError:
         if not SavedModelEngine.can_run(trained):
             raise

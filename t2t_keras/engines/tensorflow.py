@@ -62,23 +62,15 @@ class _GraphEngine:
             scores[rows] = self.pipeline.score(*sides)
         return scores.tolist()
 
-    def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
-        layers = slice(None) if all_layers else [self.trained.info.architecture.alignment_layer]
-        return [self.attention(*pair)[-1][layers].mean((0, 1)) for pair in pairs]
-
-    def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For a framed pair, the encoder's, the decoder's and the cross weights of every head."""
-        return TensorFlowEngine(self.trained).attention(source, target)
-
 
 class TensorFlowEngine(_GraphEngine):
     def __init__(self, trained: TrainedModel) -> None:
-        self.trained, self.model = trained, build_model(trained)
-        self.pipeline = Pipeline(self.model, trained)
+        self.trained, self.models = trained, [build_model(each) for each in trained.members]
+        self.pipeline = Pipeline(self.models, trained)
         self._pipelines = {tuple(trained.info.decoding.search.values()): self.pipeline}
         start_id = trained.vocabularies.target.start_id
         self._maps = tf.function(
-            lambda source, target: attention_maps(self.model, source, target, start_id),
+            lambda *pair: [attention_maps(model, *pair, start_id) for model in self.models],
             [tf.TensorSpec([None], tf.int32)] * 2,
             autograph=False,
         )
@@ -89,14 +81,14 @@ class TensorFlowEngine(_GraphEngine):
         other = super().with_settings_of(trained)
         search = tuple(trained.info.decoding.search.values())
         if search not in self._pipelines:
-            self._pipelines[search] = Pipeline(self.model, trained)
+            self._pipelines[search] = Pipeline(self.models, trained)
         other.pipeline = self._pipelines[search]
         return other
 
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
         if (temperature, top_p) not in self._drawing:  # Each takes seconds to build.
             drawing, greedy = Drawing(temperature, top_p), self.trained.with_decoding(beam_size=1)
-            self._drawing[temperature, top_p] = drawing, Pipeline(self.model, greedy, drawing)
+            self._drawing[temperature, top_p] = drawing, Pipeline(self.models, greedy, drawing)
         engine, seeds = copy.copy(self), np.random.RandomState(seed)
         drawing, engine.pipeline = self._drawing[temperature, top_p]
 
@@ -106,8 +98,21 @@ class TensorFlowEngine(_GraphEngine):
 
         return sample
 
+    def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
+        return [self._alignment(*pair, all_layers) for pair in pairs]
+
+    def _alignment(self, source: Ids, target: Ids, all_layers: bool) -> np.ndarray:
+        """An ensemble's is the mean of its members'."""
+        alignments = []
+        all_maps = self._maps(np.array(source, np.int32), np.array(target, np.int32))
+        for model, maps in zip(self.models, all_maps, strict=True):
+            layers = slice(None) if all_layers else [model.config.alignment_layer]
+            alignments.append(maps.cross.numpy()[layers].mean((0, 1)))
+        return np.mean(alignments, 0)
+
     def attention(self, source: Ids, target: Ids) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        maps = self._maps(np.array(source, np.int32), np.array(target, np.int32))
+        """For a framed pair, the encoder's, the decoder's and the cross weights of every head."""
+        (maps,) = self._maps(np.array(source, np.int32), np.array(target, np.int32))
         return maps.encoder.numpy(), maps.decoder.numpy(), maps.cross.numpy()
 
 
@@ -134,9 +139,9 @@ class SavedModelEngine(_GraphEngine):
 
     @staticmethod
     def can_run(trained: TrainedModel) -> bool:
-        """The graph's search is fixed."""
+        """The graph's search is fixed, and has one model."""
         stored = trained.export and read_info(trained.export).decoding.search
-        return stored == trained.info.decoding.search
+        return not trained.others and stored == trained.info.decoding.search
 
 
 def _diagonal(rows: int, columns: int) -> np.ndarray:

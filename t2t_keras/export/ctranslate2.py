@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 def export_ctranslate2(model: TrainedModel, export_dir: Path, quantization: str) -> Path:
     """Write the next free version under `export_dir`, and return its folder."""
+    model.refuse_ensemble("cannot be exported")
     if quantization not in QUANTIZATIONS:
         raise UserError(
             f"--quantization={quantization} is not allowed: give {' or '.join(QUANTIZATIONS)}."

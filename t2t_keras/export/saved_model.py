@@ -23,6 +23,7 @@ def require_tf_text() -> None:
 
 def export_saved_model(trained: TrainedModel, export_dir: Path) -> Path:
     """Write the next free version under `export_dir`, and return its folder."""
+    trained.refuse_ensemble("cannot be exported")
     require_tf_text()
     from t2t_keras.export.signatures import Signatures
 

@@ -34,9 +34,9 @@ class Signatures:
         self.directed = directed if len(directed) > 1 else {}
         trained = next(iter(directed.values()))
         self.model = build_model(trained)
-        self.beam = self.single = Pipeline(self.model, trained)
+        self.beam = self.single = Pipeline([self.model], trained)
         if trained.info.decoding.beam_size > 1:
-            self.single = Pipeline(self.model, trained.with_decoding(beam_size=1))
+            self.single = Pipeline([self.model], trained.with_decoding(beam_size=1))
         self.vocabularies = trained.vocabularies
         inputs = [tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)]
         self._attention_after = tf.function(self._attention, inputs, autograph=False)

@@ -1,6 +1,8 @@
 """What a MODEL is: the value of `--init_from`, and of a `--model_dir` that is only read."""
 
 import dataclasses
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from t2t_keras.base.errors import UserError
@@ -9,6 +11,7 @@ from t2t_keras.pretrained.marian import Marian
 from t2t_keras.pretrained.source import HUB, Source
 from t2t_keras.pretrained.t5 import T5
 from t2t_keras.storage import ctranslate2
+from t2t_keras.storage.ensembles import ensemble
 from t2t_keras.storage.exports import find_export, read_export, versions
 from t2t_keras.storage.formats import CONFIG, read_json
 from t2t_keras.storage.published_cache import read_converted, write_converted
@@ -21,6 +24,26 @@ def open_model(name: str | Path, cache_dir: str = "", flag: str = "model_dir") -
     model = dataclasses.replace(_read_model(name, cache_dir, flag), cache_dir=cache_dir)
     # A model drops sentences from a longer text, so only its caller can ask for whole lines.
     return model.with_decoding(split_sentences=model.info.decoding.split_sentences or None)
+
+
+def open_ensemble(
+    names: str | Path | Sequence[str | Path],
+    directed: Callable[[TrainedModel], TrainedModel],
+    cache_dir: str = "",
+) -> TrainedModel:
+    """One model or several as one. `directed` gives each in the direction that is wanted."""
+    names = [names] if isinstance(names, str | os.PathLike) else list(names)
+    if not names:
+        raise UserError("The list of models is empty: give at least one.")
+    members = {str(name): open_model(name, cache_dir) for name in names}
+    for name, model in members.items():
+        try:
+            members[name] = directed(model)
+        except UserError as error:
+            if len(members) == 1:
+                raise
+            raise UserError(f"{name}: {error}") from None
+    return ensemble(members)
 
 
 def _read_model(name: str | Path, cache_dir: str, flag: str) -> TrainedModel:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.config.decoding import DecodingConfig
 from t2t_keras.config.direction import Direction
 from t2t_keras.config.model import TransformerConfig
@@ -69,6 +70,16 @@ class TrainedModel:
     ctranslate2: Path | None = None  # Or the CTranslate2 export, whose weights cannot be read.
     is_published: bool = False  # Or the Hub's files.
     cache_dir: str = ""  # Where it is converted for CTranslate2.
+    others: tuple["TrainedModel", ...] = ()  # Of an ensemble, the members after this one.
+
+    @property
+    def members(self) -> tuple["TrainedModel", ...]:
+        """One model is an ensemble of one."""
+        return (self, *self.others)
+
+    def refuse_ensemble(self, cause: str) -> None:
+        if self.others:
+            raise UserError(f"An ensemble {cause}: give one of its models.")
 
     @property
     def room(self) -> int:
@@ -93,7 +104,8 @@ class TrainedModel:
 
     def in_memory(self) -> Self:
         """With its weights read, so that it outlives its files."""
-        return dataclasses.replace(self, weights=dict(self.weights))
+        others = tuple(each.in_memory() for each in self.others)
+        return dataclasses.replace(self, weights=dict(self.weights), others=others)
 
     def with_decoding(self, **settings: Any) -> Self:
         """The same model with other fields of `DecodingConfig`."""

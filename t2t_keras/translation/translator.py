@@ -16,7 +16,7 @@ from t2t_keras.config.tasks import TASKS
 from t2t_keras.engines.choice import engine_name, open_engine, with_settings
 from t2t_keras.engines.engine import Engine
 from t2t_keras.engines.sampling import SamplingEngine
-from t2t_keras.pretrained.loading import open_model
+from t2t_keras.pretrained.loading import open_ensemble
 from t2t_keras.storage.directions import with_direction
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.glossary import Glossary
@@ -55,17 +55,20 @@ class Translator:
     @classmethod
     def load(
         cls,
-        path: str | Path,
+        path: str | Path | Sequence[str | Path],
         plugin: Any = (),
         *,
         source_lang: str = "",
         target_lang: str = "",
         **decoding: Any,
     ) -> Self:
-        """Open a run, an export or hf://OWNER/NAME. `engine` and the like replace its own."""
+        """Open a run, a checkpoint, an export or hf://OWNER/NAME, or a list of them as an ensemble.
+
+        `engine` and the like replace its own.
+        """
         plugins.load(plugin)
         sampling = SamplingConfig(**_take_sampling(decoding))
-        trained = with_direction(open_model(path), source_lang, target_lang)
+        trained = open_ensemble(path, lambda each: with_direction(each, source_lang, target_lang))
         trained = with_settings(trained, **decoding)
         loaded = cls(trained.in_memory() if engine_name(trained) == "tensorflow" else trained)
         loaded.sampling = sampling
@@ -74,12 +77,13 @@ class Translator:
     @property
     def model(self) -> Any:
         """The Keras `Transformer`."""
-        return self._with_tensorflow.model
+        return self._with_tensorflow.models[0]
 
     @cached_property
     def _with_tensorflow(self) -> Any:
         from t2t_keras.engines.tensorflow import TensorFlowEngine
 
+        self.trained.refuse_ensemble("has a Keras model and attention for each member")
         is_one = isinstance(self.engine, TensorFlowEngine)
         return self.engine if is_one else TensorFlowEngine(self.trained)
 

@@ -95,7 +95,7 @@ def test_an_empty_review_says_so(tmp_path, name):
 
 def test_lines_are_printed_as_ever_and_those_with_words_are_reviewed(tmp_path, monkeypatch, capsys):
     translator = engines.shouting()
-    monkeypatch.setattr(translate, "open_directed_model", lambda given: translator.trained)
+    monkeypatch.setattr(translate, "open_given_model", lambda given: translator.trained)
     monkeypatch.setattr(translate, "ready_to_run", lambda trained: trained)
     monkeypatch.setattr(translate, "Translator", lambda trained: translator)
     (tmp_path / "en.txt").write_text("A dog\n\n12\nA cat\n")
