@@ -13,7 +13,7 @@ import msgspec
 
 from t2t_keras.config.direction import Direction
 from t2t_keras.server.errors import ApiError
-from t2t_keras.server.storing import NotStoredError, data_folder
+from t2t_keras.server.storing import WAIT_SECONDS, BusyError, NotStoredError, data_folder
 from t2t_keras.text.languages import Language
 from t2t_keras.text.placeholders import formats
 from t2t_keras.text.tags import UNWRITABLE
@@ -21,7 +21,6 @@ from t2t_keras.text.tags import UNWRITABLE
 FORMAT_VERSION = 1
 MAX_CORRECTIONS = 50_000
 MAX_CHARACTERS = 5000  # Of a text, and of its translation.
-WAIT_SECONDS = 20  # For another server's write.
 
 # An id is never given twice, so a stale list cannot delete a newer correction.
 _TABLE = """CREATE TABLE corrections (
@@ -110,6 +109,8 @@ class Corrections:
                     raise self._damaged("it fails SQLite's check")
                 yield database
         except (OSError, sqlite3.Error) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise BusyError(self.path) from None
             cause = getattr(error, "strerror", error)
             raise NotStoredError(self.path, cause, "correction_dir") from None
 

@@ -55,14 +55,11 @@ class Glossaries:
         self.folder = data_folder("glossary_dir", folder, "glossaries")
         self._parsed: dict[str, _Parsed] = {}  # By id.
         self._parsing = threading.Lock()
-        self.listed()  # So that a damaged file is named at the start.
+        self._read_folder()  # So that a damaged file is named at the start.
 
     def listed(self) -> list[StoredGlossary]:
         """The oldest first."""
-        with self._parsing:
-            ids = [path.stem for path in self.folder.glob("[!.]*.json")]
-            self._parsed = {each: self._parse_if_changed(each) for each in ids}
-            found = [each.glossary for each in self._parsed.values() if each.glossary]
+        found = [each.glossary for each in self._read_folder().values() if each.glossary]
         return sorted(found, key=lambda each: each.creation_time)
 
     def get(self, glossary_id: str) -> StoredGlossary:
@@ -70,15 +67,18 @@ class Glossaries:
         # A client's id becomes a path only if the folder has listed it.
         parsed = self._parsed.get(glossary_id)
         if not parsed or parsed.stamp != _stamp(self._path(glossary_id)):
-            self.listed()
-            parsed = self._parsed.get(glossary_id)
+            parsed = self._read_folder().get(glossary_id)
         if not (parsed and parsed.glossary):
             raise ApiError("Glossary not found.", 404)
         return parsed.glossary
 
     def add(self, glossary: StoredGlossary) -> StoredGlossary:
+        """One that has its id already is kept, and returned in its place."""
         with self._writing():
-            if len(self.listed()) >= MAX_GLOSSARIES:
+            stored = {each.glossary_id: each for each in self.listed()}
+            if glossary.glossary_id in stored:
+                return stored[glossary.glossary_id]
+            if len(stored) >= MAX_GLOSSARIES:
                 raise ApiError(f"Too many glossaries: delete one of the {MAX_GLOSSARIES:,}.", 456)
             return self._write(glossary)
 
@@ -90,12 +90,14 @@ class Glossaries:
         `edit` returns a changed copy (`dataclasses.replace`). If it raises, nothing is changed.
         """
         with self._writing():
+            # A network file system may give a stale stamp, and is up to date once a file is opened.
+            self._read_folder(anew=glossary_id)
             return self._write(edit(self.get(glossary_id)))
 
     def delete(self, glossary_id: str) -> None:
         with self._writing():
             self._path(self.get(glossary_id).glossary_id).unlink()
-            self.listed()
+            self._read_folder()
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
@@ -119,18 +121,28 @@ class Glossaries:
             os.utime(partial, ns=(time.time_ns(), time.time_ns()))
         return self.get(glossary.glossary_id)
 
-    def _parse_if_changed(self, glossary_id: str) -> _Parsed:
-        path, known = self._path(glossary_id), self._parsed.get(glossary_id)
-        stamp = _stamp(path)
-        if known and known.stamp == stamp:
-            return known
+    def _read_folder(self, anew: str = "") -> dict[str, _Parsed]:
+        """Only the files that have changed are parsed, and that of the id `anew`."""
+        with self._parsing:
+            known, parsed = self._parsed, {}
+            # With the known ones, as a listing can miss a file that is just being replaced.
+            for each in {path.stem for path in self.folder.glob("[!.]*.json")} | set(known):
+                if stamp := _stamp(self._path(each)):
+                    is_same = each in known and known[each].stamp == stamp and each != anew
+                    parsed[each] = known[each] if is_same else self._parse(each, stamp)
+            self._parsed = parsed
+        return parsed
+
+    def _parse(self, glossary_id: str, stamp: object) -> _Parsed:
+        path = self._path(glossary_id)
         try:
             stored = convert(read_json(path), StoredGlossary, path)
             return _Parsed(stamp, dataclasses.replace(stored, glossary_id=glossary_id))
         except (UserError, OSError) as error:
             if _stamp(path):  # Or else another server has just deleted it.
                 log.warning(f"{str(error).rstrip('.')}. It is left out.")
-            return _Parsed(stamp, None)
+            # A file that could not be opened is tried again.
+            return _Parsed(None if isinstance(error, OSError) else stamp, None)
 
     def _path(self, glossary_id: str) -> Path:
         return self.folder / f"{glossary_id}.json"

@@ -1,5 +1,6 @@
 """What the protocols share: choosing a model and a direction, and translating with them."""
 
+import asyncio
 import functools
 import time
 from collections.abc import Callable, Mapping
@@ -15,7 +16,7 @@ from t2t_keras.formats.unpacking import DataFile
 from t2t_keras.server.corrections import Corrections
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import Glossaries, StoredGlossary
-from t2t_keras.server.language_detection import detect
+from t2t_keras.server.language_detection import likeliest
 from t2t_keras.server.memories import Memories
 from t2t_keras.server.model import ServedModel
 from t2t_keras.server.scheduler import Scheduler
@@ -65,15 +66,23 @@ class Service:
     def languages(self, side: int) -> list[str]:
         return sorted({Language.of(direction[side]).tag for direction in self.directions()} - {""})
 
-    def choose(self, source: str, target: str, text: str = "") -> tuple[Direction, float]:
-        """With no `source`, the text's language decides, and the number says how sure that is."""
-        served = tuple(self.directions())
-        if not (fitting := _fitting(served, source, target)):
-            asked = f"{source[:20] or 'auto'} to {target[:20]}"
-            raise ApiError(f"{asked} is not supported: this server has {describe(served)}.")
-        ranked = [] if source else detect(text, (each.source for each in fitting))
-        likeliest, confidence = ranked[0] if ranked else (fitting[0].source, 1.0)
-        return next(each for each in fitting if each.source == likeliest), confidence
+    def fitting(self, source: str, target: str) -> list[Direction]:
+        return _fitting(tuple(self.directions()), source, target)
+
+    def choose(self, source: str, target: str, text: str = "") -> Direction:
+        """With no `source`, the language of `text` decides, which is work for a thread."""
+        if not (fitting := self.fitting(source, target)):
+            asked, served = f"{source[:20] or 'auto'} to {target[:20]}", describe(self.directions())
+            raise ApiError(f"{asked} is not supported: this server has {served}.")
+        if source or not text:
+            return fitting[0]
+        sources = [each.source for each in fitting]
+        return fitting[sources.index(likeliest(text, sources))]
+
+    async def choose_each(self, source: str, target: str, texts: list[str]) -> list[Direction]:
+        if source:
+            return [self.choose(source, target)] * len(texts)
+        return await asyncio.to_thread(lambda: [self.choose("", target, text) for text in texts])
 
     async def translate(
         self,
@@ -85,10 +94,11 @@ class Service:
         **options: Any,
     ) -> list[list[Result]]:
         """For each text, best first."""
-        stored, own = self._stored(glossary_id, direction), self.translator(direction)
+        own = self.translator(direction)
         trained = own.trained.with_decoding(protect=True, split_sentences=split_sentences)
 
         def work() -> list[list[Result]]:
+            stored = self._stored(glossary_id, direction)
             options["glossary"] = self.terms.glossary(direction, stored)
             options["memory"] = self.memories.memory(own)
             most = min(n_best, trained.info.decoding.beam_size)
@@ -103,7 +113,7 @@ class Service:
         self, upload: Upload, source: str, target: str, glossary_id: str
     ) -> Callable[[], Report]:
         """The choices are checked now, and the job is for `translate_document`."""
-        direction, _ = self.choose(source, target)
+        direction = self.choose(source, target)
         self._stored(glossary_id, direction if source else None)
 
         def read(translator: Translator) -> Document:
@@ -113,7 +123,7 @@ class Service:
         def work() -> Report:
             upload.status, translator = "translating", self.translator(direction)
             text = "\n".join((document := read(translator)).texts())
-            (chosen, _), upload.characters = self.choose(source, target, text), len(text)
+            chosen, upload.characters = self.choose(source, target, text), len(text)
             if chosen != direction:  # A catalogue is read for its languages.
                 document = read(translator := self.translator(chosen))
             glossary = self.terms.glossary(chosen, self._stored(glossary_id, chosen))

@@ -3,7 +3,10 @@ import dataclasses
 import pytest
 
 from t2t_keras.export.ctranslate2 import export_ctranslate2
+from t2t_keras.server import service, versions
+from t2t_keras.storage.ctranslate2 import MODEL
 from tests import tiny
+from tests.server import in_process
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +17,17 @@ def fast_models(tmp_path_factory):
     export_ctranslate2(shipped, folder / "en_de", "float32")
     export_ctranslate2(dataclasses.replace(shipped, info=turned), folder / "de_en", "float32")
     return folder / "en_de", folder / "de_en"
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """Makes a server in this process. All that a test makes share their folders."""
+    monkeypatch.setattr(versions, "release_memory", lambda: None)  # It is most of the time.
+    (tmp_path / "model" / "1").mkdir(parents=True)
+    (tmp_path / "model" / "1" / MODEL).touch()
+
+    def start(directions="en>de en>fr", **flags):
+        monkeypatch.setattr(service, "ServedModel", in_process.shouting_model(directions))
+        return in_process.Server(tmp_path, glossary_dir=str(tmp_path / "glossaries"), **flags)
+
+    return start

@@ -2,13 +2,10 @@
 
 import asyncio
 import contextlib
-import json
 import resource
 import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
-from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
 import pytest
@@ -16,78 +13,13 @@ import pytest
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import ReadConfig
 from t2t_keras.config.direction import Direction
-from t2t_keras.config.server import ServerConfig
 from t2t_keras.corpus.reading import read_pairs
-from t2t_keras.server import corrections, memories, service, versions
-from t2t_keras.server.app import make_app
+from t2t_keras.server import corrections, memories
 from t2t_keras.server.corrections import Corrections
 from t2t_keras.server.errors import ApiError
 from t2t_keras.storage.ctranslate2 import MODEL
-from tests import engines
 
 EN_DE = Direction("en", "de")
-LANGUAGES = {"source": "en", "target": "de"}
-
-
-def shouting_model(path, version, config, scheduler):
-    translators = {Direction("en", x): engines.translator(str.upper, x) for x in ("de", "fr")}
-    return SimpleNamespace(version=version, translators=translators)
-
-
-class Server:
-    def __init__(self, folder, **flags):
-        config = ServerConfig(correction_dir=str(folder / "corrections"), **flags)
-        self.service = service.Service({"model": folder / "model"}, config)
-        self.app, self.path = make_app(self.service), self.service.corrections.path
-        asyncio.run(self.service.watchers[0].refresh())
-
-    def ask(self, method, address, body=b"", **headers):
-        """The status, and the answer as JSON if it is that."""
-        body, sent = json.dumps(body).encode() if isinstance(body, dict) else body, []
-        scope = {"type": "http", "method": method, "path": urlsplit(address).path}
-        scope["query_string"] = urlsplit(address).query.encode()
-        headers = {"host": "localhost", **headers}.items()
-        scope["headers"] = [(k.replace("_", "-").encode(), v.encode()) for k, v in headers]
-        (queue := asyncio.Queue()).put_nowait({"type": "http.request", "body": body})
-
-        async def send(message):
-            sent.append(message)
-
-        asyncio.run(self.app(scope, queue.get, send))
-        content = b"".join(message.get("body", b"") for message in sent)
-        is_json = (b"content-type", b"application/json") in sent[0]["headers"]
-        return sent[0]["status"], json.loads(content) if is_json else content
-
-    def correct(self, text, translation, target="de", **headers):
-        body = {"source": "en", "target": target, "text": text, "translation": translation}
-        return self.ask("POST", "/corrections", body, **headers)
-
-    def translate(self, text, target="de"):
-        body = {"q": text, "source": "en", "target": target}
-        return self.ask("POST", "/translate", body)[1]["translatedText"]
-
-    def page(self, text):
-        return self.ask("POST", "/page/translate", LANGUAGES | {"text": text})[1]
-
-    def translate_file(self, name, text):
-        head = f'--x\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
-        body, kind = f"{head}{text}\r\n--x--\r\n".encode(), "multipart/form-data; boundary=x"
-        _, answer = self.ask("POST", "/translate_file?source=en&target=de", body, content_type=kind)
-        return self.ask("GET", answer["translatedFileUrl"])[1].decode()
-
-    def by_every_protocol(self, text):
-        _, deepl = self.ask("POST", "/v2/translate", {"text": [text], "target_lang": "DE"})
-        texts = {self.translate(text), deepl["translations"][0]["text"]}
-        return texts | {self.page(text)["translation"], self.translate_file("a.md", text)}
-
-
-@pytest.fixture
-def start(tmp_path, monkeypatch):
-    monkeypatch.setattr(service, "ServedModel", shouting_model)
-    monkeypatch.setattr(versions, "release_memory", lambda: None)  # It is most of the time.
-    (tmp_path / "model" / "1").mkdir(parents=True)
-    (tmp_path / "model" / "1" / MODEL).touch()
-    return lambda **flags: Server(tmp_path, **flags)
 
 
 @pytest.fixture
@@ -266,3 +198,12 @@ def test_a_full_disk_and_a_full_store_are_refused_and_lose_nothing(tmp_path, mon
         store.save(EN_DE, "Cat", "Katze")
     assert store.listed() == [saved]
     assert store.save(EN_DE, "Dog", "Köter").id > saved.id
+
+
+def test_a_correction_that_waits_too_long_for_another_server_says_so(start, monkeypatch):
+    monkeypatch.setattr(corrections, "WAIT_SECONDS", 0)
+    (server := start()).correct("Dog", "Hund")
+    with contextlib.closing(sqlite3.connect(server.path)) as other_server:
+        other_server.execute("BEGIN IMMEDIATE")
+        status, answer = server.correct("Cat", "Katze")
+    assert status == 503 and "another server is writing" in answer["error"]

@@ -10,13 +10,14 @@ from t2t_keras.formats import tmx
 from t2t_keras.server.corrections import Correction
 from t2t_keras.server.endpoints import Call, Endpoint
 from t2t_keras.server.errors import ApiError
+from t2t_keras.server.protocols.libretranslate import source_and_target
 from t2t_keras.server.requests import json_response
 
 
 async def save(call: Call) -> Response:
     text, translation = call.fields.text("text"), call.fields.text("translation")
-    save = call.service.corrections.save
-    saved = await asyncio.to_thread(save, _direction(call, text), text, translation)
+    (direction,) = await call.service.choose_each(*source_and_target(call), [text])
+    saved = await asyncio.to_thread(call.service.corrections.save, direction, text, translation)
     return json_response(saved._asdict(), 201)
 
 
@@ -46,15 +47,10 @@ async def export(call: Call) -> Response:
 async def _chosen(call: Call) -> list[Correction]:
     """With no languages they are of all directions, also of those that are not served."""
     has_languages = call.fields.text("source", "") or call.fields.text("target", "")
-    direction = _direction(call) if has_languages else None
+    direction = call.service.choose(*source_and_target(call)) if has_languages else None
     found = await asyncio.to_thread(call.service.corrections.listed, direction)
     wanted = call.fields.text("search", "").casefold()
     return [each for each in found if wanted in f"{each.text}\n{each.translation}".casefold()]
-
-
-def _direction(call: Call, text: str = "") -> Direction:
-    source, target = call.fields.text("source"), call.fields.text("target")
-    return call.service.choose("" if source == "auto" else source, target, text)[0]
 
 
 ENDPOINTS = [

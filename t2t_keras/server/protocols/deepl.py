@@ -6,6 +6,7 @@ from typing import Any
 from t2t_keras.config.direction import Direction
 from t2t_keras.server.endpoints import Call, Endpoint
 from t2t_keras.server.errors import ApiError
+from t2t_keras.server.protocols import weblate
 from t2t_keras.server.protocols.deepl_languages import bare
 from t2t_keras.text.tags import unwrapped
 
@@ -29,10 +30,12 @@ async def translate(call: Call) -> dict[str, Any]:
     ignored = [
         tag.strip() for each in fields.texts("ignore_tags", False) for tag in each.split(",")
     ]
+    if weblate.is_unserved_check(call, source, target, texts):
+        return {"translations": [{"detected_source_language": "EN", "text": ""}]}
     service.scheduler.check_count(len(texts))
     by_direction: dict[Direction, list[int]] = defaultdict(list)
-    for number, text in enumerate(texts):
-        by_direction[service.choose(source, target, text)[0]].append(number)
+    for number, direction in enumerate(await service.choose_each(source, target, texts)):
+        by_direction[direction].append(number)
     results = {}
     for direction, numbers in by_direction.items():
         some = [unwrapped(texts[n]) if splitting == "nonewlines" else texts[n] for n in numbers]

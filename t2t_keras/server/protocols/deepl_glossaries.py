@@ -14,6 +14,7 @@ from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import Entries, StoredGlossary, parse_entries
 from t2t_keras.server.protocols.deepl_languages import bare
 from t2t_keras.server.requests import Fields, json_response
+from t2t_keras.text.languages import Language
 
 
 def create(call: Call) -> Response:
@@ -52,12 +53,11 @@ def update(call: Call) -> dict[str, Any]:
     """The entries that it sends join those that are there."""
     sent = _dictionaries(call)
 
-    def joined(old: StoredGlossary) -> StoredGlossary:
-        merged = {key: old.dictionaries.get(key, {}) | new for key, new in sent.items()}
+    def updated(old: StoredGlossary) -> StoredGlossary:
         name = call.fields.text("name", old.name)
-        return dataclasses.replace(old, name=name, dictionaries=old.dictionaries | merged)
+        return dataclasses.replace(old, name=name, dictionaries=_joined(old.dictionaries, sent))
 
-    return _described(call, _change(call, joined))
+    return _described(call, _change(call, updated))
 
 
 def replace_dictionary(call: Call) -> dict[str, Any]:
@@ -106,7 +106,10 @@ def _only_key(glossary: StoredGlossary) -> str:
 
 def _dictionary(call: Call, fields: Fields) -> dict[str, Entries]:
     key = _key(fields)
-    call.service.choose(*Direction.stored_as(key))  # It refuses a direction that is not served.
+    direction = Direction.stored_as(key)
+    # In version 3 a dictionary may wait for its model, or be for another server of the folder.
+    if not (_is_third(call) and all(map(Language.of, direction))):
+        call.service.choose(*direction)  # It refuses a direction that is not served.
     return {key: parse_entries(fields.text("entries"), fields.text("entries_format", "tsv"), key)}
 
 
@@ -114,7 +117,14 @@ def _dictionaries(call: Call) -> dict[str, Entries]:
     sent = call.fields.values.get("dictionaries") or []
     if not isinstance(sent, list) or not all(isinstance(each, dict) for each in sent):
         raise ApiError("Invalid request: dictionaries parameter is not a list of objects")
-    return {k: v for each in sent for k, v in _dictionary(call, Fields(each)).items()}
+    joined: dict[str, Entries] = {}
+    for each in sent:  # Those for pt-BR and pt-PT have the same key.
+        joined = _joined(joined, _dictionary(call, Fields(each)))
+    return joined
+
+
+def _joined(old: dict[str, Entries], new: dict[str, Entries]) -> dict[str, Entries]:
+    return old | {key: old.get(key, {}) | own for key, own in new.items()}
 
 
 def _languages(key: str) -> dict[str, Any]:

@@ -12,8 +12,12 @@ from t2t_keras.formats.registry import SUFFIXES
 from t2t_keras.server.endpoints import Call, Endpoint
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.language_detection import detect
+from t2t_keras.server.protocols import weblate
 from t2t_keras.text.languages import Language
 from t2t_keras.text.tags import unwrapped
+
+# The names that LibreTranslate's models have, and that its older clients send.
+ALIASES = {"pb": "pt-BR", "zt": "zh-Hant"}
 
 
 async def translate(call: Call) -> dict[str, Any]:
@@ -21,30 +25,35 @@ async def translate(call: Call) -> dict[str, Any]:
     texts, is_list = fields.texts("q"), isinstance(fields.values["q"], list)
     if texts == [""] and not is_list:
         raise ApiError("Invalid request: missing q parameter")
-    source, target = _languages(call)
+    source, target = source_and_target(call)
     if (kind := fields.text("format", "text")) not in ("text", "html"):
         raise ApiError(f"{kind[:20]} format is not supported")
     if not re.fullmatch(r"-?[0-9]{1,9}", asked := fields.text("alternatives", "0")):
         raise ApiError("Invalid request: alternatives parameter is not a number")
     alternatives = max(0, int(asked))
-    direction, confidence = call.service.choose(source, target, " ".join(texts))
+    if weblate.is_unserved_check(call, source, target, texts):
+        return {"translatedText": [""] if is_list else ""}
+    (direction,) = await call.service.choose_each(source, target, [" ".join(texts)])
     answers = await call.service.translate(
         direction,
         list(map(unwrapped, texts)) if kind == "html" else texts,
         fields.text("glossary_id", ""),
         1 + alternatives,
-        tags="html" * (kind == "html"),
+        tags="html" if kind == "html" else "",
     )
     result: dict[str, list[Any]] = {"translatedText": [each[0].text for each in answers]}
     if not source:
-        result["detectedLanguage"] = [_detected(direction.source, confidence)] * len(texts)
+        # The language that was translated from: its confidence is low if the text is in another.
+        probabilities = await _probabilities(call)
+        language = Language.of(direction.source).tag or next(iter(probabilities))
+        result["detectedLanguage"] = [_detected(language, probabilities)] * len(texts)
     if alternatives:
         result["alternatives"] = [[other.text for other in each[1:]] for each in answers]
     return result if is_list else {name: value for name, (value,) in result.items()}
 
 
 async def translate_file(call: Call) -> dict[str, Any]:
-    service, (source, target) = call.service, _languages(call)
+    service, (source, target) = call.service, source_and_target(call)
     upload = service.uploads.add(*call.fields.upload())
     try:
         job = service.document_job(upload, source, target, call.fields.text("glossary_id", ""))
@@ -83,10 +92,11 @@ async def languages(call: Call) -> list[dict[str, Any]]:
 
 
 async def detect_language(call: Call) -> list[dict[str, Any]]:
-    ranked = await asyncio.to_thread(detect, " ".join(call.fields.texts("q")), _all_languages(call))
-    return [
-        _detected(*each) for each in ranked[:1] + [each for each in ranked[1:3] if each[1] >= 0.01]
-    ]
+    """Among all languages, as a text in an unserved one must not pass for a served one."""
+    probabilities = await _probabilities(call)
+    first, second, third, *_ = probabilities
+    shown = [first] + [each for each in (second, third) if probabilities[each] >= 0.01]
+    return [_detected(language, probabilities) for language in shown]
 
 
 async def settings(call: Call) -> dict[str, Any]:
@@ -105,9 +115,15 @@ async def settings(call: Call) -> dict[str, Any]:
     }
 
 
-def _languages(call: Call) -> tuple[str, str]:
-    source = call.fields.text("source")
-    return "" if source == "auto" else source, call.fields.text("target")
+def source_and_target(call: Call) -> tuple[str, str]:
+    """The source is "" if it is to be detected."""
+    names = call.fields.text("source"), call.fields.text("target")
+    source, target = (ALIASES.get(name.lower(), name) for name in names)
+    return "" if source == "auto" else source, target
+
+
+async def _probabilities(call: Call) -> dict[str, float]:
+    return await asyncio.to_thread(detect, " ".join(call.fields.texts("q")), _all_languages(call))
 
 
 def _all_languages(call: Call) -> list[str]:
@@ -118,8 +134,8 @@ def _named(code: str) -> dict[str, Any]:
     return {"code": code, "name": Language.of(code).name}
 
 
-def _detected(language: str, probability: float) -> dict[str, Any]:
-    return {"confidence": round(100 * probability, 1), "language": Language.of(language).tag}
+def _detected(language: str, probabilities: dict[str, float]) -> dict[str, Any]:
+    return {"confidence": round(100 * probabilities.get(language, 0.0), 1), "language": language}
 
 
 ENDPOINTS = [
