@@ -11,6 +11,7 @@ from t2t_keras.engines.choice import engine_name, open_engine, with_settings
 from t2t_keras.engines.ctranslate2 import CTranslate2Engine
 from t2t_keras.model.costs import count_parameters
 from t2t_keras.pretrained.loading import open_model
+from t2t_keras.server.joining import Joiner
 from t2t_keras.server.scheduler import ScheduledEngine, Scheduler
 from t2t_keras.server.signatures import SIGNATURES, EngineSignatures, Outputs
 from t2t_keras.storage.directions import directions_of, with_direction, with_directions
@@ -34,13 +35,22 @@ class ServedModel:
     """Its weights go when the last request that uses it has ended."""
 
     signatures: Signatures
+    joiner: Joiner  # Only if it has translators.
 
     def __init__(self, path: Path, version: int, config: ServerConfig, scheduler: Scheduler):
         self.version = version
         is_foreign = (path / GRAPH).exists() and not (path / EXTRA / CONFIG).exists()
         trained = None if is_foreign else _open(path, config)
         self.info = trained.info if trained else None
-        self.translators = _translators(trained, scheduler) if trained else {}
+        self.translators: dict[Direction, Translator] = {}
+        if trained:
+            directed = {
+                each: with_direction(trained, *each) for each in directions_of(trained.info)
+            }
+            engine = _scheduled_engine(next(iter(directed.values())), scheduler)
+            for direction, own in directed.items():
+                self.translators[direction] = Translator(own, engine.with_settings_of(own))
+            self.joiner = Joiner(engine)
         if trained and _has_all_parts(trained):
             self.signatures = EngineSignatures(self.translators)
             for name in SIGNATURES:  # The first run of a graph takes seconds.
@@ -60,19 +70,17 @@ def _open(path: Path, config: ServerConfig) -> TrainedModel:
     return with_directions(trained, config.source_lang, config.target_lang)
 
 
-def _translators(trained: TrainedModel, scheduler: Scheduler) -> dict[Direction, Translator]:
-    directed = {each: with_direction(trained, *each) for each in directions_of(trained.info)}
-    engine = open_engine(next(iter(directed.values())))
+def _scheduled_engine(trained: TrainedModel, scheduler: Scheduler) -> ScheduledEngine:
+    engine = open_engine(trained)
     if isinstance(engine, CTranslate2Engine):
         engine.fills_workers = False
     if _has_all_parts(trained):
         parameters = count_parameters(trained.info.architecture)
     else:
         parameters = sum(weight.size for weight in trained.weights.values())
-    scheduled = ScheduledEngine(engine, scheduler, parameters)
     # The engine has the weights now, and a second copy would only take memory.
     trained.forget_weights()
-    return {key: Translator(own, scheduled.with_settings_of(own)) for key, own in directed.items()}
+    return ScheduledEngine(engine, scheduler, parameters)
 
 
 def _has_all_parts(trained: TrainedModel) -> bool:

@@ -5,12 +5,13 @@ waits for one batch of each long one, and never for the whole of it.
 """
 
 import asyncio
+import contextlib
 import contextvars
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -32,7 +33,7 @@ DOCUMENTS_AT_ONCE = 4
 Result = TypeVar("Result")
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     """A request's work."""
 
@@ -78,7 +79,12 @@ class Scheduler:
             raise TooManyTextsError(texts, self.config.max_batch_size)
 
     async def run(self, work: Callable[[], Result], texts: int) -> Result:
-        """In a thread. Once nobody awaits it, it ends after the batch that is under way."""
+        async with self.admitted(texts) as job:
+            return await self.in_thread(job, work)
+
+    @contextlib.asynccontextmanager
+    async def admitted(self, texts: int) -> AsyncIterator[Job]:
+        """Within the limits on a request's size, on the queue and on time."""
         self.check_count(texts)
         if self.waiting_texts >= self.config.max_queue_size:
             raise QueueFullError(self.waiting_texts)
@@ -86,11 +92,15 @@ class Scheduler:
         self.waiting_texts += texts or 1
         try:
             async with asyncio.timeout(self.config.timeout_seconds):
-                return await _run_job(job, work, self._requests)
+                yield job
         except TimeoutError:
             raise TimedOutError(job.has_started) from None
         finally:
             self.waiting_texts -= texts or 1
+
+    async def in_thread(self, job: Job, work: Callable[[], Result]) -> Result:
+        """Once nobody awaits it, it ends after the batch that is under way."""
+        return await _run_job(job, work, self._requests)
 
     async def run_document(self, work: Callable[[], Result]) -> Result:
         """With no limit on its time."""
@@ -115,21 +125,28 @@ class Scheduler:
 
     def _work(self) -> None:
         while batch := self._next_batch():
-            engine, n_best = batch[0][0].engine.engine, max(call.n_best for call, _ in batch)
-            sources = [call.sources[row] for call, row in batch]
-            openings = [call.openings[row] for call, row in batch if call.openings]
-            try:
-                results = engine.search(sources, n_best, openings)
-            except Exception as error:
+            self._search(batch)
+
+    def _search(self, batch: list[tuple[_Call, int]]) -> None:
+        """If it fails, each row goes alone, so that only the call at fault fails."""
+        engine, n_best = batch[0][0].engine.engine, max(call.n_best for call, _ in batch)
+        sources = [call.sources[row] for call, row in batch]
+        openings = [call.openings[row] for call, row in batch if call.openings]
+        try:
+            results = list(zip(batch, engine.search(sources, n_best, openings), strict=True))
+        except Exception as error:
+            if len(batch) == 1:
                 with self._lock:
-                    for call, _ in batch:
-                        call.fail(error)
-                continue
-            with self._lock:
-                for (call, row), hypotheses in zip(batch, results, strict=True):
-                    call.found[row] = hypotheses[: call.n_best]
-                    if len(call.found) == len(call.sources) and not call.answer.done():
-                        call.answer.set_result(None)
+                    batch[0][0].fail(error)
+            for call, row in batch:
+                if not call.answer.done():
+                    self._search([(call, row)])
+            return
+        with self._lock:
+            for (call, row), hypotheses in results:
+                call.found[row] = hypotheses[: call.n_best]
+                if len(call.found) == len(call.sources) and not call.answer.done():
+                    call.answer.set_result(None)
 
     def _next_batch(self) -> list[tuple[_Call, int]]:
         """From the call that has waited longest, and the next ones for the same engine."""

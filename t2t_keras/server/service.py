@@ -58,10 +58,13 @@ class Service:
         return found
 
     def translator(self, direction: Direction) -> Translator:
+        return self._model(direction).translators[direction]
+
+    def _model(self, direction: Direction) -> ServedModel:
         watcher = self.directions().get(direction)
         if not (watcher and watcher.model):
             raise ApiError("The server does not have this direction: load the page again.")
-        return watcher.model.translators[direction]
+        return watcher.model
 
     def languages(self, side: int) -> list[str]:
         return sorted({Language.of(direction[side]).tag for direction in self.directions()} - {""})
@@ -95,9 +98,11 @@ class Service:
     ) -> list[list[Result]]:
         """For each text, best first."""
         own = self.translator(direction)
-        trained = own.trained.with_decoding(protect=True, split_sentences=split_sentences)
+        given = repr({name: value for name, value in options.items() if value})
+        settings = direction, glossary_id, n_best, split_sentences, given
 
-        def work() -> list[list[Result]]:
+        def work(texts: list[str]) -> list[list[Result]]:
+            trained = own.trained.with_decoding(protect=True, split_sentences=split_sentences)
             stored = self._stored(glossary_id, direction)
             options["glossary"] = self.terms.glossary(direction, stored)
             options["memory"] = self.memories.memory(own)
@@ -105,7 +110,7 @@ class Service:
             translator = Translator(trained, own.engine)
             return list(translator.results(texts, most, warn=False, **options))
 
-        results = await self.scheduler.run(work, len(texts))
+        results = await self._model(direction).joiner.run(settings, work, texts)
         self.characters += sum(map(len, texts))
         return results
 

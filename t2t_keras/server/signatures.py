@@ -58,6 +58,9 @@ class EngineSignatures:
         return "text"
 
     def run(self, signature: str, texts: list[bytes]) -> Outputs:
+        return self.outputs(signature, self.rows(signature, texts))
+
+    def rows(self, signature: str, texts: list[bytes]) -> list[Row]:
         kind, translator = self._kinds[signature]
         trained = translator.trained
         n_best = trained.info.decoding.beam_size if kind == "n_best" else 1
@@ -77,6 +80,10 @@ class EngineSignatures:
                 or sum(map(len, found.parts)) < len(found.ids),
             }
             rows.append(row | _attention(translator, found) if kind == "attention" else row)
+        return rows
+
+    def outputs(self, signature: str, rows: list[Row]) -> Outputs:
+        kind, _ = self._kinds[signature]
         return {
             name: _stacked([row[name] for row in rows], *shape)
             for name, shape in sorted(SIGNATURES[kind].items())

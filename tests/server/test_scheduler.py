@@ -68,3 +68,24 @@ def test_an_engines_error_reaches_its_caller_and_the_next_call_is_served():
     with pytest.raises(IndexError):
         engine.search([[]], 1)
     assert engine.search([[7]], 1) == [[([7], 0.0)]]
+
+
+def test_a_failing_row_fails_only_its_own_call():
+    class Picky(Held):
+        def search(self, sources, n_best, openings=()):
+            found = super().search(sources, n_best)
+            if [13] in sources:
+                raise RuntimeError("Unlucky.")
+            return found
+
+    scheduler, picky = Scheduler(ServerConfig()), Picky()
+    engine = ScheduledEngine(picky, scheduler, 1)
+    with ThreadPoolExecutor(4) as pool:
+        pool.submit(engine.search, [[1]], 1)
+        wait_until(lambda: picky.batches)
+        good, bad, other = (pool.submit(engine.search, [[n], [n + 9]], 1) for n in (2, 13, 3))
+        wait_until(lambda: len(scheduler._calls) == 3)
+        picky.may_go.set()
+    assert len(picky.batches[1]) == 6 and isinstance(bad.exception(), RuntimeError)
+    assert good.result() == [[([2], 0.0)], [([11], 0.0)]]
+    assert other.result() == [[([3], 0.0)], [([12], 0.0)]]

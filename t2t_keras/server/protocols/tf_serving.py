@@ -1,6 +1,7 @@
 """TF Serving's REST API, under /v1."""
 
 import asyncio
+import functools
 import re
 from urllib.parse import unquote
 
@@ -14,7 +15,7 @@ from t2t_keras.server.model import ServedModel
 from t2t_keras.server.protocols.tf_serving_bodies import PredictBody
 from t2t_keras.server.requests import json_response, read_body, unless_gone
 from t2t_keras.server.service import Service
-from t2t_keras.server.signatures import Outputs
+from t2t_keras.server.signatures import EngineSignatures, Outputs
 
 _MODEL = r"(?P<name>[^/:]+)(/versions/(?P<version>[0-9]{1,18})|/labels/(?P<label>[^/:]+))?"
 ROUTES = {
@@ -82,10 +83,14 @@ async def _predict(
     service: Service, model: ServedModel, signature: str, texts: list[bytes]
 ) -> Outputs:
     """A limit is reported with TF Serving's status and words."""
+    signatures = model.signatures
     try:
-        return await service.scheduler.run(
-            lambda: model.signatures.run(signature, texts), len(texts)
-        )
+        if isinstance(signatures, EngineSignatures):
+            rows = await model.joiner.run(
+                signature, functools.partial(signatures.rows, signature), texts
+            )
+            return signatures.outputs(signature, rows)
+        return await service.scheduler.run(lambda: signatures.run(signature, texts), len(texts))
     except TooManyTextsError as error:
         raise ApiError(
             f"Task size {error.texts} is larger than maximum input batch size {error.limit}: "
