@@ -1,9 +1,13 @@
 """How a run learns, and on what hardware."""
 
+import contextlib
 from dataclasses import dataclass
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.options import Options, option, part_option
+
+# The optimisers that take --adam_betas.
+ADAM_FAMILY = ("adam", "muon", "adamw", "adamax", "nadam", "lamb")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +33,11 @@ class TrainingConfig(Options):
         "Group by length, or pack several sentences in a row. fit sizes each side's rows apart.",
         choices=("bucket", "pack", "fit"),
     )
+    optimizer: str = part_option(
+        "optimizer",
+        "adam is the paper's. muon is for the layers' matrices, with adam for the rest.",
+    )
+    adam_betas: str = option("0.9,0.98", "The decay rates of Adam's two moments.")
     schedule: str = option(
         "paper",
         "After the warm-up the rate falls as step^-0.5, stays, or falls to 0 at the run's limit.",
@@ -84,6 +93,22 @@ class TrainingConfig(Options):
                 raise UserError(f"--{name}={share} is not allowed: give 1 or less.")
         if self.learning_rate is None and not self.warmup_steps:
             raise UserError("--warmup_steps=0 leaves the rate open: add --learning_rate.")
+        if self.betas != (0.9, 0.98) and self.optimizer not in ADAM_FAMILY:
+            raise UserError(
+                f"--optimizer={self.optimizer} takes no --adam_betas: remove that, or choose one "
+                f"of {', '.join(ADAM_FAMILY)}."
+            )
+
+    @property
+    def betas(self) -> tuple[float, ...]:
+        with contextlib.suppress(ValueError):
+            betas = tuple(map(float, self.adam_betas.split(",")))
+            if len(betas) == 2 and all(0 <= beta < 1 for beta in betas):
+                return betas
+        raise UserError(
+            f"--adam_betas={self.adam_betas} is not allowed: give two numbers from 0 to less than "
+            "1, such as 0.9,0.98."
+        )
 
     @property
     def step_limit(self) -> int | None:

@@ -1,53 +1,122 @@
-"""Adam (section 5.3) and dynamic loss scaling.
+"""Any Keras optimiser on a gradient that is already summed over replicas, and loss scaling.
 
-Keras's own clip and look for overflow before gradients are summed over replicas, and cannot be
-compiled into one kernel under a strategy. These take the summed gradient.
+Left to itself, Keras clips and looks for overflow before that sum, and cannot be compiled into one
+kernel under a strategy.
 """
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
+import keras
 import tensorflow as tf
 from tensorflow import Tensor
 
-Variables = Mapping[str, tf.Variable]
+from t2t_keras.base import plugins
+from t2t_keras.base.errors import UserError
+from t2t_keras.config.training import ADAM_FAMILY, TrainingConfig
+from t2t_keras.training.adam import Adam, Muon
 
-BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-9
+plugins.PARTS["optimizer"].update(adam=Adam, muon=Muon)
+for _name in plugins.KERAS_OPTIMIZERS:
+    plugins.PARTS["optimizer"][_name] = keras.optimizers.get(_name).__class__
+
+# Options of a Keras optimiser that would not work here, and the flag that does their job.
+REPLACED_OPTIONS = {
+    "use_ema": "--average_checkpoints",
+    "gradient_accumulation_steps": "--batch_tokens",
+    "loss_scale_factor": "--precision=mixed_float16",
+    "inner_optimizer": "--precision=mixed_float16",
+}
 
 
-def new_variable(value: Tensor | float) -> tf.Variable:
-    return tf.Variable(value, trainable=False)
+class Optimizer:
+    """Updates `weights`, and names what a checkpoint must keep of the optimiser."""
 
-
-def new_counter() -> tf.Variable:
-    # An int32 variable would stay on the host, out of reach of XLA on a GPU.
-    return new_variable(tf.constant(0, tf.int64))
-
-
-class Adam:
-    def __init__(self, weights: Variables, weight_decay: float = 0.0) -> None:
-        self.weights, self.weight_decay = weights, weight_decay
-        self.variables = {"adam/updates": new_counter()}
+    def __init__(
+        self, config: TrainingConfig, weights: Mapping[str, keras.Variable], compute_dtype: str
+    ) -> None:
+        self.weights = weights
         for name, weight in weights.items():
-            for moment in "mv":
-                self.variables[f"adam/{moment}/{name}"] = new_variable(tf.zeros(weight.shape))
+            weight._path = name  # An optimiser tells weights apart by their paths.
+        with tf.variable_creator_scope(_without_aggregation):
+            self.keras = _make(config, compute_dtype)
+            if config.weight_decay:
+                self.keras.weight_decay = config.weight_decay
+                self.keras.exclude_from_weight_decay([w for w in weights.values() if w.ndim < 2])
+            self.keras.build(list(weights.values()))
+        self.variables = {f"{config.optimizer}/{k}": v.value for k, v in _state(self.keras).items()}
 
-    def apply(self, gradients: Mapping[str, Tensor], rate: Tensor, finite: Tensor) -> None:
-        """One update, or none at all unless `finite`."""
-        taken = tf.cast(finite, tf.float32)
-        updates = self.variables["adam/updates"].assign_add(tf.cast(finite, tf.int64))
-        t = tf.cast(tf.maximum(updates, 1), tf.float32)
-        step_size = taken * rate * tf.sqrt(1 - BETA_2**t) / (1 - BETA_1**t)
-        for name, weight in self.weights.items():
-            gradient = tf.where(finite, gradients[name], 0.0)
-            m, v = (self.variables[f"adam/{moment}/{name}"] for moment in "mv")
-            new_m = m + taken * (1 - BETA_1) * (gradient - m)
-            new_v = v + taken * (1 - BETA_2) * (tf.square(gradient) - v)
-            change = step_size * new_m / (tf.sqrt(new_v) + EPSILON)
-            if self.weight_decay and weight.shape.rank == 2:
-                change += taken * rate * self.weight_decay * weight
-            m.assign(new_m)
-            v.assign(new_v)
-            weight.assign_sub(change)
+    def apply(self, gradients: Mapping[str, Tensor], rate: Tensor) -> None:
+        self.keras.learning_rate.assign(rate)
+        self.keras.apply([gradients[name] for name in self.weights], self.weights.values())
+
+    def apply_if(self, finite: Tensor, gradients: Mapping[str, Tensor], rate: Tensor) -> None:
+        changing = [*(weight.value for weight in self.weights.values()), *self.variables.values()]
+        before = [variable.read_value() for variable in changing]
+        self.apply(gradients, rate)
+        for variable, old in zip(changing, before, strict=True):
+            variable.assign(tf.where(finite, variable, old))
+
+
+class _OnOneReplica(keras.optimizers.Optimizer):
+    """Keras's two steps without its talk between replicas, which all hold the same gradient."""
+
+    def _backend_update_step(
+        self, gradients: Sequence[Tensor], weights: Sequence[keras.Variable], rate: Tensor
+    ) -> None:
+        for gradient, weight in zip(gradients, weights, strict=True):
+            self.update_step(gradient, weight, rate)
+
+    def _apply_weight_decay(self, weights: Sequence[keras.Variable]) -> None:
+        if self.weight_decay:
+            share = self.learning_rate * self.weight_decay
+            for weight in filter(self._use_weight_decay, weights):
+                weight.value.assign_sub(share * weight.value)
+
+
+def _make(config: TrainingConfig, compute_dtype: str) -> keras.optimizers.Optimizer:
+    name, flag = config.optimizer, f"--optimizer={config.optimizer}"
+    arguments: dict[str, Any] = {"learning_rate": 1.0}
+    if name in ADAM_FAMILY:
+        arguments["beta_1"], arguments["beta_2"] = config.betas
+    if name in plugins.BUILT_IN["optimizer"]:
+        arguments["weight_decay"] = config.weight_decay  # Keras's AdamW has a default of its own.
+    if name == "muon":
+        arguments["compute_dtype"] = compute_dtype
+    try:
+        made = plugins.find("optimizer", name)(**arguments)
+    except TypeError as error:
+        raise UserError(f"{flag} fails with {error}: it must take learning_rate alone.") from None
+    for option, replacement in REPLACED_OPTIONS.items():
+        if getattr(made, option, None):
+            raise UserError(f"{flag} has {option}: remove that, and use {replacement}.")
+    is_keras = isinstance(made, keras.optimizers.Optimizer)
+    if not (is_keras and isinstance(made.learning_rate, keras.Variable)):
+        raise UserError(
+            f"{flag} must return a Keras optimiser with the learning_rate that it is given: fix "
+            "it, and set the rate with --learning_rate and --schedule."
+        )
+    made.__class__ = _on_one_replica(type(made))
+    return made
+
+
+@functools.cache
+def _on_one_replica(kind: type) -> type:
+    """The methods of `_OnOneReplica` come after the class's own, and before those of Keras."""
+    return type(kind.__name__, (kind, _OnOneReplica), {"__module__": kind.__module__})
+
+
+def _without_aggregation(create: Callable[..., tf.Variable], **arguments: Any) -> tf.Variable:
+    return create(**arguments | {"aggregation": tf.VariableAggregation.NONE})
+
+
+def _state(optimizer: keras.optimizers.Optimizer) -> dict[str, keras.Variable]:
+    """By stored name. Keras's names are not unique, so it goes by their order, as Keras does."""
+    if isinstance(optimizer, Adam):
+        return {"updates": optimizer.iterations, **optimizer.moments}
+    own = (each for each in optimizer.variables if each is not optimizer.learning_rate)
+    return {str(number): variable for number, variable in enumerate(own)}
 
 
 class LossScale:
@@ -59,7 +128,9 @@ class LossScale:
 
     def __init__(self, enabled: bool) -> None:
         self.enabled = enabled
-        self._scale, self._good_steps = new_variable(self.INITIAL), new_counter()
+        self._scale = tf.Variable(self.INITIAL, trainable=False)
+        # An int32 variable would stay on the host, out of reach of XLA on a GPU.
+        self._good_steps = tf.Variable(0, dtype=tf.int64, trainable=False)
         self.variables = {"loss_scale/scale": self._scale, "loss_scale/good": self._good_steps}
 
     def value(self) -> Tensor:

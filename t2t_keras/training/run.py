@@ -99,9 +99,9 @@ def _make_step(
 ) -> TrainStep:
     config = run.info.settings
     check_plugged_in_parts(run.info.architecture)
-    for kind, name in plugins.plugged_in(config.training):
-        with refusing_variables(f"--{kind}={name}"):
-            plugins.find(kind, name)(tf.zeros([2, 4]), tf.zeros([2], tf.int32), 0.1)
+    if loss := dict(plugins.plugged_in(config.training)).get("loss"):
+        with refusing_variables(f"--loss={loss}"):
+            plugins.find("loss", loss)(tf.zeros([2, 4]), tf.zeros([2], tf.int32), 0.1)
     start_id = run.vocabularies.target.start_id
     step = TrainStep(
         run.info.architecture,
@@ -113,7 +113,7 @@ def _make_step(
     )
     if checkpoint:
         assign_variables(step.weights, checkpoint.weights)
-        assign_variables(step.optimizer_variables, checkpoint.optimizer)
+        step.restore_optimizer(checkpoint.optimizer)
     else:
         assign_start(step.weights, run.initial_weights)
     parameters = step.model.count_params()

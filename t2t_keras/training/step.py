@@ -1,5 +1,6 @@
 """One update: cut it into replicas times micro-batches, add up the gradients, and apply them."""
 
+import logging
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -13,14 +14,16 @@ from t2t_keras.config.model import TransformerConfig
 from t2t_keras.config.training import HardwareConfig, TrainingConfig
 from t2t_keras.layers.dropout import Dropout, derive_key
 from t2t_keras.model.transformer import Transformer
-from t2t_keras.model.weights import named_variables
+from t2t_keras.model.weights import Weights, assign_variables, named_variables
 from t2t_keras.training.data.updates import Update, count_tokens
 from t2t_keras.training.hardware import resolve_precision, speed_up_products
 from t2t_keras.training.loss import divergence, smoothed_cross_entropy
-from t2t_keras.training.optimizer import Adam, LossScale
+from t2t_keras.training.optimizer import LossScale, Optimizer
 from t2t_keras.training.schedule import make_schedule
 
 Batch = dict[str, Tensor]
+
+log = logging.getLogger(__name__)
 
 
 class StepResult(NamedTuple):
@@ -53,11 +56,13 @@ class TrainStep:
             self.model = Transformer(architecture, dtype=self.precision)
             self.weights = named_variables(self.model)
             self.trained = {name: w for name, w in self.weights.items() if not is_frozen(name)}
-            self.adam = Adam(self.trained, config.weight_decay)
+            in_keras = {id(weight.value): weight for weight in self.model.weights}
+            trained = {name: in_keras[id(weight)] for name, weight in self.trained.items()}
+            self.optimizer = Optimizer(config, trained, self.model.compute_dtype)
             self.loss_scale = LossScale(enabled=self.precision == "mixed_float16")
             self._gradients = {name: _new_sum(w.shape) for name, w in self.trained.items()}
             self._losses = _new_sum([2])
-        self.optimizer_variables = self.adam.variables | self.loss_scale.variables
+        self.optimizer_variables = self.optimizer.variables | self.loss_scale.variables
         self._add_gradients = _compiled(self._forward_and_backward)
         self._apply_gradients = _compiled(self._optimize)
         self._accumulate = self._on_every_replica(self._accumulate_on_replica)
@@ -70,6 +75,19 @@ class TrainStep:
         for number, batch in enumerate(self.micro_batches(update)):
             self._accumulate(batch, np.array([self.config.seed, step, number], np.int32), tokens)
         return StepResult(*self._finish(np.int32(step), np.float32(decay)).numpy().tolist())
+
+    def restore_optimizer(self, stored: Weights) -> None:
+        """What another optimiser has stored is of no use, so this one then starts anew."""
+        scale = {name: stored.pop(name) for name in self.loss_scale.variables.keys() & stored}
+        assign_variables(self.loss_scale.variables, scale)
+        shapes = {name: variable.shape for name, variable in self.optimizer.variables.items()}
+        if shapes == {name: array.shape for name, array in stored.items()}:
+            assign_variables(self.optimizer.variables, stored)
+        else:
+            log.warning(
+                f"The checkpoint is of another optimiser, so --optimizer={self.config.optimizer} "
+                "starts with no momentum."
+            )
 
     def micro_batches(self, update: Update) -> Iterator[Update]:
         """Arrays [replicas, rows, length], whose shape depends on that of the update alone."""
@@ -123,7 +141,7 @@ class TrainStep:
         """The loss, and the plain cross-entropy for the perplexity. Ours gives both in one pass."""
         smoothing = self.config.label_smoothing
         loss, plain = smoothed_cross_entropy(logits, labels, smoothing)
-        if plugins.plugged_in(self.config):
+        if self.config.loss != "cross_entropy":
             loss = plugins.find("loss", self.config.loss)(
                 tf.cast(logits, "float32"), labels, smoothing
             )
@@ -158,7 +176,11 @@ class TrainStep:
         if self.config.clip_norm:
             factor *= tf.minimum(1.0, self.config.clip_norm / norm)
         rate, finite = self.schedule(step) * decay, tf.math.is_finite(norm)
-        self.adam.apply({name: g * factor for name, g in self._gradients.items()}, rate, finite)
+        gradients = {name: gradient * factor for name, gradient in self._gradients.items()}
+        if self.loss_scale.enabled:
+            self.optimizer.apply_if(finite, gradients, rate)
+        else:  # Here an overflow ends the run, so there is nothing to undo.
+            self.optimizer.apply(gradients, rate)
         self.loss_scale.update(finite)
         result = tf.concat([self._losses, [norm, rate, scale]], 0)
         for each in (self._losses, *self._gradients.values()):

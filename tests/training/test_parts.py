@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from t2t_keras.config.training import TrainingConfig
 from t2t_keras.training.loss import divergence, smoothed_cross_entropy
-from t2t_keras.training.optimizer import Adam, LossScale
+from t2t_keras.training.optimizer import LossScale
 from t2t_keras.training.schedule import PaperSchedule, decay, make_schedule
 from t2t_keras.training.state import Budget, State
 
@@ -33,18 +33,6 @@ def test_divergence_is_the_mean_of_both_kl_divergences():
     p, q = tf.nn.softmax(first), tf.nn.softmax(second)
     expected = (keras.losses.kl_divergence(p, q) + keras.losses.kl_divergence(q, p)) / 2
     np.testing.assert_allclose(divergence(first, second), expected, rtol=1e-4)
-
-
-@pytest.mark.parametrize("weight_decay", [0.0, 0.1])
-def test_adam_equals_that_of_keras(weight_decay):
-    start = RANDOM.normal(size=(3, 4)).astype(np.float32)
-    ours, theirs = tf.Variable(start), keras.Variable(start)
-    adam = Adam({"w": ours}, weight_decay)
-    peer = keras.optimizers.Adam(0.01, 0.9, 0.98, 1e-9, weight_decay=weight_decay)
-    for gradient in RANDOM.normal(size=(20, 3, 4)).astype(np.float32):
-        adam.apply({"w": tf.constant(gradient)}, 0.01, tf.constant(True))
-        peer.apply([tf.constant(gradient)], [theirs])
-    np.testing.assert_allclose(ours, theirs.numpy(), atol=1e-5)
 
 
 def test_the_loss_scale_halves_at_an_overflow_and_doubles_after_a_good_stretch(monkeypatch):

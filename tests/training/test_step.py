@@ -71,17 +71,17 @@ def test_other_arithmetic_trains_alike(plain_losses, settings, tolerance):
 def test_an_overflow_skips_the_update_and_halves_the_scale():
     step = make_step(hardware={"precision": "mixed_float16"})
     step.optimizer_variables["loss_scale/scale"].assign(2.0**40)
-    before = read_variables(step.weights | step.adam.variables)
+    before = read_variables(step.weights | step.optimizer.variables)
     result = step(make_update(), 0)
     assert np.isfinite(result.loss) and not np.isfinite(result.gradient_norm)
-    np.testing.assert_equal(read_variables(step.weights | step.adam.variables), before)
+    np.testing.assert_equal(read_variables(step.weights | step.optimizer.variables), before)
     assert float(step.loss_scale.value()) == 2.0**39
 
 
 def test_clipping_bounds_the_norm_of_the_summed_gradient():
     step = make_step(clip_norm=0.01, hardware={"micro_batch_tokens": 16})
     assert step(make_update(), 0).gradient_norm > 0.1
-    moments = [v for name, v in step.adam.variables.items() if name.startswith("adam/m/")]
+    moments = [v for name, v in step.optimizer.variables.items() if name.startswith("adam/m/")]
     assert float(tf.linalg.global_norm(moments)) == pytest.approx(0.1 * 0.01, rel=1e-3)
 
 
