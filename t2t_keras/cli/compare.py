@@ -1,5 +1,6 @@
 """`compare`"""
 
+import json
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from t2t_keras.config.data import ReadConfig
 from t2t_keras.config.options import Options, option
 from t2t_keras.experiments.compared import read_runs, retest_runs
 from t2t_keras.experiments.report import write_report
+from t2t_keras.experiments.systems import as_json, systems_of
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,7 @@ class CompareFlags(Options):
     test_data: tuple[str, ...] = option(
         (), "Score on these pairs, and not on the runs' own test set."
     )
+    json: bool = option(False, "Print the systems' scores and tests as JSON, in place of tables.")
 
 
 FLAGS = group(CompareFlags) | group(ReadConfig) | PLUGIN_FLAGS
@@ -43,5 +46,7 @@ def run(given: Given) -> None:
         runs = retest_runs(given.arguments, flags.test_data, given.of(ReadConfig))
     else:
         runs = read_runs(given.arguments)
-    print(write_report(runs, output))
+    systems = systems_of(runs)
+    markdown = write_report(runs, systems, output)
+    print(json.dumps(as_json(systems)) if flags.json else markdown)
     log.info(f"Wrote {output} and {output.with_suffix('.md')}.")

@@ -1,11 +1,13 @@
 """`sweep`"""
 
 import functools
+import json
 import logging
+import re
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from t2t_keras.config.run import RunConfig, default_export_dir, default_model_di
 from t2t_keras.experiments.compared import read_runs
 from t2t_keras.experiments.report import write_report
 from t2t_keras.experiments.sweep import planned_parameters, run_sweep
+from t2t_keras.experiments.systems import SEED_SUFFIX, as_json, systems_of
 from t2t_keras.training.settings import refuse_urls
 from t2t_keras.training.signals import Interrupted, caught_signals
 
@@ -32,6 +35,19 @@ class SweepFlags(Options):
 
     only: tuple[str, ...] = option((), "Run this variant and leave the others. Repeatable.")
     dry_run: bool = option(False, "List the variants with their parameters, and train none.")
+    seeds: tuple[str, ...] = option(
+        (), "Train each variant with each of these seeds, such as 1,2,3, and compare the means."
+    )
+    json: bool = option(False, "Print the systems' scores and tests as JSON, in place of tables.")
+
+    @property
+    def seed_numbers(self) -> list[int]:
+        words = [word.strip() for value in self.seeds for word in value.split(",")]
+        if not all(re.fullmatch(r"[0-9]{1,9}", word) for word in words):
+            raise UserError(
+                f"--seeds={','.join(self.seeds)} is not allowed: give whole numbers, such as 1,2,3."
+            )
+        return list(dict.fromkeys(map(int, words)))
 
 
 FLAGS = group(SweepFlags) | train.FLAGS
@@ -50,20 +66,24 @@ def run(given: Given) -> int:
     values = base.values | given.values
     refuse_urls(values)
     folder = Path(values.get("model_dir") or default_model_dir(path.stem))
+    if flags.seeds and "seed" in given.values:
+        raise UserError("--seeds replaces --seed: remove one of them.")
+    sections = {name: each for name, each in sections.items() if name in (flags.only or sections)}
     variants = {
         name: functools.partial(_config, base, section, given, folder.expanduser() / name)
-        for name, section in sections.items()
-        if name in (flags.only or sections)
+        for name, section in _with_seeds(sections, flags.seed_numbers).items()
     }
     # A plug-in only adds names, so every variant gets all that are named anywhere.
-    sections_run = (sections[name] for name in variants)
-    lines = [line for part in (shared, *sections_run) for line in part if _names_plugin(line)]
+    lines = [line for part in (shared, *sections.values()) for line in part if _names_plugin(line)]
     plugins = [*parse_runs(lines, PLUGIN_FLAGS).build(PluginFlags).plugin]
     plugins += given.build(PluginFlags).plugin
     if flags.dry_run:
         load_plugins(Given({"plugin": plugins}, [], set()))
-        rows = [(name, f"{planned_parameters(make()):,}") for name, make in variants.items()]
-        print(markdown_table(["variant", "parameters"], rows))
+        parameters = {name: planned_parameters(make()) for name, make in variants.items()}
+        table = markdown_table(
+            ["variant", "parameters"], [(n, f"{p:,}") for n, p in parameters.items()]
+        )
+        print(json.dumps({"parameters": parameters}) if flags.json else table)
         return 0
     try:
         train_one = functools.partial(_train_in_own_process, plugins=plugins)
@@ -71,10 +91,26 @@ def run(given: Given) -> int:
     except Interrupted as stop:
         return 128 + stop.signal_number
     if finished:
-        _report(finished, folder.expanduser() / "report.html")
+        load_plugins(Given({"plugin": plugins}, [], set()))  # One of them may be a metric.
+        _report(finished, failed, folder.expanduser() / "report.html", flags.json)
     if failed:
-        raise UserError(f"{', '.join(failed)} failed: mend what is named above, and run it again.")
+        raise UserError(f"{', '.join(failed)} failed: fix what is named above, and run it again.")
     return 0
+
+
+def _with_seeds(sections: dict[str, list[Run]], seeds: Collection[int]) -> dict[str, list[Run]]:
+    """Seed by seed, so that a sweep that is stopped early has some runs of every variant."""
+    if not seeds:
+        return sections
+    # A variant such as [base_seed_2] is one seed already.
+    single = {name: section for name, section in sections.items() if SEED_SUFFIX.search(name)}
+    seeded: dict[str, list[Run]] = {
+        f"{name}_seed_{seed}": [*section, (None, [f"--seed={seed}"])]
+        for seed in seeds
+        for name, section in sections.items()
+        if name not in single
+    }
+    return seeded | single
 
 
 def _names_plugin(line: Run) -> bool:
@@ -106,9 +142,16 @@ def _train_in_own_process(config: RunConfig, plugins: Sequence[str] = ()) -> int
     return process.returncode
 
 
-def _report(folders: list[str], page: Path) -> None:
+def _report(folders: list[str], failed: list[str], page: Path, is_json: bool) -> None:
     try:
-        print(write_report(read_runs(folders), page))
-        log.info(f"Wrote {page}.")
+        runs = read_runs(folders)
+        systems = systems_of(runs)
+        markdown = write_report(runs, systems, page)
     except UserError as error:
-        log.warning(f"The runs are whole, but need `t2t-keras compare` for a report. {error}")
+        message = f"The runs are whole, but need `t2t-keras compare` for a report. {error}"
+        if is_json:  # A program waits for the output.
+            raise UserError(message) from None
+        log.warning(message)
+        return
+    print(json.dumps(as_json(systems) | {"failed": failed}) if is_json else markdown)
+    log.info(f"Wrote {page}.")

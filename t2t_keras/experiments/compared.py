@@ -14,6 +14,9 @@ from t2t_keras.storage.directions import with_direction
 from t2t_keras.storage.runs import Outputs, RunFolder, RunInfo
 from t2t_keras.translation.translator import Translator
 
+# These say where a run is and how it is watched, and not what it learns.
+UNSHOWN = ("model_dir", "export_dir", "save_to", "cache_dir", "export", "card_note", "log_steps")
+
 
 @dataclasses.dataclass(frozen=True)
 class Run:
@@ -30,6 +33,15 @@ class Run:
 
     def last(self, key: str) -> float | None:
         return next(reversed(self.curve(key)[1]), None)
+
+    def settings_unlike(self, other: "Run") -> dict[str, Any]:
+        """Its own values of the settings in which the two differ."""
+        theirs = other.info.settings.values()
+        return {
+            name: value
+            for name, value in self.info.settings.values().items()
+            if value != theirs[name] and name not in UNSHOWN
+        }
 
 
 def read_runs(paths: Sequence[str]) -> list[Run]:

@@ -12,6 +12,7 @@ from t2t_keras.base.markup import html_page, html_table, markdown_table, printab
 from t2t_keras.config.tasks import MAIN_SCORES
 from t2t_keras.experiments import tables
 from t2t_keras.experiments.compared import Run
+from t2t_keras.experiments.systems import System
 
 DASHES = ("solid", "dashed", "dotted", "dashdot")
 LEGEND_COLUMNS = 4
@@ -21,22 +22,34 @@ NOTES = (
     "validation. FLOPs count the matrix products of training, without padding.</p>"
 )
 BLEU_NOTES = (
-    "<p>BLEU is sacreBLEU's, with its 95% confidence interval, and p is its paired bootstrap "
-    "against the first run that has ended. Both show the noise of the test set, and not that "
-    "of the seed. An output loops if it has a trigram of words three times or more.</p>"
+    "<p>BLEU is sacreBLEU's, with its 95% confidence interval. A run's p is sacreBLEU's paired "
+    "bootstrap against the first run that has ended. Both show the noise of the test set, and not "
+    "that of the seed. An output loops if it has a trigram of words three times or more.</p>"
+)
+SEED_NOTES = (
+    "<p>A system is the runs that differ only in their seed. Its scores are their mean ± their "
+    "standard deviation. p is from a two-sided t-test that counts the variance over seeds and "
+    "that over test sentences. It is not corrected for the number of comparisons.</p>"
 )
 
 
-def write_report(runs: Sequence[Run], path: Path) -> str:
-    """Write the page, and beside it the Markdown table, which is also returned."""
+def write_report(runs: Sequence[Run], systems: Sequence[System], path: Path) -> str:
+    """Write the page, and beside it the Markdown tables, which are also returned."""
     refuse_url("output", path)
-    summary, label = tables.summary(runs), tables.score_label(runs)
+    has_seeds = any(len(system.runs) > 1 for system in systems)
+    summary, label = tables.summary(runs, has_seeds), tables.score_label(runs)
     blocks = [html_table(*summary), NOTES, BLEU_NOTES * (label == "BLEU")]
+    markdown = markdown_table(*summary)
+    if has_seeds:
+        over_seeds = tables.over_seeds(systems)
+        markdown += "\n\n" + markdown_table(*over_seeds)
+        blocks += ["<h2>Systems</h2>", html_table(*over_seeds), SEED_NOTES]
+        if len(systems) > 2:
+            blocks += [f"<h2>Differences in {label}</h2>", html_table(*tables.every_two(systems))]
     blocks += ["<h2>Learning curves</h2>", f'<div class="fitted">{_curves(runs)}</div>']
     if any(run.tested for run in runs):
         blocks += [f"<h2>{label} by sentence length</h2>", html_table(*tables.by_length(runs))]
         blocks += ["<h2>Samples</h2>", *(html_table(*sample) for sample in tables.samples(runs))]
-    markdown = markdown_table(*summary)
     for file, text in (
         (path, html_page("Runs", blocks)),
         (path.with_suffix(".md"), markdown + "\n"),

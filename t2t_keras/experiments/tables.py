@@ -9,12 +9,11 @@ from t2t_keras.evaluation.scores import paired_bootstrap
 from t2t_keras.evaluation.sentences import looping_percent
 from t2t_keras.evaluation.tasks import main_score
 from t2t_keras.experiments.compared import Run
+from t2t_keras.experiments.systems import System
 from t2t_keras.storage.runs import Outputs
 
 LENGTHS = ((1, 10), (11, 20), (21, 30), (31, 40), (41, math.inf))  # Of the source, in words.
 SAMPLES = 8
-# These say where a run is and how it is watched, and not what it learns.
-UNSHOWN = ("model_dir", "export_dir", "save_to", "cache_dir", "export", "card_note", "log_steps")
 
 
 class Table(NamedTuple):
@@ -26,7 +25,8 @@ def score_label(runs: Sequence[Run]) -> str:
     return LABELS[MAIN_SCORES[runs[0].info.settings.data.task]]
 
 
-def summary(runs: Sequence[Run]) -> Table:
+def summary(runs: Sequence[Run], has_seeds: bool = False) -> Table:
+    """Where some systems have several seeds, `over_seeds` tests them and no run is tested."""
     scores, changed = _scores(runs), any(run.info.changes for run in runs)
     rows = [
         {
@@ -44,6 +44,45 @@ def summary(runs: Sequence[Run]) -> Table:
         | scores.get(run.name, {score_label(runs): "has not ended"})
         for run in runs
     ]
+    for row in rows if has_seeds else ():
+        row.pop("p", None)
+    return _table(rows)
+
+
+def over_seeds(systems: Sequence[System]) -> Table:
+    """Each system's mean and deviation, and its gain over the first system."""
+    rows = []
+    for system in systems:
+        row = {"system": system.name, "seeds": ", ".join(map(str, system.seeds))}
+        for name in system.scores:
+            row[LABELS.get(name, name)] = f"{system.mean(name):.2f}"
+            if (deviation := system.deviation(name)) is not None:
+                row[LABELS.get(name, name)] += f" ± {deviation:.2f}"
+        if system is not systems[0]:
+            for name, test in system.against(systems[0]).items():
+                row[f"{LABELS.get(name, name)} against {systems[0].name}"] = _gain(*test)
+        rows.append(row)
+    return _table(rows)
+
+
+def every_two(systems: Sequence[System]) -> Table:
+    """The gain in the main score of each row's system over each column's."""
+    score = next(iter(systems[0].scores))
+    rows = [
+        {"system": system.name}
+        | {f"against {other.name}": _gain(*system.against(other)[score]) for other in systems[:n]}
+        for n, system in enumerate(systems[1:], 1)
+    ]
+    return _table(rows)
+
+
+def _gain(difference: float, p_value: float | None) -> str:
+    if p_value is None:
+        return f"{difference:+.2f}"
+    return f"{difference:+.2f} " + ("(p < 0.001)" if p_value < 0.001 else f"(p = {p_value:.3f})")
+
+
+def _table(rows: Sequence[dict[str, str]]) -> Table:
     header = list(dict.fromkeys(name for row in rows for name in row))
     return Table(header, [[row.get(name, "") for name in header] for row in rows])
 
@@ -104,11 +143,9 @@ def _score(run: Run, tested: Outputs, lines: Sequence[int] = ()) -> float:
 
 
 def _differences(run: Run, first: Run) -> str:
-    ours, theirs = (each.info.settings.values() for each in (run, first))
     return ", ".join(
         f"{name}={' '.join(value) if isinstance(value, tuple) else _shown(value, '')}"
-        for name, value in ours.items()
-        if value != theirs[name] and name not in UNSHOWN
+        for name, value in run.settings_unlike(first).items()
     )
 
 

@@ -2,12 +2,16 @@ import json
 import re
 import shutil
 import signal
+import statistics
+from pathlib import Path
 
 import pytest
+import sacrebleu
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from t2t_keras.cli import flags, sweep, train
 from t2t_keras.evaluation.scores import bleu
+from t2t_keras.storage.runs import Outputs, RunFolder
 from t2t_keras.training.settings import resolve
 from tests import tiny
 
@@ -102,6 +106,69 @@ def test_compare_takes_stored_output_and_refuses_two_test_sets(swept, cli, tmp_p
     assert "give --test_data" in cli(*command).err
     shutil.rmtree(tmp_path / "wide/final")
     assert table(cli(*command).out)["wide"]["BLEU"] == "has not ended"
+
+
+@pytest.fixture
+def seeded_sweep(swept, cli, monkeypatch, tmp_path):
+    """A sweep whose runs are copies. A higher seed drops more words, and so does a lower d_ff."""
+    sources, references = map(list, zip(*tiny.pairs(100), strict=True))
+
+    def outputs(d_ff, seed):
+        wrong = 60 - d_ff + 3 * seed
+        return [line.split(" ", 2)[-1] for line in references[:wrong]] + references[wrong:]
+
+    def copy_run(config, plugins):
+        run = shutil.copytree(swept[0] / "base", Path(config.model_dir), dirs_exist_ok=True)
+        stored = json.loads((run / "config.json").read_text())
+        d_ff, seed = config.model.d_ff, config.training.seed
+        stored["settings"]["model"]["d_ff"], stored["settings"]["training"]["seed"] = d_ff, seed
+        (run / "config.json").write_text(json.dumps(stored))
+        RunFolder(run).write_outputs(Outputs(sources, references, outputs(d_ff, seed)))
+
+    monkeypatch.setattr(sweep, "_train_in_own_process", copy_run)
+    command = write_sweep(tmp_path, "[base]\n[near]\n--d_ff=17\n[wide]\n--d_ff=50")
+    return lambda *flags: cli(*command, *flags), outputs, references
+
+
+def test_seeds_give_each_system_a_mean_and_a_deviation_and_each_two_a_test(seeded_sweep):
+    run, outputs, references = seeded_sweep
+    report = json.loads(run("--seeds=1,2,3", "--json").out)
+    assert [each["name"] for each in report["systems"]] == ["base", "near", "wide"]
+    for name, metric in (("bleu", sacrebleu.corpus_bleu), ("chrf", sacrebleu.corpus_chrf)):
+        scores = [metric(outputs(50, seed), [references]).score for seed in (1, 2, 3)]
+        assert report["systems"][2][name]["mean"] == pytest.approx(statistics.mean(scores))
+        assert report["systems"][2][name]["deviation"] == pytest.approx(statistics.stdev(scores))
+    found = {(x["baseline"], x["system"]): x["bleu"]["p_value"] for x in report["comparisons"]}
+    assert {pair: p < 0.05 for pair, p in found.items()} == {
+        ("base", "near"): False,
+        ("base", "wide"): True,
+        ("near", "wide"): True,
+    }
+
+
+def test_no_seed_of_the_baseline_is_tested_against_the_baseline(seeded_sweep):
+    out = seeded_sweep[0]("--seeds=1,2", "--only=base", "--only=wide").out
+    runs, systems = map(table, out.split("\n\n"))
+    assert len(runs) == 4 and "p" not in runs["base_seed_2"]
+    assert systems["base"]["BLEU against base"] == "" and "±" in systems["base"]["chrF"]
+    assert re.fullmatch(r"\+[\d.]+ \(p . 0\.0\d+\)", systems["wide"]["BLEU against base"])
+
+
+def test_seeds_beat_a_variants_seed_and_take_turns(cli, monkeypatch, tmp_path):
+    command = write_sweep(tmp_path, "[a]\n--seed=9\n[a_seed_2]\n--seed=2\n[b]")
+    seen = configs(cli, monkeypatch, *command, "--seeds=1,2")
+    assert [(Path(each.model_dir).name, each.training.seed) for each in seen] == [
+        ("a_seed_1", 1),
+        ("b_seed_1", 1),
+        ("a_seed_2", 2),
+        ("b_seed_2", 2),
+    ]
+
+
+@pytest.mark.parametrize("wrong", [["--seeds=1,,x"], ["--seeds=1,2", "--seed=3"]])
+def test_wrong_seeds_are_refused_before_any_run(cli, tmp_path, wrong):
+    status, _, err = cli(*write_sweep(tmp_path), *wrong)
+    assert status == 2 and "--seeds" in err and not (tmp_path / "runs").exists()
 
 
 @pytest.mark.slow
