@@ -23,9 +23,15 @@ _HOMES = {
     "register": "base.plugins",
     "PositionScheme": "layers.positions",
     "SmoothedCrossEntropy": "training.loss",
+    "PaperSchedule": "training.schedule",
     "Transformer": "model.transformer",
     "Translator": "translation.translator",
     "train": "training.run",
+    "make_vocabulary": "training.data.dataset",
+    "make_dataset": "training.data.dataset",
+    "load_pairs": "training.data.dataset",
+    "evaluate": "evaluation.tasks",
+    "export_saved_model": "export.saved_model",
 }
 __all__ = [*_HOMES, "sync"]
 

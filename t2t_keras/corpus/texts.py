@@ -4,7 +4,7 @@ import functools
 import hashlib
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -130,6 +130,23 @@ def further_texts(
     why = f" Dropped: {checks.describe_dropped(dropped)}." * bool(dropped)
     log.info(f"{texts.name}: {texts.count:,} training pairs.{why}")
     return texts
+
+
+def texts_of(given: Iterable[tuple[str, str]], cache_dir: str) -> Texts:
+    """Pairs in memory, of which none is held out or dropped."""
+    pairs = []
+    for pair in given:
+        match pair:
+            case (str(source), str(target)):
+                pairs.append(Pair(source, target))
+            case _:
+                raise UserError(f"{pair!r:.60} is no pair: give two strings, (source, target).")
+    digest = hashlib.sha256(repr(pairs).encode()).hexdigest()
+    corpus = Corpus("the list of pairs", digest, lambda dropped: iter(pairs))
+    spool = _spool(corpus, cache_dir)
+    return Texts(
+        corpus.name, ("", ""), len(pairs), digest, [], [], spool, np.ones(len(pairs), bool)
+    )
 
 
 def _digest(spool: Spool, kept: np.ndarray) -> str:

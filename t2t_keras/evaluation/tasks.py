@@ -1,12 +1,13 @@
 """A model's scores, as its task gives them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import ReadConfig
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.evaluation import brackets, reports, scores
-from t2t_keras.evaluation.outputs import read_test_set, run_test_set
+from t2t_keras.evaluation.outputs import read_test_set, reading_for, run_test_set
 from t2t_keras.evaluation.perplexity import cross_entropy, perplexity
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.translation.translator import Translator
@@ -67,3 +68,13 @@ def score_model(
     return report(outputs, references) | {
         "perplexity": perplexity(cross_entropy(translator, pairs))
     }
+
+
+def evaluate(translator: Translator, test: str | Iterable[tuple[str, str]]) -> reports.Report:
+    """What `evaluate --json` prints, for a value of `--test_data` or for pairs."""
+    reading = reading_for(translator.trained.info)
+    if isinstance(test, str):
+        return score_model(translator.trained, [test], reading)
+    if not (pairs := [Pair(*pair) for pair in test]):
+        raise UserError("There is nothing to score: give at least one (source, target) pair.")
+    return score_model(translator.trained, (), reading, pairs=pairs)

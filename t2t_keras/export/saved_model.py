@@ -10,6 +10,7 @@ from t2t_keras.export.card import write_card
 from t2t_keras.export.warmup import write_warmup
 from t2t_keras.storage.exports import new_version, write_description
 from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.translation.translator import Translator
 
 
 def can_export() -> bool:
@@ -21,13 +22,14 @@ def require_tf_text() -> None:
         raise UserError("An export needs TF Text: run `pip install tensorflow-text`.")
 
 
-def export_saved_model(trained: TrainedModel, export_dir: Path) -> Path:
+def export_saved_model(model: TrainedModel | Translator, export_dir: str | Path) -> Path:
     """Write the next free version under `export_dir`, and return its folder."""
+    trained = model.trained if isinstance(model, Translator) else model
     trained.refuse_ensemble("cannot be exported")
     require_tf_text()
     from t2t_keras.export.signatures import Signatures
 
-    with new_version(export_dir) as (folder, version):
+    with new_version(Path(export_dir).expanduser()) as (folder, version):
         signatures = Signatures(trained)
         functions = signatures.functions()
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)

@@ -24,13 +24,13 @@ from t2t_keras.training.architecture import (
     with_free_settings,
     with_vocabularies,
 )
-from t2t_keras.training.data.encoding import prepare_mixture
+from t2t_keras.training.data.encoding import prepare_mixture, reused_vocabularies
 from t2t_keras.training.data.mixture import Mixture
 from t2t_keras.training.data.records import MixedRecords
 from t2t_keras.training.data.resegmenting import check_subword_dropout
 from t2t_keras.training.data.sets import gather
 from t2t_keras.training.settings import resolve
-from t2t_keras.training.start import Start, reused_vocabularies
+from t2t_keras.training.start import Start
 from t2t_keras.training.state import State
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 

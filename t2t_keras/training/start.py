@@ -4,32 +4,25 @@ import dataclasses
 import logging
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from t2t_keras.base import plugins
 from t2t_keras.base.errors import UserError
-from t2t_keras.config.data import DataConfig
 from t2t_keras.config.model import TransformerConfig
 from t2t_keras.config.run import RunConfig
-from t2t_keras.config.tasks import TASKS
 from t2t_keras.model.weights import Weights
-from t2t_keras.pretrained.loading import open_model
 from t2t_keras.pretrained.warm_start import WarmStart
 from t2t_keras.storage.ctranslate2 import require_support
-from t2t_keras.storage.runs import RunFolder
 from t2t_keras.storage.trained import History, TrainedModel
-from t2t_keras.storage.vocabularies import read_vocabularies, vocabulary_files
 from t2t_keras.training.architecture import (
     planned_architecture,
     with_free_settings,
     with_vocabularies,
 )
-from t2t_keras.training.data.encoding import as_seen, prepare_vocabularies
+from t2t_keras.training.data.encoding import as_seen, prepare_vocabularies, reused_vocabularies
 from t2t_keras.training.data.mixture import Mixture
 from t2t_keras.training.data.sets import language_tags, tags_of
 from t2t_keras.training.parent import SPELLED_PAIRS, report_unspellable
-from t2t_keras.vocabulary.trees import TreeVocabulary
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 LEARNED_FROM = 20  # A character that comes this often in a sample is taken to be learned.
@@ -100,18 +93,6 @@ class Start:
     def weights(self) -> Weights:
         """All but those that start at random."""
         return dict(self.parent.weights) if self.parent else self.warm.weights()
-
-
-def reused_vocabularies(data: DataConfig) -> Vocabularies:
-    """Those of `--vocab_from`. A run has them before its first checkpoint."""
-    folder = Path(data.vocab_from).expanduser()
-    if RunFolder(folder).exists() and vocabulary_files(folder):
-        vocabularies = read_vocabularies(folder)
-    else:
-        vocabularies = open_model(data.vocab_from, data.cache_dir, "vocab_from").vocabularies
-    if isinstance(vocabularies.target, TreeVocabulary) == TASKS[data.task].target_is_text:
-        raise UserError(f"--vocab_from={data.vocab_from} is not for {data.task}: give another.")
-    return vocabularies
 
 
 def assign_start(variables: Mapping[str, Any], weights: Weights) -> None:

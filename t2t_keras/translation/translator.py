@@ -11,13 +11,16 @@ from typing import Any, NamedTuple, Self
 
 from t2t_keras.base import plugins
 from t2t_keras.base.errors import UserError
+from t2t_keras.config.data import DataConfig
 from t2t_keras.config.decoding import DecodingConfig, SamplingConfig
+from t2t_keras.config.direction import Direction
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.engines.choice import engine_name, open_engine, with_settings
 from t2t_keras.engines.engine import Engine
 from t2t_keras.engines.sampling import SamplingEngine
 from t2t_keras.pretrained.loading import open_ensemble
 from t2t_keras.storage.directions import with_direction
+from t2t_keras.storage.fitted import from_keras
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.segments import Judgement, Segment, SentencePair, written
@@ -31,6 +34,7 @@ from t2t_keras.translation.protected import ProtectedTranslator
 from t2t_keras.translation.report import Details, Report
 from t2t_keras.translation.scoring import likelihoods
 from t2t_keras.translation.search import TextSearch, Translation
+from t2t_keras.vocabulary.vocabulary import Vocabularies, Vocabulary
 
 CHUNK_BATCHES = 64  # How many batches are sorted by length together.
 
@@ -73,6 +77,27 @@ class Translator:
         loaded = cls(trained.in_memory() if engine_name(trained) == "tensorflow" else trained)
         loaded.sampling = sampling
         return loaded
+
+    @classmethod
+    def from_model(
+        cls,
+        model: Any,
+        vocabulary: Vocabulary | Vocabularies,
+        *,
+        source_lang: str = "",
+        target_lang: str = "",
+        max_length: int = DataConfig.max_length,
+        **decoding: Any,
+    ) -> Self:
+        """From a Keras `Transformer`, with a copy of the weights that it has at this moment."""
+        direction = Direction(source_lang, target_lang)
+        trained = from_keras(model, Vocabularies.of(vocabulary), direction, max_length)
+        return cls(with_settings(trained, **decoding))
+
+    @property
+    def vocabulary(self) -> Vocabulary | Vocabularies:
+        """What `make_dataset` and `from_model` take with this `model`."""
+        return self.trained.vocabularies.one_or_both
 
     @property
     def model(self) -> Any:

@@ -105,6 +105,16 @@ class Vocabularies(NamedTuple):
     source: Vocabulary
     target: Vocabulary
 
+    @classmethod
+    def of(cls, given: Vocabulary | tuple[Vocabulary, Vocabulary]) -> "Vocabularies":
+        """The inverse of `one_or_both`."""
+        return cls(given, given) if isinstance(given, Vocabulary) else cls(*given)
+
+    @property
+    def one_or_both(self) -> "Vocabulary | Vocabularies":
+        """As the public API gives them: a shared vocabulary by itself."""
+        return self.source if self.shared else self
+
     @property
     def shared(self) -> bool:
         return self.source is self.target

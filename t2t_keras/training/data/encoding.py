@@ -14,12 +14,16 @@ from t2t_keras.config.data import DataConfig
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.texts import Texts
+from t2t_keras.pretrained.loading import open_model
+from t2t_keras.storage.runs import RunFolder
+from t2t_keras.storage.vocabularies import read_vocabularies, vocabulary_files
 from t2t_keras.text.masking import masked_pair
 from t2t_keras.text.parsing import Parser
 from t2t_keras.training.data.mixture import Mixture, Part
 from t2t_keras.training.data.records import MixedRecords, Records, write_records
 from t2t_keras.vocabulary.learning import LEARNERS
 from t2t_keras.vocabulary.sentence_pieces import SentencePieces
+from t2t_keras.vocabulary.trees import TreeVocabulary
 from t2t_keras.vocabulary.vocabulary import Vocabularies, Vocabulary
 
 SAMPLE_PAIRS = 500_000
@@ -38,6 +42,18 @@ def prepare_vocabularies(
     """Learn one for each side that is not `given` one."""
     learn = functools.partial(_vocabulary, texts, config=config, tags=tags)
     return LEARNERS[config.task].vocabularies(learn, config.vocabulary == "shared", given)
+
+
+def reused_vocabularies(data: DataConfig) -> Vocabularies:
+    """Those of `--vocab_from`. A run has them before its first checkpoint."""
+    folder = Path(data.vocab_from).expanduser()
+    if RunFolder(folder).exists() and vocabulary_files(folder):
+        vocabularies = read_vocabularies(folder)
+    else:
+        vocabularies = open_model(data.vocab_from, data.cache_dir, "vocab_from").vocabularies
+    if isinstance(vocabularies.target, TreeVocabulary) == TASKS[data.task].target_is_text:
+        raise UserError(f"--vocab_from={data.vocab_from} is not for {data.task}: give another.")
+    return vocabularies
 
 
 def _vocabulary(

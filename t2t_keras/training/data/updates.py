@@ -61,6 +61,12 @@ class Updates:
                 for number, update in enumerate(self._batch(block, place), place.update + 1):
                     yield update, place._replace(update=number)
 
+    def in_an_epoch(self) -> int:
+        """How many updates that is. Exact for one block without subword dropout, else close."""
+        place, block = next(self._blocks(Place()))
+        first = self._batch(self._segmented(block, place, self._counts.longest), place)
+        return sum(1 for _ in first) * -(-len(self.records) // BLOCK_PAIRS)
+
     def _batch(self, block: Block, place: Place) -> Iterator[Update]:
         options = tf.data.Options()
         # Closing an iterator can wait for the autotuner's thread, which sleeps for many seconds.
