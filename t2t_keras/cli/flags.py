@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import textwrap
 import typing
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,6 +54,17 @@ def group(config: type[Options], only: Collection[str] = ()) -> Groups:
     fields = [field for field in dataclasses.fields(config) if field.metadata]
     heading = (config.__doc__ or "").splitlines()[0]
     return {heading: [field for field in fields if not only or field.name in only]}
+
+
+def regroup(groups: Groups, headings: Mapping[str, str]) -> Groups:
+    """Under each of `headings` the flags that it names. All others stay under their own."""
+    fields = {field.name: field for members in groups.values() for field in members}
+    regrouped = {
+        heading: [fields.pop(name) for name in names.split()] for heading, names in headings.items()
+    }
+    for heading, members in groups.items():
+        regrouped.setdefault(heading, []).extend(each for each in members if each.name in fields)
+    return {heading: members for heading, members in regrouped.items() if members}
 
 
 def parse(arguments: Sequence[str], groups: Groups, takes_arguments: bool = False) -> Given:
@@ -153,6 +164,10 @@ def help_text(groups: Groups) -> str:
         lines += ["", f"{heading}:"]
         for flag, text in map(describe, fields):
             lines += textwrap.wrap(
-                text, 100, initial_indent=f"  {flag:<28} ", subsequent_indent=" " * 31
+                text,
+                100,
+                initial_indent=f"  {flag:<28} ",
+                subsequent_indent=" " * 31,
+                break_on_hyphens=False,
             )
     return "\n".join(lines)

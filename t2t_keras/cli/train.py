@@ -1,17 +1,57 @@
 """`train`"""
 
 import shlex
+from dataclasses import dataclass
 
 from t2t_keras.base import plugins
 from t2t_keras.cli.console import import_tensorflow_quietly
-from t2t_keras.cli.flags import Given, group
+from t2t_keras.cli.flags import Given, group, regroup
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
+from t2t_keras.config.options import Options, option
 from t2t_keras.config.run import PARTS, RunConfig, default_model_dir
 from t2t_keras.config.tasks import LABELS
 from t2t_keras.training.settings import make_request
 from t2t_keras.training.signals import Interrupted
 
-FLAGS = group(RunConfig) | {k: v for part in PARTS.values() for k, v in group(part).items()}
+
+@dataclass(frozen=True, kw_only=True)
+class RecipeFlags(Options):
+    """Recipes"""
+
+    # It is here for the help alone, as every command opens its flagfiles before it parses.
+    flagfile: str = option(
+        "",
+        "A file of flags, or a shipped one: small to train on a CPU, finetune, or the paper's "
+        "base and big. Later flags override it.",
+    )
+
+
+# A flag that is not named here is listed under the heading of its config, such as "Model".
+HEADINGS = {
+    "Most runs need only these": """flagfile train_data dev_data dataset source_lang target_lang
+        init_from model_dir train_minutes train_steps""",
+    "Data": "",
+    "Reading files": "source_column target_column encoding header delimiter quoting sheet",
+    "Filtering the training pairs": """max_length max_length_ratio max_examples drop_duplicates
+        drop_copies drop_leaks drop_worst scorer""",
+    "Making more training pairs": """teacher source_text back_translator target_text
+        teacher_beam_size augment""",
+    "Vocabulary": "vocab_size vocabulary vocab_from",
+    "Model": "",
+    "Pretrained weights": "freeze blend encoder_from decoder_from pretrained_weights",
+    "Training": "",
+    "Optimiser and learning rate": """optimizer adam_betas learning_rate warmup_steps schedule
+        decay_share weight_decay clip_norm""",
+    "Regularisation": """dropout attention_dropout activation_dropout token_dropout subword_dropout
+        label_smoothing consistency""",
+    "Validation and checkpoints": """eval_steps eval_share log_steps checkpoint_steps
+        checkpoint_minutes average_checkpoints""",
+    "Saving and exporting": "export export_dir card_note save_to cache_dir",
+}
+CONFIGS = (RecipeFlags, RunConfig, *PARTS.values())
+FLAGS = regroup(
+    {heading: fields for config in CONFIGS for heading, fields in group(config).items()}, HEADINGS
+)
 FLAGS |= PLUGIN_FLAGS
 
 

@@ -61,8 +61,12 @@ class DataConfig(ReadConfig):
     train_data: tuple[str, ...] = option(
         (), "SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable. Replaces --dataset."
     )
-    dev_data: tuple[str, ...] = option((), "Pairs to validate on. Held out when missing.")
-    test_data: tuple[str, ...] = option((), "Pairs for the final score. Held out when missing.")
+    dev_data: tuple[str, ...] = option(
+        (), "Pairs to validate on. By default some training pairs are held out."
+    )
+    test_data: tuple[str, ...] = option(
+        (), "Pairs for the final score. By default some training pairs are held out."
+    )
     test_on_dev: bool = option(
         False, "End with the score of the dev set, to compare settings and leave the test unseen."
     )
@@ -80,7 +84,7 @@ class DataConfig(ReadConfig):
     )
     max_length: int = option(
         256,
-        "Most pieces in a sentence, with its end piece: train drops, translate splits.",
+        "Most tokens in a sentence. Training drops longer pairs; translating splits the text.",
         least=4,
     )
     drop_duplicates: bool = option(False, "Keep one of each set of equal training pairs.")
@@ -116,7 +120,8 @@ class DataConfig(ReadConfig):
         None, "The beam of --teacher and --back_translator, if not their own.", least=1, below=129
     )
     augment: bool = option(
-        False, "Add copies with other numbers and names, masks, capitals or no stop, and words."
+        False,
+        "Add single words, and copies of pairs with other numbers, names, case or punctuation.",
     )
     vocab_size: int = option(37000, "BPE pieces, of which 260 are bytes and markers.", least=300)
     vocabulary: str = option(

@@ -27,7 +27,9 @@ PARTS: dict[str, type[Options]] = {
 class RunConfig(Options):
     """Folders"""
 
-    model_dir: str = option("", "The run's folder, resumed if it exists: runs/FLAGFILE_NAME.")
+    model_dir: str = option(
+        "", "The run's folder, by default runs/FLAGFILE_NAME. A run that is there resumes."
+    )
     export_dir: str = option("", "The next free version goes under it: saved_models/RUN_NAME.")
     save_to: str = option(
         "", "A URL, such as s3://BUCKET/NAME, that keeps a copy of the run to resume from."

@@ -1,10 +1,12 @@
 import codecs
+import re
 
 import pytest
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.cli import flags, train
 from t2t_keras.cli.flagfiles import shipped_folder
+from t2t_keras.config.run import RunConfig
 
 
 def config(*arguments):
@@ -170,3 +172,13 @@ def test_a_mistake_in_a_flagfile_is_named_by_its_line(tmp_path):
 def test_a_bad_flag_gets_one_line(cli, flag, said):
     status, out, err = cli("train", "--dataset=builtin", flag)
     assert (status, out, err.count("\n")) == (2, "", 1) and said in err
+
+
+def test_the_help_of_train_starts_with_ten_flags_and_has_every_setting_once(cli):
+    sections = [
+        re.findall(r"^  --(?:\[no\])?(\w+)", each, re.M)
+        for each in cli("train", "--help").out.split("\n\n")[2:]
+    ]
+    assert len(sections[0]) == 10 and {"flagfile", "train_data", "model_dir"} < set(sections[0])
+    assert max(map(len, sections)) < 25
+    assert sorted(sum(sections, [])) == sorted([*RunConfig().values(), "flagfile", "plugin"])
