@@ -79,7 +79,9 @@ def every_two(systems: Sequence[System]) -> Table:
 def _gain(difference: float, p_value: float | None) -> str:
     if p_value is None:
         return f"{difference:+.2f}"
-    return f"{difference:+.2f} " + ("(p < 0.001)" if p_value < 0.001 else f"(p = {p_value:.3f})")
+    return f"{difference:+.2f} " + (
+        "(p under 0.001)" if p_value < 0.001 else f"(p = {p_value:.3f})"
+    )
 
 
 def _table(rows: Sequence[dict[str, str]]) -> Table:
