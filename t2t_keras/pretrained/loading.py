@@ -11,16 +11,17 @@ from t2t_keras.pretrained.marian import Marian
 from t2t_keras.pretrained.source import HUB, Source
 from t2t_keras.pretrained.t5 import T5
 from t2t_keras.storage import ctranslate2
+from t2t_keras.storage.checkpoints import STATE, WEIGHTS
 from t2t_keras.storage.ensembles import ensemble
 from t2t_keras.storage.exports import find_export, read_export, versions
 from t2t_keras.storage.formats import CONFIG, read_json
 from t2t_keras.storage.published_cache import read_converted, write_converted
-from t2t_keras.storage.runs import RunFolder
+from t2t_keras.storage.runs import RunFolder, checkpoint_at
 from t2t_keras.storage.trained import TrainedModel
 
 
 def open_model(name: str | Path, cache_dir: str = "", flag: str = "model_dir") -> TrainedModel:
-    """A run, an export's version folder or their parent, hf://OWNER/NAME, or a Hub's folder."""
+    """A run, a checkpoint, an export's version or its parent, hf://OWNER/NAME or a Hub's folder."""
     model = dataclasses.replace(_read_model(name, cache_dir, flag), cache_dir=cache_dir)
     # A model drops sentences from a longer text, so only its caller can ask for whole lines.
     return model.with_decoding(split_sentences=model.info.decoding.split_sentences or None)
@@ -51,6 +52,9 @@ def _read_model(name: str | Path, cache_dir: str, flag: str) -> TrainedModel:
         return open_published(hub_name, cache_dir)
     refuse_url(flag, name, f"copy the model to this machine, or give {HUB}OWNER/NAME")
     path = Path(name).expanduser()
+    if found := checkpoint_at(path):
+        run, checkpoint = found
+        return run.checkpoint_model(checkpoint)
     if not path.is_dir():
         mend = f"the folder of a run or of an export, or {HUB}OWNER/NAME for the Hugging Face Hub"
         raise UserError(f"{path} is not a folder: give {mend}.")
@@ -63,6 +67,11 @@ def _read_model(name: str | Path, cache_dir: str, flag: str) -> TrainedModel:
         return RunFolder(path).trained_model()
     if export := find_export(path):
         return read_export(export)
+    if (path / WEIGHTS).exists() and (path / STATE).exists():
+        raise UserError(
+            f"{path} is a checkpoint without its run, which has the vocabulary and the settings: "
+            "put it back as RUN/checkpoints/step-N."
+        )
     raise UserError(f"{path} holds no checkpoint and no export: give a folder that train wrote.")
 
 

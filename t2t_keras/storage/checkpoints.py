@@ -1,6 +1,7 @@
 """Checkpoints: checkpoints/step-N/ with weights.npz, optimizer.npz and state.json."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from t2t_keras.model.weights import Weights
 from t2t_keras.storage.formats import DamagedError, convert, read_arrays, read_json, write_arrays
 
 WEIGHTS, OPTIMIZER, STATE = "weights.npz", "optimizer.npz", "state.json"
+NAME = re.compile(r"step-([0-9]+)")
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +31,8 @@ class Checkpoints:
         self.folder = folder
 
     def steps(self) -> list[int]:
-        names = (path.name.removeprefix("step-") for path in self.folder.glob("step-*"))
-        return sorted(int(name) for name in names if name.isdecimal())
+        names = (NAME.fullmatch(path.name) for path in self.folder.glob("step-*"))
+        return sorted(int(name[1]) for name in names if name)
 
     def path(self, step: int) -> Path:
         return self.folder / f"step-{step:07d}"
@@ -60,6 +62,23 @@ class Checkpoints:
             f"Every checkpoint in {self.folder} is damaged, the newest in "
             f"{damaged[0].path if damaged else 'all files'}: restore one from a copy, or train "
             "into another --model_dir."
+        )
+
+    def named(self, name: str) -> Checkpoint:
+        """Without the optimiser's state. step-0001000 may be written as step-1000."""
+        match, steps = NAME.fullmatch(name), self.steps()
+        if match and int(match[1]) in steps:
+            return self._read(int(match[1]), with_optimizer=False, state_kind=dict)
+        if not steps:
+            raise UserError(f"{self.folder} has no checkpoint: give its run's folder.")
+        listed = ", ".join(self.path(step).name for step in steps)
+        if not name:
+            raise UserError(
+                f"{self.folder} is a folder of checkpoints: give one of {listed} in it."
+            )
+        raise UserError(
+            f"{self.folder} has no {name}: give one of {listed}, or train with a higher "
+            "--keep_checkpoints."
         )
 
     def _read(self, step: int, with_optimizer: bool, state_kind: type) -> Checkpoint:

@@ -7,13 +7,17 @@ from pathlib import Path
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.run import EXPORTS, RunConfig, default_export_dir
 from t2t_keras.storage.formats import CONFIG, read_json
-from t2t_keras.storage.runs import RunFolder
+from t2t_keras.storage.runs import RunFolder, checkpoint_at
 
 log = logging.getLogger(__name__)
 
 
 def own_export_dir(model_dir: str | Path) -> Path:
     """The default. A copy with its original's name is told from it by the folder above."""
+    if found := checkpoint_at(Path(model_dir).expanduser()):
+        # Apart from the run's own exports, where a server would take it for the newest version.
+        run, checkpoint = found
+        return Path(f"{own_export_dir(run.path)}_{checkpoint}")
     default, folder = default_export_dir(model_dir), RunFolder(Path(model_dir).expanduser())
     is_run = folder.exists() and "settings" in read_json(folder.path / CONFIG)  # Not the Hub's.
     if is_run and _is_an_originals(default, folder):

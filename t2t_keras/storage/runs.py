@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import logging
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from t2t_keras.model.costs import count_parameters
 from t2t_keras.model.weights import Weights
 from t2t_keras.storage import formats
 from t2t_keras.storage.changes import Change, undone
-from t2t_keras.storage.checkpoints import WEIGHTS, Checkpoints
+from t2t_keras.storage.checkpoints import NAME, WEIGHTS, Checkpoint, Checkpoints
 from t2t_keras.storage.stored_weights import in_npz
 from t2t_keras.storage.trained import History, ModelInfo, TrainedModel
 from t2t_keras.storage.vocabularies import read_vocabularies, vocabulary_files, write_vocabularies
@@ -294,4 +295,31 @@ class RunFolder:
             raise UserError(f"{self.path} has no checkpoint yet: train in it first.")
         newest = self.checkpoints.newest(with_optimizer=False)
         log.info(f"{self.path} has not ended, so this is its checkpoint of step {newest.step:,}.")
-        return TrainedModel(run.model_info(newest.step), self.vocabularies(), newest.weights)
+        return self._model_at(run, newest)
+
+    def checkpoint_model(self, name: str) -> TrainedModel:
+        """The weights of that step, neither averaged nor blended."""
+        return self._model_at(self.info(), self.checkpoints.named(name))
+
+    def _model_at(self, run: RunInfo, checkpoint: Checkpoint) -> TrainedModel:
+        return TrainedModel(
+            run.model_info(checkpoint.step), self.vocabularies(), checkpoint.weights
+        )
+
+
+def checkpoint_at(path: Path) -> tuple[RunFolder, str] | None:
+    """The run and the name of RUN/checkpoints/step-N, or of its weights. That need not exist.
+
+    The name is "" for RUN/checkpoints itself.
+    """
+    # The path may be a link to a checkpoint, and the run's checkpoints a link to another disk.
+    for place in (Path(os.path.abspath(path)), path.resolve()):
+        place = place.parent if place.name == WEIGHTS else place
+        name = place.name if NAME.fullmatch(place.name) else ""
+        folder = place.parent if name else place
+        run = RunFolder(folder.parent)
+        # Other tools also write a config.json, and keep whole models under such names.
+        is_model = RunFolder(place).exists() or not (name or run.checkpoints.steps())
+        if folder == run.checkpoints.folder and run.exists() and not is_model:
+            return run, name
+    return None

@@ -76,6 +76,7 @@ def log_probability(probabilities, source, target, **options):
     return np.log(rows[range(len(target)), target]).sum()
 
 
+@pytest.mark.slow
 def test_the_beam_is_ranked_by_the_mean_probability_of_each_piece(translator, probabilities):
     vocabulary = tiny.vocabularies().source
     sources = vocabulary.encode(["A dog.", "The king sees a dog."])
