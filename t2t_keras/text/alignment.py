@@ -35,10 +35,11 @@ class Part:
         # For each character of the source, the most attention that a piece gives it.
         self.peaks: np.ndarray | None = None
         if attended and attended.weights.size and spans:
-            spelled = _shares(source, attended.source_pieces)
+            spelled = character_shares(source, attended.source_pieces)
             total = np.maximum(attended.weights.sum(1, keepdims=True), 1e-12)
             self.peaks = ((attended.weights / total).max(0)[:, None] * (spelled > 0)).max(0)
-            by_character = _shares(target, attended.target_pieces).T @ _mutual(attended.weights)
+            written = character_shares(target, attended.target_pieces)
+            by_character = written.T @ _mutual(attended.weights)
             by_token = np.array([by_character[start:end].sum(0) for start, end in spans])
             weights = by_token @ spelled
             weights /= np.maximum(weights.sum(1, keepdims=True), 1e-12)
@@ -117,7 +118,7 @@ def _mutual(weights: np.ndarray) -> np.ndarray:
     return weights * weights / np.maximum(weights.max(0), 1e-12)
 
 
-def _shares(text: str, pieces: Sequence[str]) -> np.ndarray:
+def character_shares(text: str, pieces: Sequence[str]) -> np.ndarray:
     """[pieces, characters]: each piece spread over what it spells. Each row sums to 1, or to 0.
 
     By counting bytes, which also holds up where a tokeniser has rewritten the text.

@@ -218,6 +218,7 @@ class Translator:
         ignored_tags: Iterable[str] = (),
         accelerator_marks: str | None = None,
         calibrates: bool = False,
+        in_document: bool = False,
         **sampling: Any,
     ) -> Iterator[list[Result]]:
         """For each text up to `n_best` results, best first and without repeats.
@@ -244,6 +245,7 @@ class Translator:
                 glossary,
                 tags,
                 ignored_tags,
+                in_document,
                 accelerator_marks=accelerator_marks,
                 tries_again=self.tries_again,
             )
