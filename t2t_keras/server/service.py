@@ -19,6 +19,7 @@ from t2t_keras.server.glossaries import Glossaries, StoredGlossary
 from t2t_keras.server.language_detection import likeliest
 from t2t_keras.server.memories import Memories
 from t2t_keras.server.model import ServedModel
+from t2t_keras.server.parts import results_by_parts
 from t2t_keras.server.scheduler import Scheduler
 from t2t_keras.server.terms import Terms, entries_for
 from t2t_keras.server.uploads import Upload, Uploads
@@ -108,7 +109,7 @@ class Service:
             options["memory"] = self.memories.memory(own)
             most = min(n_best, trained.info.decoding.beam_size)
             translator = Translator(trained, own.engine)
-            return list(translator.results(texts, most, warn=False, **options))
+            return results_by_parts(translator, texts, most, warn=False, **options)
 
         results = await self._model(direction).joiner.run(settings, work, texts)
         self.characters += sum(map(len, texts))
