@@ -22,6 +22,7 @@ from t2t_keras.server.protocols import (
     deepl_languages,
     libretranslate,
     page,
+    page_glossaries,
 )
 from t2t_keras.server.protocols.tf_serving import make_api
 from t2t_keras.server.requests import json_response
@@ -30,7 +31,8 @@ from t2t_keras.server.service import Service
 PAGE = Path(__file__).parent / "page"
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'self'"
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'self'",
+    "Cache-Control": "no-cache",  # Or a browser would mix the scripts of two releases.
 }
 NOT_FOUND = "<!doctype html><title>404 Not Found</title><h1>Not Found</h1>"
 
@@ -50,7 +52,11 @@ def make_app(service: Service, access: Access | None = None) -> Starlette:
         Endpoint("GET", "/metrics", measured, needs_key=False),
     ]
     by_error_key = {
-        "error": libretranslate.ENDPOINTS + page.ENDPOINTS + corrections.ENDPOINTS + operating,
+        "error": libretranslate.ENDPOINTS
+        + page.ENDPOINTS
+        + page_glossaries.ENDPOINTS
+        + corrections.ENDPOINTS
+        + operating,
         "message": deepl.ENDPOINTS
         + deepl_documents.ENDPOINTS
         + deepl_glossaries.ENDPOINTS

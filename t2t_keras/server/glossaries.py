@@ -170,7 +170,7 @@ def parse_entries(text: str, kind: str, direction: str) -> Entries:
         for row in ([cell.strip() for cell in row] for row in rows if "".join(row).strip()):
             if kind == "csv" and len(row) == 4:
                 row = row[:2] if ">".join(row[2:]).lower() == direction else []
-            if row and (len(row) != 2 or not all(map(_is_term, row)) or row[0] in entries):
+            if row and (len(row) != 2 or not all(map(is_term, row)) or row[0] in entries):
                 raise csv.Error
             if row:
                 entries[row[0]] = row[1]
@@ -184,5 +184,5 @@ def parse_entries(text: str, kind: str, direction: str) -> Entries:
     return entries
 
 
-def _is_term(text: str) -> bool:
+def is_term(text: str) -> bool:
     return 0 < len(text) <= MAX_TERM_CHARACTERS and not re.search(r"[\0-\x1f\u2028\u2029]", text)

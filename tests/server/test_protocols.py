@@ -270,7 +270,7 @@ def test_a_model_of_several_directions_offers_them_all(tmp_path):
         assert call(server, "languages", "GET").json()[1]["targets"] == ["de", "fr"]
         # By the scores, as a random model's text fails the checks in any direction.
         sent = [{"text": "Good morning!", "source": "en", "target": x} for x in ("de", "fr")]
-        german, french = (call(server, "page/details", json=each).json() for each in sent)
+        german, french = (call(server, "page/alternatives", json=each).json() for each in sent)
         assert german["scores"] != french["scores"]
         assert (
             "--target_lang" in server.ask("/v1/models/t5:predict", {"inputs": ["a"]}).json["error"]

@@ -284,9 +284,10 @@ def test_one_model_translates_in_each_direction_wherever_it_runs(cli, tmp_path):
                 asked = {"source": "en", "target": language}
                 answer = server.ask("/translate", asked | {"q": sources[0]}).json
                 assert answer["translatedText"].startswith(word)
-                details = server.ask("/page/details", asked | {"text": sources[0]}).json
-                assert "".join(details["target_pieces"]).startswith(f"▁{word}")
-                assert f">>{language}<<" not in details["source_pieces"]
+                pair = {"text": sources[0], "translation": answer["translatedText"]}
+                attention = server.ask("/page/attention", asked | pair).json
+                assert attention["source"] == sources[0].split()
+                assert sum(attention["shares"][0]) == pytest.approx(1, abs=0.02)
                 body = {"instances": sources[:1], "signature_name": f"en-{language}"}
                 (row,) = server.ask("/v1/models/export:predict", body).json["predictions"]
                 assert row["translation"].startswith(word)

@@ -1,63 +1,89 @@
-// Calls to the server, with the key that the user has given.
+// Calls to the server. Each one outlasts a restart, a frozen server and a missing key.
 
 import { $ } from "./dom.js";
+import { askForKey, currentKey } from "./key.js";
+import { NO_ANSWER, NOT_OURS, plainMessage, WHY_WAITING } from "./messages.js";
 
-export class Unreachable extends Error {}
+const LOOK_MS = 5000; // How often a call that waits looks whether the server is still there.
+const FROZEN_MS = 10000;
+const RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 5000;
 
-export async function send(path, { json, ...options } = {}) {
-  const key = sessionStorage.getItem("key");
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
-  if (json) Object.assign(options, { method: options.method ?? "POST", body: JSON.stringify(json) });
-  const response = await fetch(path, { ...options, headers }).catch((error) => {
-    if (options.signal?.aborted) throw error;
-    throw new Unreachable("The server does not answer. The page goes on trying.");
-  });
-  if ([502, 503].includes(response.status)) throw new Unreachable("The server is not ready.");
-  if (response.ok) return response;
-  const answer = await response.json();
-  const message = answer.error ?? answer.message;
-  if (message === "Invalid API key") {
-    $("#key-form").hidden = false;
-    throw new Error(key ? "The server does not know this key." : "Enter your key above.");
+export class Refusal extends Error {
+  constructor(status, reason) {
+    super(plainMessage(status, reason));
+    this.status = status;
   }
-  throw new Error(message);
+}
+
+const waiting = new Map(); // The calls that are tried again, each with its reason.
+let looking;
+
+function showWaiting() {
+  const [reason] = waiting.values();
+  $("#connection").textContent = reason ? `${reason} The page goes on trying.` : "";
+}
+
+// Long work is no fault, so a call has no time limit of its own. This small one has.
+function isAlive() {
+  looking ??= fetch("model.json", { cache: "no-store", signal: AbortSignal.timeout(FROZEN_MS) })
+    .then((response) => response.ok)
+    .catch(() => false)
+    .finally(() => (looking = undefined));
+  return looking;
+}
+
+async function attempt(path, options, key) {
+  const frozen = new AbortController();
+  const watch = setInterval(async () => (await isAlive()) || frozen.abort(), LOOK_MS);
+  const signal = AbortSignal.any([frozen.signal, options.signal].filter(Boolean));
+  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  try {
+    const response = await fetch(path, { ...options, headers, signal });
+    return { ok: response.ok, status: response.status, body: await response.blob() };
+  } catch {
+    return { ok: false, status: NO_ANSWER, body: new Blob() };
+  } finally {
+    clearInterval(watch);
+  }
+}
+
+// Undefined for what is no JSON, such as a proxy's own page.
+const parsed = (body) => new Response(body).json().catch(() => undefined);
+
+// A call may reach the server twice, so each has to be safe to repeat.
+export async function send(path, { json, ...options } = {}) {
+  if (json) Object.assign(options, { method: options.method ?? "POST", body: JSON.stringify(json) });
+  let brokenUploads = 0;
+  try {
+    for (let tries = 1; ; tries++) {
+      const key = currentKey();
+      const { ok, status, body } = await attempt(path, options, key);
+      const answer = ok ? undefined : await parsed(body);
+      options.signal?.throwIfAborted();
+      if (ok) return body;
+      const reason = answer?.error ?? answer?.message;
+      // A server that refuses a large file may hang up before the browser reads why.
+      if (status === NO_ANSWER && options.body instanceof FormData && (await isAlive())) brokenUploads++;
+      if (reason === "Invalid API key") {
+        waiting.delete(options);
+        showWaiting();
+        await askForKey(key);
+      } else if (status in WHY_WAITING && brokenUploads < 2) {
+        waiting.set(options, WHY_WAITING[status]);
+        showWaiting();
+        await new Promise((resolve) => setTimeout(resolve, Math.min(tries * RETRY_MS, LONGEST_RETRY_MS)));
+      } else throw new Refusal(status, reason);
+    }
+  } finally {
+    waiting.delete(options);
+    showWaiting();
+  }
 }
 
 export async function ask(path, options) {
-  const response = await send(path, options);
-  return response.status === 204 ? {} : response.json();
+  const answer = await parsed(await send(path, options));
+  options?.signal?.throwIfAborted();
+  if (answer === undefined) throw new Error(NOT_OURS);
+  return answer;
 }
-
-export function onKey(then) {
-  $("#key-form").addEventListener("submit", (event) => {
-    event.preventDefault();
-    sessionStorage.setItem("key", $("#key").value.trim());
-    $("#key-form").hidden = true;
-    $("#source").focus();
-    then();
-  });
-}
-
-// A model of any kind answers under /v1, also where a proxy's name closes the other routes.
-export function plainModel(name) {
-  async function predict(signature_name, text, signal) {
-    const json = { signature_name, instances: [text] };
-    return (await ask(`v1/models/${encodeURIComponent(name)}:predict`, { json, signal })).predictions[0];
-  }
-  return {
-    knows: () => false,
-    async translate({ text }, signal) {
-      const { translation, truncated } = await predict("serving_default", text, signal);
-      return { translation, flags: truncated ? ["too long, so its end is left out"] : [] };
-    },
-    async details({ text }, signal) {
-      return { ...(await predict("n_best", text, signal)), ...(await predict("attention", text, signal)) };
-    },
-  };
-}
-
-export const fullModel = {
-  knows: (json, signal) => ask("page/knows", { json, signal }),
-  translate: (json, signal) => ask("page/translate", { json, signal }),
-  details: (json, signal) => ask("page/details", { json, signal }),
-};

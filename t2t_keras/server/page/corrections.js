@@ -1,20 +1,19 @@
 // The server's corrections for the chosen direction: saving, listing, deleting and exporting.
 
 import { ask, send } from "./api.js";
-import { direction } from "./directions.js";
+import { languages } from "./directions.js";
 import { $, element, reportingTo } from "./dom.js";
 
 const SHOWN = 10;
 
 const reporting = reportingTo("#corrections-status");
-const languages = () => ({ source: direction().source || "auto", target: direction().target || "und" });
 let listing, onChange;
 
 async function list() {
   const query = new URLSearchParams({ ...languages(), search: $("#search").value, limit: SHOWN });
-  const own = (listing = ask(`corrections?${query}`));
-  const { total, corrections } = await own;
-  if (own !== listing) return;
+  listing?.abort();
+  const { signal } = (listing = new AbortController());
+  const { total, corrections } = await ask(`corrections?${query}`, { signal });
   $("#corrections").replaceChildren(...corrections.map(itemOf));
   $("#corrections-bar").hidden = !total && !$("#search").value;
   const more = total > SHOWN ? `The newest ${SHOWN} of ${total.toLocaleString("en")}. Search finds the others.` : "";
@@ -33,13 +32,12 @@ function itemOf({ id, text, translation }) {
 async function remove(id) {
   if (!confirm("Delete this correction, also for everyone else?")) return;
   // Also after a refusal, as another tab may have changed the list.
-  await ask(`corrections/${id}`, { method: "DELETE" }).finally(() => list().then(onChange));
+  await send(`corrections/${id}`, { method: "DELETE" }).finally(() => list().finally(onChange));
 }
 
 // A link alone could not send the key.
 async function download() {
-  const response = await send(`corrections.tmx?${new URLSearchParams(languages())}`);
-  const href = URL.createObjectURL(await response.blob());
+  const href = URL.createObjectURL(await send(`corrections.tmx?${new URLSearchParams(languages())}`));
   element("a", "", { href, download: "corrections.tmx" }).click();
   URL.revokeObjectURL(href);
 }

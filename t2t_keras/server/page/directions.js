@@ -1,12 +1,17 @@
 // Choosing and swapping the direction.
 
+import { recall, remember } from "./choices.js";
 import { $, element } from "./dom.js";
+import { wholeTranslation } from "./output.js";
 
 let directions = [];
 
 const has = (source, target) => directions.some((each) => each.source === source && each.target === target);
 
 export const direction = () => ({ source: $("#from").value, target: $("#into").value });
+
+// As LibreTranslate's routes want them, which take no empty language.
+export const languages = () => ({ source: direction().source || "auto", target: direction().target || "und" });
 
 function fill(select, side, offered, wanted) {
   const names = new Map(offered.map((each) => [each[side], each[`${side}_name`]]));
@@ -25,12 +30,14 @@ function choose(source, target) {
   }
   $("#model").textContent = `${chosen.model}, served by t2t-keras`;
   $("#source").lang = $("#source-words").lang = chosen.source;
-  $("#translation").lang = $("#target-words").lang = chosen.target;
+  $("#translation").lang = $("#correction").lang = $("#target-words").lang = chosen.target;
+  remember("source", chosen.source);
+  remember("target", chosen.target);
 }
 
 export function offerDirections(offered, onChange) {
   directions = offered;
-  choose();
+  choose(recall("source"), recall("target"));
   for (const select of [$("#from"), $("#into")]) {
     select.addEventListener("change", () => {
       choose($("#from").value, $("#into").value);
@@ -38,7 +45,7 @@ export function offerDirections(offered, onChange) {
     });
   }
   $("#swap").addEventListener("click", () => {
-    if ($("#translation").ariaBusy !== "true") $("#source").value = $("#translation").textContent;
+    $("#source").value = wholeTranslation() || $("#source").value;
     choose($("#into").value, $("#from").value);
     onChange();
   });

@@ -14,5 +14,8 @@ export function element(tag, text = "", attributes = {}) {
 export const reportingTo = (selector) => (work) => async (event) => {
   event?.preventDefault();
   $(selector).textContent = "";
-  await work().catch((error) => ($(selector).textContent = error.message));
+  await work().catch((error) => {
+    // Only newer work aborts it, and that reports for itself.
+    if (error.name !== "AbortError") $(selector).textContent = error.message;
+  });
 };

@@ -1,37 +1,66 @@
-// A file that is chosen or dropped comes back translated.
+// Files that are chosen or dropped come back translated, one after the other.
 
-import { ask } from "./api.js";
-import { direction } from "./directions.js";
+import { ask, send } from "./api.js";
+import { languages } from "./directions.js";
 import { $, element } from "./dom.js";
-import { glossaryId } from "./glossary.js";
+import { glossaryId, listGlossaries } from "./glossary.js";
 
-let running;
+let queue = Promise.resolve();
 
-async function translateFile(file) {
-  running?.abort();
-  const { signal } = (running = new AbortController());
+async function translated(file, settings, signal) {
+  // Read first, or a folder would look like a server that does not answer.
+  const content = await file.arrayBuffer().catch(() => {
+    throw new Error("It cannot be read. If it is a folder, drop the files that are in it.");
+  });
   const body = new FormData();
-  const { source, target } = direction();
-  const fields = { file, source: source || "auto", target: target || "und", glossary_id: glossaryId() };
-  for (const [name, value] of Object.entries(fields)) body.append(name, value);
-  $("#file-status").textContent = `Translating ${file.name}…`;
-  $("#file-flags").replaceChildren();
+  body.append("file", new Blob([content]), file.name);
+  for (const [name, value] of Object.entries(settings)) body.append(name, value);
+  const { translatedFileUrl, checks } = await ask("translate_file", { method: "POST", body, signal });
+  // Relative, as a proxy may offer the server under another address.
+  const path = translatedFileUrl.slice(translatedFileUrl.lastIndexOf("download_file/"));
+  // Fetched at once, as the server keeps it only for a while.
+  return { href: URL.createObjectURL(await send(path, { signal })), checks };
+}
+
+async function translateInto(item, file, settings, signal) {
+  const [status, started] = [item.querySelector("span"), Date.now()];
+  const showTime = () => (status.textContent = `Translating ${file.name}, ${Math.round((Date.now() - started) / 1000)} s`);
+  const clock = setInterval(showTime, 1000);
+  showTime();
+  status.after(element("progress", "", { "aria-label": file.name }));
   try {
-    const { translatedFileUrl, checks } = await ask("translate_file", { method: "POST", body, signal });
-    // Relative, as a proxy may offer the server under another address.
-    const href = translatedFileUrl.slice(translatedFileUrl.lastIndexOf("download_file/"));
-    const link = element("a", `Download the translation of ${file.name}`, { href, download: "" });
-    $("#file-status").replaceChildren(link);
-    $("#file-flags").replaceChildren(...checks.map((line) => element("li", line)));
+    const { href, checks } = await translated(file, settings, signal);
+    const link = element("a", `Download the translation of ${file.name}`, { href, download: file.name.replace(/\.pot$/, ".po") });
+    item.replaceChildren(link, ...checks.map((line) => element("p", line, { class: "error" })));
     link.click();
   } catch (error) {
-    if (!signal.aborted) $("#file-status").textContent = error.message;
+    item.replaceChildren(element("p", `${file.name} is not translated. ${error.message}`, { class: "error" }));
+    if (error.status === 404 && settings.glossary_id) listGlossaries();
+  } finally {
+    clearInterval(clock);
   }
 }
 
+function enqueue(files) {
+  const settings = { ...languages(), glossary_id: glossaryId() };
+  for (const file of files) {
+    const [item, cancelled] = [element("li"), new AbortController()];
+    const cancel = element("button", "Cancel", { "aria-label": `Cancel ${file.name}` });
+    cancel.addEventListener("click", () => {
+      cancelled.abort();
+      item.remove();
+    });
+    item.append(element("span", `${file.name} is waiting for its turn`), cancel);
+    $("#files").append(item);
+    queue = queue.then(() => cancelled.signal.aborted || translateInto(item, file, settings, cancelled.signal));
+  }
+  $("#files").lastChild?.scrollIntoView({ block: "nearest" });
+}
+
 export function offerFiles() {
+  $("#choose-files").addEventListener("click", () => $("#file").click());
   $("#file").addEventListener("change", ({ target }) => {
-    if (target.files.length) translateFile(target.files[0]);
+    enqueue(target.files);
     target.value = "";
   });
   for (const type of ["dragover", "dragleave", "drop"]) {
@@ -39,9 +68,7 @@ export function offerFiles() {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       document.body.classList.toggle("is-dropping", type === "dragover");
-      if (type !== "drop") return;
-      $("#file-status").scrollIntoView({ block: "nearest" });
-      translateFile(event.dataTransfer.files[0]);
+      if (type === "drop") enqueue(event.dataTransfer.files);
     });
   }
 }

@@ -1,66 +1,151 @@
-// The server's glossaries for the chosen direction, which other tools see too.
+// Choosing and editing the server's glossaries for the chosen direction, which other tools see too.
 
 import { ask } from "./api.js";
+import { recall, remember } from "./choices.js";
 import { direction } from "./directions.js";
 import { $, element, reportingTo } from "./dom.js";
+import { Draft } from "./draft.js";
 
 const NEW = "new";
 
-export const glossaryId = () => ($("#glossary").value === NEW ? "" : $("#glossary").value);
+let chosen = ""; // An id, NEW or none.
+let listed = [];
+let listing, onChange;
+const drafts = new Map(); // They outlast a change of glossary or direction, so no typed term is lost.
 
-const languages = () => ({ source_lang: direction().source, target_lang: direction().target });
-const path = () => `v3/glossaries/${glossaryId()}`;
+export const glossaryId = () => (chosen === NEW ? "" : chosen);
+
+const choiceName = () => `glossary ${direction().source} ${direction().target}`;
 const reporting = reportingTo("#glossary-status");
 
-async function list(wanted = "") {
-  const options = [element("option", "None", { value: "" }), element("option", "New…", { value: NEW })];
-  $("#glossary").replaceChildren(...options);
-  $("#glossary-form").hidden = true;
-  const { source_lang, target_lang } = languages();
-  const fits = (each) => source_lang.startsWith(each.source_lang) && target_lang.startsWith(each.target_lang);
-  if (!source_lang || !target_lang) throw new Error("The model does not name its languages.");
-  for (const { glossary_id, name, dictionaries } of (await ask("v3/glossaries")).glossaries) {
-    if (dictionaries.some(fits)) $("#glossary").append(element("option", name, { value: glossary_id }));
-  }
-  $("#glossary").value = wanted;
-  await edit();
+function draftOf(choice) {
+  const key = `${choiceName()} ${choice}`;
+  if (!drafts.has(key)) drafts.set(key, new Draft(direction(), choice === NEW ? "" : choice));
+  return drafts.get(key);
 }
 
-async function edit() {
-  $("#glossary-form").hidden = !$("#glossary").value;
-  $("#delete-glossary").hidden = !glossaryId();
-  $("#glossary-name").value = glossaryId() ? $("#glossary").selectedOptions[0].textContent : "";
-  $("#terms").value = "";
-  if (!glossaryId()) return;
-  const { dictionaries } = await ask(`${path()}/entries?${new URLSearchParams(languages())}`);
-  // A term may hold the sign itself, and then keeps its tab.
-  const rows = dictionaries[0].entries.split("\n");
-  $("#terms").value = rows.map((row) => (row.includes("=") ? row : row.replace("\t", " = "))).join("\n");
+function showChoices() {
+  const choices = [{ id: "", name: "None" }, ...listed, { id: NEW, name: "New…" }];
+  if (!choices.some(({ id }) => id === chosen)) choices.push({ id: chosen, name: "…" });
+  $("#glossary").replaceChildren(...choices.map(({ id, name }) => element("option", name, { value: id })));
+  $("#glossary").value = chosen;
 }
+
+function showForm(isOpen = !$("#glossary-form").hidden) {
+  const draft = draftOf(chosen);
+  $("#edit-glossary").hidden = !chosen;
+  $("#edit-glossary").setAttribute("aria-expanded", isOpen);
+  $("#glossary-form").hidden = !chosen || !isOpen;
+  $("#delete-glossary").hidden = !glossaryId();
+  $("#glossary-unsaved").hidden = !draft.isChanged;
+  for (const [field, value] of [[$("#glossary-name"), draft.name], [$("#terms"), draft.text]]) {
+    // Setting the same text again would move the caret.
+    if (field.value !== value) field.value = value;
+    field.readOnly = draft.isBusy;
+  }
+}
+
+function choose(choice, isOpen) {
+  chosen = choice;
+  remember(choiceName(), glossaryId());
+  showChoices();
+  showForm(isOpen);
+}
+
+// One thing at a time, so a double click saves once, and nothing is saved before the terms have come.
+async function whileBusy(draft, label, work) {
+  draft.isBusy = true;
+  showForm();
+  $("#glossary-status").textContent = label;
+  try {
+    await work();
+    if ($("#glossary-status").textContent === label) $("#glossary-status").textContent = "";
+  } catch (error) {
+    if (error.status === 404) listGlossaries();
+    throw error;
+  } finally {
+    draft.isBusy = false;
+    showForm();
+  }
+}
+
+async function loadTerms() {
+  const draft = draftOf(chosen);
+  if (draft.id && !draft.isChanged && !draft.isBusy) await whileBusy(draft, "Loading…", () => draft.load());
+}
+
+// Its terms move to the form for a new one, as this tab may have their last copy.
+function dropDeleted() {
+  const [deleted, next] = [draftOf(chosen), draftOf(NEW)];
+  next.name ||= deleted.name;
+  next.text = [next.text, deleted.text].filter(Boolean).join("\n");
+  choose(deleted.text ? NEW : "", true);
+  const offer = deleted.text ? " Its terms are still here, and Save makes it again." : "";
+  $("#glossary-status").textContent = `The glossary has been deleted, so the text is translated without it.${offer}`;
+  onChange();
+}
+
+async function list() {
+  listing?.abort();
+  const { signal } = (listing = new AbortController());
+  const asked = glossaryId();
+  listed = await ask(`page/glossaries?${new URLSearchParams(direction())}`, { signal });
+  const isDeleted = asked && asked === chosen && !listed.some(({ id }) => id === asked);
+  if (isDeleted) dropDeleted();
+  else showChoices();
+}
+
+export const listGlossaries = () => reporting(list)();
 
 async function save() {
-  const rows = $("#terms").value.split("\n");
-  const entries = rows.map((row) => (row.includes("\t") ? row : row.replace("=", "\t"))).join("\n");
-  const [name, dictionary] = [$("#glossary-name").value, { ...languages(), entries }];
-  if (glossaryId()) await ask(`${path()}/dictionaries`, { method: "PUT", json: dictionary });
-  const saved = await (glossaryId()
-    ? ask(path(), { method: "PATCH", json: { name } })
-    : ask("v3/glossaries", { json: { name, dictionaries: [dictionary] } }));
-  await list(saved.glossary_id);
+  const [draft, choice, name] = [draftOf(chosen), chosen, choiceName()];
+  await whileBusy(draft, "Saving…", () => draft.save());
+  drafts.delete(`${name} ${choice}`);
+  drafts.set(`${name} ${draft.id}`, draft);
+  // The user may have gone on to something else while the server was away.
+  if (name === choiceName() && choice === chosen) choose(draft.id);
   $("#glossary-status").textContent = "Saved.";
-}
-
-async function remove() {
-  if (!confirm("Delete this glossary, also for everyone else who uses it?")) return;
-  await ask(path(), { method: "DELETE" });
+  onChange();
   await list();
 }
 
-export const listGlossaries = reporting(list);
+async function remove() {
+  if (!confirm("Delete this glossary, in all its languages and for everyone who uses it?")) return;
+  const draft = draftOf(chosen);
+  await whileBusy(draft, "Deleting…", () => draft.delete());
+  if (chosen === draft.id) choose("");
+  onChange();
+  await list();
+}
 
-export function offerGlossaries(onChange) {
-  const then = (work) => reporting(() => work().then(onChange));
-  $("#glossary").addEventListener("change", then(edit));
-  $("#glossary-form").addEventListener("submit", then(save));
-  $("#delete-glossary").addEventListener("click", then(remove));
+export function recallGlossary() {
+  // A glossary needs both languages, which not every model names.
+  $("#glossaries").hidden = !direction().source || !direction().target;
+  listed = [];
+  choose(recall(choiceName()), false);
+  if (!$("#glossaries").hidden) listGlossaries();
+}
+
+export function offerGlossaries(then) {
+  onChange = then;
+  const unlessBusy = (work) => (event) => (draftOf(chosen).isBusy ? event.preventDefault() : reporting(work)(event));
+  $("#glossary").addEventListener("change", ({ target }) => {
+    choose(target.value, Boolean(target.value));
+    onChange();
+    reporting(loadTerms)();
+  });
+  $("#edit-glossary").addEventListener("click", () => {
+    showForm($("#glossary-form").hidden);
+    if (!$("#glossary-form").hidden) reporting(loadTerms)();
+  });
+  $("#glossary-form").addEventListener("input", () => {
+    Object.assign(draftOf(chosen), { name: $("#glossary-name").value, text: $("#terms").value });
+    $("#glossary-status").textContent = "";
+    showForm();
+  });
+  $("#glossary-form").addEventListener("submit", unlessBusy(save));
+  $("#delete-glossary").addEventListener("click", unlessBusy(remove));
+  addEventListener("beforeunload", (event) => {
+    if ([...drafts.values()].some((draft) => draft.isChanged)) event.preventDefault();
+  });
 }

@@ -21,11 +21,11 @@ export function offerParts(answers, chosen) {
   $("#part").hidden = options.length < 2;
 }
 
-export function showReview(answer, edited) {
+export function showReview(answer, shown) {
   $("#review").hidden = !answer?.origin;
   if ($("#review").hidden) return;
   const { translation, origin, flags, doubts, nearest } = answer;
-  const isEdited = (edited ?? translation) !== translation;
+  const isEdited = shown !== translation;
   const reasons = [...flags, ...doubts].join("; ");
   $("#confidence").value = answer.confidence;
   $("#judgement").textContent = `Confidence ${isEdited ? "before your edit " : ""}${percent(answer)}, ${ORIGINS[origin]}`;
@@ -37,6 +37,6 @@ export function showReview(answer, edited) {
     $("#nearest-translation").textContent = nearest.translation;
   }
   // Setting the same text again would move the caret.
-  if ($("#correction").value !== (edited ?? translation)) $("#correction").value = edited ?? translation;
+  if ($("#correction").value !== shown) $("#correction").value = shown;
   $("#unsaved").hidden = !isEdited;
 }

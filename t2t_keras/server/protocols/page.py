@@ -1,20 +1,18 @@
-"""What the page asks for that neither protocol has: flags, confidence, scores and attention."""
+"""What the page asks for that neither protocol has: parts, confidence, scores and attention."""
 
 import asyncio
 import functools
-from collections.abc import Sequence
 from typing import Any
 
 from t2t_keras.config.direction import Direction
 from t2t_keras.server.endpoints import Call, Endpoint
+from t2t_keras.server.parts import cut
+from t2t_keras.server.word_attention import word_attention
 from t2t_keras.text.languages import Language
-from t2t_keras.text.segments import SentencePair
-from t2t_keras.translation.attention import Pass, side_by_side
 from t2t_keras.translation.review import differences
-from t2t_keras.translation.translator import Result, Translator
+from t2t_keras.translation.translator import Result
 
-ALTERNATIVES, SHOWN_SENTENCES = 8, 5
-END = "</s>"
+ALTERNATIVES = 8
 
 
 async def directions(call: Call) -> list[dict[str, str]]:
@@ -23,6 +21,16 @@ async def directions(call: Call) -> list[dict[str, str]]:
         | {"source_name": _name(source), "target_name": _name(target)}
         for (source, target), watcher in call.service.directions().items()
     ]
+
+
+async def cut_into_parts(call: Call) -> dict[str, list[str]]:
+    translator, text = call.service.translator(direction_of(call)), call.fields.text("text")
+
+    def work() -> dict[str, list[str]]:
+        gaps, parts = cut(text, direction_of(call), call.service.memories.memory(translator))
+        return {"gaps": gaps, "parts": parts}
+
+    return await call.service.scheduler.run(work, 1)
 
 
 async def translate(call: Call) -> dict[str, Any]:
@@ -35,64 +43,43 @@ async def translate(call: Call) -> dict[str, Any]:
     return answer
 
 
-async def knows(call: Call) -> bool:
-    """Whether the memory has this very text."""
-    translator, text = call.service.translator(_direction(call)), call.fields.text("text")
-
-    def look_up() -> bool:
-        memory = call.service.memories.memory(translator)
-        return bool(memory and memory.find([text]))
-
-    return await call.service.scheduler.run(look_up, 1)
+async def alternatives(call: Call) -> dict[str, Any]:
+    """As the signature n_best of /v1 names them."""
+    results = await _results(call, ALTERNATIVES)
+    return {"translations": [x.text for x in results], "scores": [x.score for x in results]}
 
 
-async def details(call: Call) -> dict[str, Any]:
-    """The alternatives and the attention of a paragraph, as the signatures of /v1 name them."""
-    translator, results = (
-        call.service.translator(_direction(call)),
-        await _results(call, ALTERNATIVES),
-    )
-    attention = functools.partial(_attention, translator, results[0].sentences)
-    return await call.service.scheduler.run(attention, 1) | {
-        "translations": [each.text for each in results],
-        "scores": [each.score for each in results],
-    }
-
-
-def _attention(translator: Translator, sentences: Sequence[SentencePair]) -> dict[str, Any]:
-    """Without each sentence's prefix and end piece, and with one end piece after all."""
-    vocabularies, longest = translator.trained.vocabularies, translator.trained.info.max_length
-    passes = [Pass.of_texts(each, vocabularies) for each in sentences[:SHOWN_SENTENCES]]
-    passes = [each for each in passes if max(len(each.source), len(each.target)) <= longest]
-    weights = translator.engine.align([each[:2] for each in passes]) if passes else []
-    start = len(vocabularies.source.prefix_ids)
-    return {
-        "source_pieces": [x for each in passes for x in each.source_labels[start:-1]] + [END],
-        "target_pieces": [x for each in passes for x in each.target_labels[:-1]] + [END],
-        "weights": side_by_side([x[:-1, start:-1] for x in weights]).tolist() if passes else [],
-        "truncated": len(passes) < len(sentences),
-    }
+async def attention(call: Call) -> dict[str, Any]:
+    """Of the translation that the page shows, which may be an alternative or a person's."""
+    texts = call.fields.text("text"), call.fields.text("translation")
+    work = functools.partial(word_attention, call.service.translator(direction_of(call)), *texts)
+    return (await call.service.scheduler.run(work, 1))._asdict()
 
 
 async def _results(call: Call, n_best: int) -> list[Result]:
     texts, glossary_id = [call.fields.text("text")], call.fields.text("glossary_id", "")
-    return (await call.service.translate(_direction(call), texts, glossary_id, n_best))[0]
+    is_among_others = call.fields.choice("among_others", "false", "true") == "true"
+    (results,) = await call.service.translate(
+        direction_of(call), texts, glossary_id, n_best, in_document=is_among_others
+    )
+    return results
 
 
-def _direction(call: Call) -> Direction:
+def direction_of(call: Call) -> Direction:
     return Direction(call.fields.text("source", ""), call.fields.text("target", ""))
 
 
 def _name(language: str) -> str:
-    region = Language.of(language).tag.partition("-")[2]
-    return (
-        Language.of(language).name + f" ({region})" * bool(region) if language else "Any language"
-    )
+    if not language:
+        return "Any language"
+    name, region = Language.of(language).name, Language.of(language).tag.partition("-")[2]
+    return f"{name} ({region})" if region else name
 
 
 ENDPOINTS = [
     Endpoint("GET", "/page/directions", directions, needs_key=False),
+    Endpoint("POST", "/page/parts", cut_into_parts),
     Endpoint("POST", "/page/translate", translate),
-    Endpoint("POST", "/page/knows", knows),
-    Endpoint("POST", "/page/details", details),
+    Endpoint("POST", "/page/alternatives", alternatives),
+    Endpoint("POST", "/page/attention", attention),
 ]

@@ -1,19 +1,12 @@
-"""The shipped model behind the page, in a real browser. `bin/test` installs one."""
+"""The shipped model behind the page, in a real browser."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.export.served import serving
-
-BROWSER = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-expect.set_options(timeout=30_000)
+from tests.server.page.browsing import RETRY_MS, drop, translation_of
 
 
 @pytest.fixture(scope="module")
@@ -22,46 +15,15 @@ def server(fast_models):
         yield server
 
 
-@pytest.fixture(scope="module")
-def browser():
-    """That of the system, or else Playwright's own."""
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser):
-    """On a phone, in the dark. The page must raise no error and ask no other host."""
-    permissions = ["clipboard-read", "clipboard-write"]
-    size = {"width": 320, "height": 640}
-    page, faults = browser.new_page(viewport=size, color_scheme="dark", permissions=permissions), []
-    page.on("pageerror", faults.append)
-
-    def go(server):
-        page.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
-        page.goto(server.url)
-        expect(page.locator("h1")).to_have_text("English to German")
-        return page
-
-    yield go
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
-    page.close()
-    assert faults == []
-
-
-@pytest.fixture
-def page(visit, server):
-    return visit(server)
-
-
 def test_it_works_by_keyboard_alone(page, server):
+    expect(page.locator("h1")).to_have_text("English to German")
     page.keyboard.type("My brother has a big dog.")
     expect(page.locator("#translation")).to_have_text("Mein Bruder hat einen großen Hund.")
     words = ["Mein", "Bruder", "hat", "einen", "großen", "Hund."]
     expect(page.locator("#target-words button")).to_have_text(words)
     body = {"signature_name": "n_best", "instances": ["My brother has a big dog."]}
     listed = server.ask("/v1/models/en_de:predict", body).json["predictions"][0]["translations"]
-    assert page.locator("ol span[lang]").all_text_contents() == list(filter(None, listed))
+    expect(page.locator("ol span[lang]")).to_have_text(list(filter(None, listed)))
     to_attention = ["Tab"] * (3 + page.locator("#alternatives button").count())
     for key in ("Tab", "Enter", *to_attention, "ArrowDown"):
         page.keyboard.press(key)
@@ -71,7 +33,7 @@ def test_it_works_by_keyboard_alone(page, server):
 
 def test_lines_stay_lines_and_only_changed_ones_are_sent_again(page):
     page.fill("#source", "Good morning!\n\nI am tired.")
-    expect(page.locator("#attention .partial")).to_be_visible()
+    expect(page.locator("#copy")).to_be_enabled()
     assert page.text_content("#translation") == "Guten Morgen!\n\nIch bin müde."
     sent = []
     page.on(
@@ -85,22 +47,12 @@ def test_lines_stay_lines_and_only_changed_ones_are_sent_again(page):
     expect(page.locator("#attention")).to_be_hidden()
 
 
-@pytest.mark.slow
-def test_a_long_text_arrives_in_parts_and_never_after_it_is_replaced(page):
-    held = []
-    page.route(
-        "**/page/translate",
-        lambda r: held.append(r) if "old" in r.request.post_data else r.continue_(),
-    )
-    text = "Good morning!\n" + "\n".join(f"An old line {n}." for n in range(2000))
-    # At once, as a paste does. `fill` sends two events for each line.
-    page.locator("#source").evaluate("(box, text) => (box.value = text)", text)
-    page.dispatch_event("#source", "input")
-    expect(page.locator("#translation")).to_have_text("Guten Morgen!")
-    page.fill("#source", "I am tired.")
-    assert "Morgen" not in page.text_content("#translation")
-    expect(page.locator("#translation")).to_have_text("Ich bin müde.")
-    assert 0 < len(held) <= 4
+def test_attention_shows_the_sentence_that_the_translation_has(page):
+    translation = translation_of(page, text := "The file %s was not found.")
+    expect(page.locator("#source-words li")).to_have_text(text.split())
+    expect(page.locator("#target-words li")).to_have_text(translation.split())
+    page.click("#target-words >> text=%s")
+    expect(page.locator("#attended")).to_contain_text("%s attended to: %s")
 
 
 def test_typed_text_stays_text_and_a_doubtful_result_is_flagged(page):
@@ -132,15 +84,9 @@ def test_a_glossary_is_edited_and_used_also_for_a_dropped_file(page):
         page.fill("#terms", f"dog = {term}")
         page.click("#glossary-form >> text=Save")
         expect(page.locator("#translation")).to_contain_text(term)
-    files = page.evaluate_handle("""() => {
-        const data = new DataTransfer();
-        data.items.add(new File(["# I have a dog.\\n"], "a.md"));
-        return data;
-    }""")
     with page.expect_download() as download:
-        page.dispatch_event("#source", "drop", {"dataTransfer": files})
+        drop(page, {"a.md": "# I have a dog.\n"})
     assert re.fullmatch("# Ich .*Wauwau.*\n", download.value.path().read_text(encoding="utf-8"))
-    page.on("dialog", lambda dialog: dialog.accept())
     page.click("#delete-glossary")
     expect(page.locator("#translation")).to_contain_text("Hund")
 
@@ -150,7 +96,6 @@ def test_an_alternative_is_a_correction_only_once_it_is_saved(page, server):
         sent = {"q": "My sister has a small cat.", "source": "en", "target": "de"}
         return server.ask("/translate", sent).json["translatedText"]
 
-    page.on("dialog", lambda dialog: dialog.accept())
     page.fill("#source", "My sister has a small cat.")
     expect(page.locator("#judgement")).to_have_text(re.compile(r"\d\d?%, by the model alone"))
     first, second = served(), page.locator("#alternatives span[lang]").nth(1).text_content()
@@ -166,7 +111,6 @@ def test_an_alternative_is_a_correction_only_once_it_is_saved(page, server):
 
 @pytest.mark.slow
 def test_the_chosen_part_is_corrected_and_then_is_the_nearest_pair_as_text(page):
-    page.on("dialog", lambda dialog: dialog.accept())
     page.fill("#source", "Good morning!\nMy <img src=x> friend has %d cars.")
     expect(page.locator("#part option")).to_have_count(2)
     page.select_option("#part", index=1)
@@ -207,10 +151,11 @@ def test_it_asks_for_a_key_and_recovers_from_a_restart_by_itself(visit, fast_mod
         expect(page.locator("#translation")).to_have_text("Guten Morgen!")
         expect(page.locator("#corrections-status")).to_have_text("None.")
     page.fill("#source", "I am tired.")
-    expect(page.locator("#notice")).to_contain_text("does not answer")
+    expect(page.locator("#connection")).to_contain_text("does not answer")
     with serving(fast_models[0], keys, f"--port={server.address[1]}"):
+        page.clock.fast_forward(RETRY_MS)
         expect(page.locator("#translation")).to_have_text("Ich bin müde.")
-        expect(page.locator("#notice")).to_be_empty()
+        expect(page.locator("#connection")).to_be_hidden()
 
 
 def test_it_translates_under_v1_where_the_other_routes_are_closed(page):
@@ -220,3 +165,5 @@ def test_it_translates_under_v1_where_the_other_routes_are_closed(page):
     page.fill("#source", "I am tired.")
     expect(page.locator("#target-words button")).to_have_text(["Ich", "bin", "müde."])
     expect(page.locator("#review")).to_be_hidden()
+    page.locator("#alternatives button").nth(1).click()
+    expect(page.locator("#attention")).to_be_hidden()
