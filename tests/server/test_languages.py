@@ -76,9 +76,10 @@ def test_french_is_not_taken_for_a_language_that_is_served(start, directions):
     assert french["confidence"] < 1 and english["confidence"] > 90
 
 
-@pytest.mark.parametrize("text", ["", "12:30", "😀"])
-def test_a_text_without_words_is_in_no_language_for_sure(start, text):
-    assert start().ask("POST", "/detect", {"q": text})[1][0]["confidence"] < 20
+@pytest.mark.parametrize("text", ["", "12:30", "Save"])
+def test_a_text_that_tells_little_gets_a_served_language_and_a_low_confidence(start, text):
+    best = start("en>de").ask("POST", "/detect", {"q": text})[1][0]
+    assert best["language"] in ("de", "en") and best["confidence"] < 20
 
 
 def test_each_text_is_translated_from_its_own_language(start):

@@ -197,7 +197,7 @@ def test_a_bad_request_gets_its_cause(server, path, options, status, message):
 
 
 def test_weblates_requests_keep_placeholders_and_use_its_glossary(server):
-    """As weblate/machinery/deepl.py and libretranslate.py of version 5.14 send them."""
+    """As version 5.14 sends them. test_weblate.py runs the current version itself."""
     glossary = {
         "name": "weblate:1",
         "source_lang": "EN",

@@ -18,6 +18,8 @@ from t2t_keras.text.tags import unwrapped
 
 # The names that LibreTranslate's models have, and that its older clients send.
 ALIASES = {"pb": "pt-BR", "zt": "zh-Hant"}
+# The probability from which /detect names an unserved language: a single word resembles many.
+LEAST_FOR_UNSERVED = 0.25
 
 
 async def translate(call: Call) -> dict[str, Any]:
@@ -93,9 +95,10 @@ async def languages(call: Call) -> list[dict[str, Any]]:
 
 async def detect_language(call: Call) -> list[dict[str, Any]]:
     """Among all languages, as a text in an unserved one must not pass for a served one."""
-    probabilities = await _probabilities(call)
-    first, second, third, *_ = probabilities
-    shown = [first] + [each for each in (second, third) if probabilities[each] >= 0.01]
+    probabilities, served = await _probabilities(call), _all_languages(call)
+    named = [x for x, p in probabilities.items() if x in served or p >= LEAST_FOR_UNSERVED]
+    first, *others = named or probabilities
+    shown = [first] + [each for each in others[:2] if probabilities[each] >= 0.01]
     return [_detected(language, probabilities) for language in shown]
 
 
