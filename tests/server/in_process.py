@@ -9,6 +9,7 @@ from t2t_keras.config.direction import Direction
 from t2t_keras.config.server import ServerConfig
 from t2t_keras.server import service
 from t2t_keras.server.app import make_app
+from t2t_keras.server.joining import Joiner
 from tests import engines
 
 LANGUAGES = {"source": "en", "target": "de"}
@@ -20,7 +21,8 @@ def shouting_model(directions):
     def load(path, version, config, scheduler):
         served = map(Direction.stored_as, directions.split())
         translators = {each: engines.translator(str.upper, each.target) for each in served}
-        return SimpleNamespace(version=version, translators=translators)
+        joiner = Joiner(SimpleNamespace(scheduler=scheduler, pieces=100, workers=1))
+        return SimpleNamespace(version=version, translators=translators, joiner=joiner)
 
     return load
 
