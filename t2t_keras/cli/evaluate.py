@@ -7,7 +7,7 @@ from typing import Any
 from t2t_keras.base.errors import UserError
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import DECODING_FLAGS, open_given_model, ready_to_run
+from t2t_keras.cli.models import DECODING_FLAGS, PREFIX_FLAGS, open_given_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config.data import DataConfig, ReadConfig
 from t2t_keras.config.decoding import DecodingConfig
@@ -38,7 +38,7 @@ class EvaluateFlags(Options):
     json: bool = option(False, "Print one JSON object.")
 
 
-FLAGS = group(EvaluateFlags) | group(ReadConfig) | DECODING_FLAGS | PLUGIN_FLAGS
+FLAGS = group(EvaluateFlags) | group(ReadConfig) | PREFIX_FLAGS | DECODING_FLAGS | PLUGIN_FLAGS
 
 # Each line is printed if its first score is there.
 LINES = {
@@ -96,4 +96,5 @@ def _score_model(given: Given, flags: EvaluateFlags) -> dict[str, Any]:
 
 def _directed(model: TrainedModel, **languages: str) -> TrainedModel:
     """For a model that lists no directions, the languages only say how to read."""
-    return with_direction(model, **languages) if model.info.directions else model
+    has_choice = model.info.directions or model.info.needs_prefix or languages.get("prefix")
+    return with_direction(model, **languages) if has_choice else model

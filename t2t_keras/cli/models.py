@@ -6,7 +6,7 @@ from typing import Any
 
 from t2t_keras.cli.console import import_tensorflow_quietly
 from t2t_keras.cli.flags import Given, Groups, group
-from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.decoding import PREFIX_HELP, DecodingConfig
 from t2t_keras.config.options import Options, option
 from t2t_keras.engines.choice import engine_name, with_settings
 from t2t_keras.pretrained.loading import open_ensemble
@@ -23,6 +23,7 @@ class DirectionFlags(Options):
 
     source_lang: str = option("", "Language to translate from, such as en.")
     target_lang: str = option("", "Language to translate into, such as de.")
+    prefix: str = option("", PREFIX_HELP)
 
 
 def decoding_flags(*without: str) -> Groups:
@@ -31,6 +32,7 @@ def decoding_flags(*without: str) -> Groups:
 
 
 DECODING_FLAGS = decoding_flags()
+PREFIX_FLAGS = group(DirectionFlags, ("prefix",))  # Beside the languages of `ReadConfig`.
 MODEL_FLAGS = group(DirectionFlags) | DECODING_FLAGS
 
 

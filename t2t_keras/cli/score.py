@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from t2t_keras.cli.flags import Given, group
-from t2t_keras.cli.models import ENSEMBLE_HELP, open_given_model, ready_to_run
+from t2t_keras.cli.models import ENSEMBLE_HELP, PREFIX_FLAGS, open_given_model, ready_to_run
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.cli.streams import json_line
 from t2t_keras.config.data import ReadConfig
@@ -32,7 +32,7 @@ class ScoreFlags(Options):
 
 
 FLAGS = group(ScoreFlags) | group(ReadConfig) | group(DecodingConfig, ("engine", "quantization"))
-FLAGS |= PLUGIN_FLAGS
+FLAGS |= PREFIX_FLAGS | PLUGIN_FLAGS
 
 
 def run(given: Given) -> None:

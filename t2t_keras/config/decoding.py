@@ -8,6 +8,10 @@ from t2t_keras.config.tasks import TASKS
 
 ENGINES = ("auto", "tensorflow", "ctranslate2")
 QUANTIZATIONS = ("auto", "float32", "int8")
+PREFIX_HELP = (
+    'The text before each input of a T5, such as "summarize: ". Add --target_lang if it asks for a '
+    "translation, or else lines are neither split into sentences nor checked."
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import DataConfig
-from t2t_keras.config.decoding import DecodingConfig
+from t2t_keras.config.decoding import PREFIX_HELP, DecodingConfig
 from t2t_keras.config.model import ModelConfig
 from t2t_keras.config.options import Options, one_input, option
 from t2t_keras.config.tasks import TASKS
@@ -37,6 +37,7 @@ class RunConfig(Options):
     init_from: str = one_input(
         "", "The model to fine-tune: a run, a SavedModel, hf://OWNER/NAME or a Hub's folder."
     )
+    prefix: str = option("", PREFIX_HELP)
     card_note: tuple[str, ...] = option(
         (), "A paragraph for the model card, such as a credit or a limit. Repeatable."
     )
@@ -54,6 +55,8 @@ class RunConfig(Options):
         self.decoding.check_task(self.data.task)
         if self.init_from and self.data.vocab_from:
             raise UserError("--init_from brings its own vocabulary: remove --vocab_from.")
+        if self.prefix and self.data.directions:
+            raise UserError("--prefix is one text for all pairs: remove it or --language_pairs.")
         is_warm = self.model.encoder_from or self.model.decoder_from
         if is_warm and not TASKS[self.data.task].target_is_text:
             raise UserError(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from t2t_keras.config.decoding import ENGINES, QUANTIZATIONS
+from t2t_keras.config.decoding import ENGINES, PREFIX_HELP, QUANTIZATIONS
 from t2t_keras.config.options import Options, one_input, option
 
 
@@ -15,6 +15,7 @@ class ServerConfig(Options):
     )
     source_lang: str = option("", "Language to translate from, such as en.")
     target_lang: str = option("", "Language to translate into, such as de.")
+    prefix: str = option("", PREFIX_HELP)
     engine: str = option("auto", "What runs the model. auto is the model's own.", choices=ENGINES)
     quantization: str = option(
         "auto", "Arithmetic of ctranslate2. auto is the model's own.", choices=QUANTIZATIONS

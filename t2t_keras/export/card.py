@@ -47,6 +47,7 @@ def _data(info: ModelInfo) -> list[tuple[str, str]]:
     rows = {
         "Source language": info.source_lang or "Not stated",
         "Target language": (info.target_lang or "Not stated") * TASKS[info.task].target_is_text,
+        "Prefix": info.prefix.strip(),
         "Corpus": info.corpus,
         "Training pairs": f"{history.pairs:,}" if history.pairs else "",
         "Started from": history.started_from,

@@ -81,7 +81,7 @@ def on_hub(name: str | Path) -> str:
     return HUB + rest.strip("/") if scheme == "hf" else ""
 
 
-CACHE_VERSION = 1  # Raise it when the same files should give another model.
+CACHE_VERSION = 2  # Raise it when the same files should give another model.
 
 
 def open_published(name: str, cache_dir: str = "") -> TrainedModel:

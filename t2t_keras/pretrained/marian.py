@@ -12,7 +12,7 @@ from t2t_keras.pretrained.published import PublishedTranslator
 from t2t_keras.pretrained.tensors import Tensors
 from t2t_keras.storage.formats import read_json
 from t2t_keras.text.languages import Language
-from t2t_keras.vocabulary.mapped_pieces import LANGUAGE_TAG, MappedPieces
+from t2t_keras.vocabulary.mapped_pieces import MappedPieces
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 LAYER = {
@@ -31,6 +31,10 @@ LAYER = {
     "feed_forward/norm": "final_layer_norm",
 }
 SIDES = ("encoder", "decoder")
+TARGET_TOKEN = re.compile(r">>(\w+)<<")
+# A line of the model card, in each of the spellings that OPUS-MT has used.
+LISTED_SOURCES = re.compile(r"^\W*source language(?:s|\(s\)): *(\w[\w, ]*)$", re.I | re.M)
+MOST_DIRECTIONS = 1000  # A server prepares each one.
 
 
 class Marian(PublishedTranslator):
@@ -85,17 +89,27 @@ class Marian(PublishedTranslator):
 
     def directions(self, source: MappedPieces) -> dict[str, str]:
         settings = self.source.settings("tokenizer_config.json")
-        tags = {tag[1]: tag[0] for tag in map(LANGUAGE_TAG.fullmatch, source.pieces) if tag}
-        targets = tags or dict.fromkeys(self._languages(settings.get("target_lang")), "")
+        tokens = {each[1]: each[0] for each in map(TARGET_TOKEN.fullmatch, source.pieces) if each}
+        if "cmn_Hans" in tokens:  # It promises the script that `zh` means, and `cmn` does not.
+            tokens.pop("cmn", None)
+        targets = tokens or {settings.get("target_lang") or "": ""}
+        sources = self._sources(settings.get("source_lang") or "")
+        if len(sources) * len(targets) > MOST_DIRECTIONS:
+            sources = [""]
         return {
-            Direction(language, target).key: tag
-            for language in self._languages(settings.get("source_lang"))
-            for target, tag in targets.items()
+            Direction(language, target).key: token
+            for language in sources
+            for target, token in targets.items()
         }
 
-    def _languages(self, label: str | None) -> list[str]:
-        """A group, such as `mul` or `ROMANCE`, does not say which it holds: "" stands for any."""
-        if label and Language.of(label):
+    def _sources(self, label: str) -> list[str]:
+        """Only the card says which a group such as `mul` or `ROMANCE` holds. "" stands for any."""
+        if Language.of(label):
             return [label]
-        members = re.split("[+_]", label or "")  # Such as fr+es+it.
-        return members if all(map(Language.of, members)) else [""]
+        members = re.split("[+_]", label)  # Such as fr+es+it.
+        if all(map(Language.of, members)):
+            return members
+        readme = self.source.find("README.md")
+        card = readme.read_text(encoding="utf-8", errors="replace") if readme else ""
+        listed = LISTED_SOURCES.search(card)
+        return listed[1].replace(",", " ").split() if listed else [""]

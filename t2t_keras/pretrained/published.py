@@ -22,7 +22,6 @@ from t2t_keras.vocabulary.vocabulary import Vocabularies
 TABLES = {
     "source_embedding": ("encoder.embed_tokens", "shared", "decoder.embed_tokens", "lm_head"),
     "target_embedding": ("decoder.embed_tokens", "shared", "encoder.embed_tokens", "lm_head"),
-    "output_embedding": ("lm_head", "decoder.embed_tokens", "shared", "encoder.embed_tokens"),
 }
 MAX_LENGTH = 256  # They learned from single sentences, and leave parts of a longer text out.
 EXTRA_LENGTH = 100  # T5's pieces were chosen for English, so other languages take more of them.
@@ -38,6 +37,10 @@ class PublishedTranslator(Family):
     def directions(self, source: MappedPieces) -> dict[str, str]:
         """See `ModelInfo`."""
 
+    def has_own_output_layer(self, tensors: Tensors) -> bool:
+        """By the config, as some OPUS-MT checkpoints hold an untrained one that is not used."""
+        return self.config.get("tie_word_embeddings") is False
+
     def fetch(self, tensors: Tensors, name: str) -> np.ndarray:
         return tensors.by_table(name)
 
@@ -48,6 +51,7 @@ class PublishedTranslator(Family):
         assert isinstance(vocabularies.source, MappedPieces)
         generation = self.config | self.source.settings("generation_config.json")
         licence = self.source.card().get("license") or ""
+        directions = self.directions(vocabularies.source)
         info = ModelInfo(
             architecture=architecture,
             decoding=DecodingConfig(
@@ -55,7 +59,8 @@ class PublishedTranslator(Family):
                 extra_length=EXTRA_LENGTH,
             ),
             max_length=MAX_LENGTH,
-            directions=self.directions(vocabularies.source),
+            directions=directions,
+            needs_prefix=not directions,
             history=History(
                 published=self.source.exact_name,
                 licence=", ".join(map(str, licence)) if isinstance(licence, list) else str(licence),
@@ -76,15 +81,14 @@ class PublishedTranslator(Family):
             raise DamagedError(self.source.require(file)) from None
 
     def _weights(self, vocabularies: Vocabularies) -> tuple[TransformerConfig, Weights]:
-        """The tables themselves say which are shared, as newer configs always claim so."""
         tensors = Tensors(self.source, self.names, self.prefix)
         tables = {}
         for ours, theirs in TABLES.items():
             names = [f"{name}.weight" for name in theirs]
-            if ours == "output_embedding" and self.config.get("tie_word_embeddings") is False:
-                names = names[:1]
             tables[ours] = tensors.take(next((n for n in names if n in tensors.arrays), names[0]))
-        target = tables["target_embedding"]
+        target = tables["output_embedding"] = tables["target_embedding"]
+        if self.has_own_output_layer(tensors):
+            tables["output_embedding"] = tensors.take("lm_head.weight")
         stacks = {
             side: dataclasses.replace(self.shape[side], pad_id=vocabulary.pad_id)
             for side, vocabulary in zip(("encoder", "decoder"), vocabularies, strict=True)
@@ -97,7 +101,7 @@ class PublishedTranslator(Family):
         weights = tensors.fill(
             weight_shapes(architecture),
             lambda name: tables[name] if name in tables else self.fetch(tensors, name),
-            rf"shared\.weight|{self.unused}",
+            rf"(shared|lm_head)\.weight|{self.unused}",
         )
         return architecture, {name: np.ascontiguousarray(each) for name, each in weights.items()}
 

@@ -1,4 +1,4 @@
-"""T5 (Raffel et al. 2020), with its version 1.1 and Flan-T5."""
+"""T5 (Raffel et al. 2020), with its version 1.1, Flan-T5 and MADLAD-400."""
 
 import base64
 import importlib
@@ -11,12 +11,16 @@ from t2t_keras.config.direction import Direction
 from t2t_keras.config.model import StackConfig
 from t2t_keras.pretrained.published import PublishedTranslator
 from t2t_keras.pretrained.source import Source
+from t2t_keras.pretrained.tensors import Tensors
 from t2t_keras.storage.formats import DamagedError
 from t2t_keras.vocabulary.mapped_pieces import MappedPieces
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 ATTENTION = {"query": "q", "key": "k", "value": "v", "output": "o"}
 PLAIN, GATED = {"inner": "wi", "outer": "wo"}, {"inner": "wi_0", "gated": "wi_1", "outer": "wo"}
+
+# MADLAD-400 also has tokens for regions, scripts and tasks, such as <2CA>, <2Latn> and <2mass>.
+TARGET_TOKEN = re.compile(r"<2([a-z]{2,3}(_[A-Z][a-z]{3})?(_[A-Z]{2})?)>")
 
 
 def weight_names(gated: bool) -> dict[str, str]:
@@ -82,6 +86,12 @@ class T5(PublishedTranslator):
             "overflows_float16": True,
         }
 
+    def has_own_output_layer(self, tensors: Tensors) -> bool:
+        """`transformers` 5 saves every T5 as tied. Then only the scale tells version 1.1."""
+        is_later = self.config.get("scale_decoder_outputs") is False
+        is_stored = "lm_head.weight" in tensors.arrays
+        return super().has_own_output_layer(tensors) or (is_later and is_stored)
+
     def vocabularies(self) -> Vocabularies:
         path = self.source.find("spiece.model") or self.source.require("tokenizer.json")
         try:
@@ -95,6 +105,8 @@ class T5(PublishedTranslator):
         return Vocabularies(pieces, pieces)
 
     def directions(self, source: MappedPieces) -> dict[str, str]:
+        if tokens := list(filter(None, map(TARGET_TOKEN.fullmatch, source.pieces))):
+            return {Direction("", token[1]).key: token[0] for token in tokens}
         tasks = self.config.get("task_specific_params") or {}
         named = ((re.fullmatch(r"translation_(\w+?)_to_(\w+)", task), task) for task in tasks)
         return {Direction(m[1], m[2]).key: tasks[task].get("prefix", "") for m, task in named if m}
@@ -104,7 +116,7 @@ def _from_json(tokenizer: dict[str, Any]) -> bytes:
     """The same tokeniser as SentencePiece's own model, which `transformers` 5 does not save."""
     model = importlib.import_module("sentencepiece.sentencepiece_model_pb2").ModelProto()
     kinds = model.SentencePiece
-    markers = {"<pad>": kinds.CONTROL, "</s>": kinds.CONTROL, "<unk>": kinds.UNKNOWN}
+    markers = dict.fromkeys(("<pad>", "<s>", "</s>"), kinds.CONTROL) | {"<unk>": kinds.UNKNOWN}
     for piece, score in tokenizer["model"]["vocab"]:
         if not piece.startswith("<extra_id_"):  # They come last, and stand for no text.
             model.pieces.add(piece=piece, score=score, type=markers.get(piece, kinds.NORMAL))

@@ -67,7 +67,7 @@ def _open(path: Path, config: ServerConfig) -> TrainedModel:
     trained = with_settings(open_model(path), **{k: v for k, v in given.items() if v != "auto"})
     if trained.ctranslate2 and engine_name(trained) == "tensorflow":
         raise UserError(f"{path} is a CTranslate2 export: remove --engine=tensorflow.")
-    return with_directions(trained, config.source_lang, config.target_lang)
+    return with_directions(trained, config.source_lang, config.target_lang, config.prefix)
 
 
 def _scheduled_engine(trained: TrainedModel, scheduler: Scheduler) -> ScheduledEngine:

@@ -99,6 +99,7 @@ class Service:
     ) -> list[list[Result]]:
         """For each text, best first."""
         own = self.translator(direction)
+        split_sentences = split_sentences and own.trained.info.translates
         given = repr({name: value for name, value in options.items() if value})
         settings = direction, glossary_id, n_best, split_sentences, given
 
@@ -170,8 +171,8 @@ class Service:
 def _fitting(directions: tuple[Direction, ...], source: str, target: str) -> list[Direction]:
     if not all(Language.of(each) for each in (source, target) if each):
         return [each for each in directions if each[1] == target and source in ("", each[0])]
-    # The same language in another region is better than none.
-    bare = Direction(Language.of(source).code, Language.of(target).code)
+    # A source in another script may still be read, but the target's script was asked for.
+    bare = Direction(Language.of(source).code, target)
     return best_directions(list(directions), Direction(source, target)) or best_directions(
         list(directions), bare
     )

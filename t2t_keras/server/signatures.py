@@ -44,7 +44,8 @@ class EngineSignatures:
         self.metadata = {
             name: _describe(SIGNATURES[kind]) for name, (kind, _) in self._kinds.items()
         }
-        self._has_first = len(translators) == 1 or not first.trained.is_published
+        targets = {each.target for each in translators}
+        self._has_first = len(targets) == 1 or not first.trained.is_published
         self._example = next(iter(translators)).name
 
     def input_name(self, signature: str) -> str:

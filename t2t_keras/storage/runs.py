@@ -93,6 +93,7 @@ class RunInfo(Options):
             source_lang=data.source_lang or self.corpus.languages[0],
             target_lang=data.target_lang or self.corpus.languages[1],
             directions=self.directions,
+            prefix=self.settings.prefix,
             spelled_in_bytes=self.spelled_in_bytes,
             corpus=self.corpus.name,
             step=step,

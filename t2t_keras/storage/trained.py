@@ -15,6 +15,7 @@ from t2t_keras.config.options import Options
 from t2t_keras.config.tasks import TASKS
 from t2t_keras.config.training import TrainingConfig
 from t2t_keras.storage.stored_weights import StoredWeights
+from t2t_keras.text.directions import is_translation
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 
@@ -47,6 +48,8 @@ class ModelInfo(Options):
     target_lang: str = ""
     # Of a model with several directions: for each "SOURCE>TARGET", the text before every source.
     directions: dict[str, str] = dataclasses.field(default_factory=dict)
+    prefix: str = ""  # What its user gave as --prefix. The source's vocabulary has the ids.
+    needs_prefix: bool = False  # A published T5 that names no task cannot run without one.
     # Characters that have no piece, and that the model has learned to read in bytes.
     spelled_in_bytes: str = ""
     corpus: str = ""
@@ -59,6 +62,17 @@ class ModelInfo(Options):
     @property
     def direction(self) -> Direction:
         return Direction(self.source_lang, self.target_lang)
+
+    @property
+    def translates(self) -> bool:
+        """A parser does not, nor does a T5 under a prefix such as "summarize: "."""
+        has_other_task = self.prefix and not is_translation(self.direction)
+        return TASKS[self.task].target_is_text and not has_other_task
+
+    @property
+    def purpose(self) -> str:
+        """Of a model that does not translate, for a message."""
+        return f'--prefix="{self.prefix}" with no other --target_lang' if self.prefix else self.task
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,7 +105,7 @@ class TrainedModel:
         """A parser's line is one sentence, unless its user says otherwise."""
         decoding = self.info.decoding
         if decoding.split_sentences is None:
-            return decoding.protect and TASKS[self.info.task].target_is_text
+            return decoding.protect and self.info.translates
         return decoding.split_sentences
 
     def unreadable(self, texts: Iterable[str]) -> list[str]:

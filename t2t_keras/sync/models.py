@@ -9,7 +9,6 @@ from typing import Any
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.direction import Direction
 from t2t_keras.config.sync import SyncConfig
-from t2t_keras.config.tasks import TASKS
 from t2t_keras.pretrained.loading import open_model
 from t2t_keras.storage.directions import directions_of, with_direction
 from t2t_keras.storage.trained import TrainedModel
@@ -84,8 +83,13 @@ class Models:
     def _open(self, model: Model) -> None:
         opened = model if isinstance(model, Translator) else open_model(model)
         info = opened.trained.info if isinstance(opened, Translator) else opened.info
-        if not TASKS[info.task].target_is_text:
-            raise UserError(f"--model_dir={model} is for {info.task}: give one that translates.")
+        if not info.translates:
+            raise UserError(f"--model_dir={model} is for {info.purpose}: give one that translates.")
+        if info.needs_prefix:
+            raise UserError(
+                f"--model_dir={model} names no languages: export it with --prefix and "
+                "--target_lang, and give that export."
+            )
         for direction in [info.direction] if opened is model else directions_of(info):
             self._offered.setdefault(direction, opened)
 

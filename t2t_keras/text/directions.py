@@ -11,7 +11,17 @@ def best_directions(directions: list[Direction], wanted: Direction) -> list[Dire
     """Those that fit the wanted languages best: de-DE finds de, and zh_TW finds cmn_Hant."""
     fits = {each: list(map(_fit, wanted, each)) for each in directions}
     scores = {each: sum(fit) for each, fit in fits.items() if all(fit)}
-    return [each for each, score in scores.items() if score == max(scores.values())]
+    most = max(scores.values(), default=0)
+    best = [each for each, score in scores.items() if score == most]
+    # OPUS-MT may spell one language in two ways, such as pt_BR and pt_br.
+    meanings = {each: tuple(map(_meaning, wanted, each)) for each in best}
+    first = {meanings[each]: each for each in sorted(best, reverse=True)}
+    return [each for each in best if first[meanings[each]] == each]
+
+
+def is_translation(direction: Direction) -> bool:
+    """Whether it names a target language that is not the source's."""
+    return bool(direction.target) and not closeness(*direction)
 
 
 def describe(directions: Iterable[Direction]) -> str:
@@ -33,8 +43,17 @@ def _fit(wanted: str, offered: str) -> int:
     if not wanted or not offered:
         return 1
     if wanted == offered:
-        return 8
-    # The script counts for more than the region.
-    return closeness(wanted, offered) + 3 * (
-        Language.of(wanted).written == Language.of(offered).written
-    )
+        return 12
+    ours, theirs = Language.of(wanted), Language.of(offered)
+    if {ours.code, theirs.code} == {"no", "nb"}:  # Most written Norwegian is Bokmål.
+        return 1
+    fit = 2 * closeness(wanted, offered)
+    if ours.written == theirs.written:  # The script counts for more than the region.
+        fit += 6
+    if ours.variant and ours.in_full == theirs.in_full:  # zh-Hant is zh_TW sooner than zh_HK.
+        fit += 1
+    return fit
+
+
+def _meaning(wanted: str, offered: str) -> str:
+    return Language.of(offered).tag if wanted else offered

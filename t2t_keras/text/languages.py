@@ -26,6 +26,8 @@ _NOT_TEXT = re.compile(
     r"|attribution|licen[cs]e|author|date|score|status|domain|category|__.*"
 )
 _PLAIN_HEADING = re.compile(r"(text|sentence|col|column|lang|language|field|l)[ _]?[\dab]?")
+# OPUS-MT's own codes.
+_ALIASES = {"pob": "pt-BR", "zhs": "zh-Hans", "zht": "zh-Hant", "jap": "ja"}
 _PUNCTUATION = " _-:()[]/"
 
 
@@ -76,11 +78,17 @@ class Language:
     @functools.cached_property
     def written(self) -> str:
         """With its script, given or likely: zh_TW and zh-Hant are one, and zh is another."""
+        return self.in_full.rpartition("-")[0] if self else self.label
+
+    @functools.cached_property
+    def in_full(self) -> str:
+        """With its script and its region, given or likely: zh-Hant-TW for zh-Hant."""
         import langcodes  # Late, as its tables load slowly.
 
         if not self:
             return self.label
-        return f"{self.code}-{langcodes.get(self.tag).maximize().script}"
+        likely = langcodes.get(self.tag).maximize()
+        return f"{self.code}-{likely.script}-{likely.territory}"
 
 
 def _named_language(label: str) -> Language | None:
@@ -138,7 +146,7 @@ def _tagged_language(text: str) -> Language | None:
     import langcodes
 
     try:
-        tag = langcodes.Language.get(text).prefer_macrolanguage()
+        tag = langcodes.Language.get(_ALIASES.get(text, text)).prefer_macrolanguage()
     except ValueError:
         return None
     # To BCP 47, the second word of `en_comment` or `to_be_fixed` is a variant.

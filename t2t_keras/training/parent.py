@@ -44,6 +44,8 @@ def open_parent(config: RunConfig) -> TrainedModel:
     # A model of ours may be taught other languages. A published one has the directions it lists.
     if data.directions:
         parent = _with_language_pairs(parent, data)
+    elif config.prefix:
+        parent = with_direction(parent, *_direction_of_data(data), config.prefix)
     elif parent.info.directions:
         parent = with_direction(parent, *_wanted_direction(data, directions_of(parent.info)))
     return parent
@@ -70,11 +72,19 @@ def _wanted_direction(data: DataConfig, offered: list[Direction]) -> Direction:
     asked = data.direction
     if len(best_directions(offered, asked)) < 2 or not data.train_data:
         return asked
+    found = _direction_of_data(data)
+    is_unstated = not languages_of_files(data) and not any(asked)
+    can_turn = is_unstated and best_directions(offered, found.reverse)
+    return found.reverse if can_turn and not best_directions(offered, found) else found
+
+
+def _direction_of_data(data: DataConfig) -> Direction:
+    """That of the flags, and of the training data where they name no language."""
+    if not data.train_data:
+        return data.direction
     named = next(iter(languages_of_files(data).values()), None)
     source, target = named or sides_of(data.train_data, data).languages
-    found = Direction(asked.source or source, asked.target or target)
-    can_turn = not named and not any(asked) and best_directions(offered, found.reverse)
-    return found.reverse if can_turn and not best_directions(offered, found) else found
+    return Direction(data.source_lang or source, data.target_lang or target)
 
 
 def refuse_files_of_other_languages(data: DataConfig) -> None:

@@ -61,7 +61,12 @@ def resolve(request: RunConfig, earlier: RunConfig | None = None) -> Resolved:
     parent = open_parent(request)
     info = parent.info
     inherited = _inherited(request, info.direction, info.max_length, info.decoding)
-    config = RunConfig.from_values(inherited | request.asked())
+    values = inherited | request.asked()
+    if info.prefix and not request.data.directions:
+        values["prefix"] = info.prefix
+        if not info.translates:  # Only a translation's source is masked.
+            values["train_with_masks"] = False
+    config = RunConfig.from_values(values)
     refuse_files_of_other_languages(config.data)
     return Resolved(config, parent)
 
@@ -92,6 +97,7 @@ def _resumed(request: RunConfig, earlier: RunConfig) -> RunConfig:
     inherited = {"data_seed": data.data_seed, "vocab_from": data.vocab_from}
     if request.init_from and earlier.init_from:
         inherited |= _inherited(request, data.direction, data.max_length, earlier.decoding)
+        inherited["prefix"] = earlier.prefix
     # A change is not refused, as `small.flags` has gained --protect since some runs began.
     masks = earlier.data.train_with_masks
     if masks != request.data.train_with_masks:

@@ -154,7 +154,7 @@ def _fixed_settings(config: RunConfig) -> dict[str, Any]:
     model = {k: v for k, v in config.model.to_dict().items() if k not in FREE_SETTINGS}
     kernel = dict(plugged_in(config.model)).get("attention", "built in")
     pairs = ",".join(each.name for each in config.data.directions)
-    return data | model | {"attention": kernel, "language_pairs": pairs}
+    return data | model | {"attention": kernel, "language_pairs": pairs, "prefix": config.prefix}
 
 
 def _new_helpers(old: RunConfig, new: RunConfig) -> list[str]:

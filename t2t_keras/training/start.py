@@ -59,6 +59,8 @@ class Start:
         _require_positions(self.plan, self.config.data.max_length)
         if config.training.blend is not None and not self.parent:
             raise UserError("--blend mixes in the weights of --init_from: add that, or remove it.")
+        if config.prefix and not self.parent:
+            raise UserError("--prefix is for the T5 of --init_from: add that, or remove it.")
         if self.config.decoding.engine == "ctranslate2":
             require_support(self.plan, config.data.task, "remove --engine")
 

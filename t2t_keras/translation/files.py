@@ -7,7 +7,6 @@ from pathlib import Path
 from t2t_keras.base.errors import UserError
 from t2t_keras.base.files import atomic, refuse_url
 from t2t_keras.base.progress import with_progress
-from t2t_keras.config.tasks import TASKS
 from t2t_keras.engines.engine import Engine
 from t2t_keras.formats.document import Document, Source, State, Unit
 from t2t_keras.formats.read_back import written_safely
@@ -61,8 +60,10 @@ def translate_files(
     refuse_url("output", output)
     if input_format and input_format not in SUFFIXES:
         raise UserError(f"--input_format={input_format} is not known: give {', '.join(SUFFIXES)}.")
-    if not TASKS[info.task].target_is_text:
-        raise UserError(f"The model is for {info.task}: give it lines, with --input_format=lines.")
+    if not info.translates:
+        raise UserError(
+            f"The model is for {info.purpose}: give it lines, with --input_format=lines."
+        )
     files = files_to_write(input, output, input_format, info.source_lang)
     kinds = {path: input_format or format_to_translate(path, info.source_lang) for path in files}
     if review:

@@ -14,7 +14,6 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import DataConfig
 from t2t_keras.config.decoding import DecodingConfig, SamplingConfig
 from t2t_keras.config.direction import Direction
-from t2t_keras.config.tasks import TASKS
 from t2t_keras.engines.choice import engine_name, open_engine, with_settings
 from t2t_keras.engines.engine import Engine
 from t2t_keras.engines.sampling import SamplingEngine
@@ -64,6 +63,7 @@ class Translator:
         *,
         source_lang: str = "",
         target_lang: str = "",
+        prefix: str = "",
         **decoding: Any,
     ) -> Self:
         """Open a run, a checkpoint, an export or hf://OWNER/NAME, or a list of them as an ensemble.
@@ -72,7 +72,8 @@ class Translator:
         """
         plugins.load(plugin)
         sampling = SamplingConfig(**_take_sampling(decoding))
-        trained = open_ensemble(path, lambda each: with_direction(each, source_lang, target_lang))
+        asked = source_lang, target_lang, prefix
+        trained = open_ensemble(path, lambda each: with_direction(each, *asked))
         trained = with_settings(trained, **decoding)
         loaded = cls(trained.in_memory() if engine_name(trained) == "tensorflow" else trained)
         loaded.sampling = sampling
@@ -185,7 +186,7 @@ class Translator:
     @property
     def _protects(self) -> bool:
         info = self.trained.info
-        return TASKS[info.task].target_is_text and info.decoding.protect
+        return info.translates and info.decoding.protect
 
     def stream(
         self,
@@ -235,8 +236,8 @@ class Translator:
             raise UserError(f"--n_best={n_best} needs a --beam_size of at least that: raise it.")
         glossary, memory = as_glossary(glossary, info.direction), as_memory(memory, info.direction)
         needs_protection = glossary or tags or ignored_tags or memory or calibrates
-        if needs_protection and not TASKS[info.task].target_is_text:
-            raise UserError(f"The model is for {info.task}: give no glossary, memory or tags.")
+        if needs_protection and not info.translates:
+            raise UserError(f"The model is for {info.purpose}: give no glossary, memory or tags.")
         if self._protects or needs_protection:
             protected = ProtectedTranslator(
                 trained,
@@ -290,7 +291,7 @@ def _protected_results(
 
 def _refuse_unknown(options: Iterable[str]) -> None:
     for name in options:
-        if name in DecodingConfig().to_dict() or name in ("source_lang", "target_lang"):
+        if name in DecodingConfig().to_dict() or name in ("source_lang", "target_lang", "prefix"):
             raise UserError(
                 f"{name} is set as the model loads: give Translator.load(path, {name}=...)."
             )

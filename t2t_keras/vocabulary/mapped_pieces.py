@@ -1,11 +1,11 @@
 """The vocabulary of T5 and Marian: SentencePiece cuts the text, and a list gives the ids."""
 
 import base64
+import copy
 import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Self
 
 import regex
@@ -13,9 +13,9 @@ import sentencepiece
 
 from t2t_keras.text.cleaning import clean, spell
 from t2t_keras.vocabulary.sentence_pieces import cut
-from t2t_keras.vocabulary.vocabulary import Vocabulary
+from t2t_keras.vocabulary.vocabulary import TAG, Vocabulary
 
-LANGUAGE_TAG = re.compile(r">>(\w+)<<")
+LANGUAGE_TAG = re.compile(r">>\w+<<|<2\w*>")  # Marian's and MADLAD-400's.
 _SIGN = regex.compile(r"[\p{No}\p{So}\p{Nl}]")
 UNUSED = "<unused_{}>"  # A row of the model's table that stands for no text.
 
@@ -26,8 +26,7 @@ class MappedPieces(Vocabulary):
     file_name = "pieces.json"
 
     def __init__(self, model: bytes) -> None:
-        self.model, self._settings = model, json.loads(model)
-        settings = self._settings
+        settings = self._settings = json.loads(model)
         self.sentencepiece = base64.b64decode(settings["sentencepiece"])
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=self.sentencepiece)
         self.pieces, self.banned_ids = settings["pieces"], settings["banned"]
@@ -35,6 +34,12 @@ class MappedPieces(Vocabulary):
         self.end_id, self.unknown_id = settings["end"], settings["unknown"]
         self.prefix_ids = tuple(settings["prefix"])
         self._markers = {*self.banned_ids, self.end_id, self.unknown_id}
+        # Without the markers, so that "</s>" in a user's text stays text.
+        self.ids = {piece: n for n, piece in enumerate(self.pieces) if n not in self._markers}
+
+    @property
+    def model(self) -> bytes:  # type: ignore[override]
+        return json.dumps(self._settings | {"prefix": self.prefix_ids}).encode()
 
     @classmethod
     def of(cls, model: bytes, ids: Mapping[str, int], size: int, pad: int, start: int) -> Self:
@@ -54,14 +59,18 @@ class MappedPieces(Vocabulary):
         return cls(json.dumps(settings).encode())
 
     def with_prefix(self, text: str) -> Self:
-        """Its file holds the prefix too."""
-        settings = self._settings | {"prefix": self._ids_of_prefix(text)}
-        return type(self)(json.dumps(settings).encode())
+        """Its file holds the prefix too. All else is shared, as a server may hold hundreds."""
+        other = copy.copy(self)
+        other.prefix_ids = tuple(self._ids_of_prefix(text))
+        return other
 
-    @cached_property
-    def ids(self) -> dict[str, int]:
-        """Without the markers, so that "</s>" in a user's text stays text."""
-        return {piece: n for n, piece in enumerate(self.pieces) if n not in self._markers}
+    def _ids_of_prefix(self, text: str) -> list[int]:
+        """Here a tag that SentencePiece cuts out is the model's token, and not a user's text."""
+        if TAG.fullmatch(text):
+            return super()._ids_of_prefix(text)
+        markers = {self.pieces[each]: each for each in self.banned_ids}
+        pieces = self.labels(text)
+        return [self.ids.get(each, markers.get(each, self.unknown_id)) for each in pieces]
 
     @property
     def spellings(self) -> list[bytes]:

@@ -42,6 +42,29 @@ def test_our_model_computes_what_theirs_does_from_its_padding_piece(tmp_path, ma
     np.testing.assert_allclose(logits[0], expected(tmp_path / "model", SOURCE, target), atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("family", "settings", "is_used"),
+    [
+        ("marian", {}, False),
+        ("marian", {"tie_word_embeddings": False}, True),
+        ("t5", {"tie_word_embeddings": True}, False),
+        # As `transformers` 5 saves a T5 1.1.
+        ("t5", {"tie_word_embeddings": True, "scale_decoder_outputs": False}, True),
+    ],
+)
+def test_the_config_says_whether_a_stored_output_layer_is_used(
+    request, copy, family, settings, is_used
+):
+    folder = copy(request.getfixturevalue(family))
+    tensors = load_file(folder / "model.safetensors")
+    (table,) = (array for name, array in tensors.items() if name.endswith("shared.weight"))
+    save_file(tensors | {"lm_head.weight": -table}, folder / "model.safetensors")
+    edit(folder / "config.json", **settings)
+    weights = open_model(folder).weights
+    output = weights.get("output_embedding", weights["target_embedding"])
+    np.testing.assert_array_equal(output, -table if is_used else table)
+
+
 def test_marians_ids_are_those_of_its_json_file(marian):
     ids = json.loads((marian / "vocab.json").read_text())
     for side, vocabulary in zip(("source", "target"), open_model(marian).vocabularies, strict=True):
@@ -99,7 +122,7 @@ def test_a_language_picks_its_tag_which_no_output_may_hold(tagged, language, tag
     assert prefix in target.banned_ids
 
 
-def test_a_group_of_sources_takes_any_language(tmp_path):
+def test_a_group_of_sources_that_no_card_lists_takes_any_language(tmp_path):
     info = tiny.load(make_marian(tmp_path / "m", source_lang="ROMANCE"), "it").info
     assert (info.source_lang, info.target_lang) == ("it", "de")
 

@@ -55,9 +55,9 @@ def save(folder, shapes, files, dtype=np.float32):
     return folder
 
 
-def make_t5(folder, later=False):
+def make_t5(folder, later=False, model=None, **settings):
     """`later` is version 1.1: gated, and with an output layer of its own."""
-    model = unigram((0, 1), pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    model = model or unigram((0, 1), pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
     size, inner = len(pieces_of(model)) + 5, HEADS * T5_HEAD
     config = {"model_type": "t5", "is_encoder_decoder": True, "task_specific_params": TASKS}
     config |= {"vocab_size": size, "d_model": WIDTH, "d_ff": INNER, "d_kv": T5_HEAD}
@@ -82,7 +82,15 @@ def make_t5(folder, later=False):
                 shapes[f"{layer}.layer_norm.weight"] = (WIDTH,)
                 shapes |= {f"{layer}.{module}.{n}.weight": s for n, s in parts[module].items()}
     readme = b"---\nlicense: apache-2.0\n---\nA tiny T5."
-    return save(folder, shapes, {"config.json": config, "spiece.model": model, "README.md": readme})
+    files = {"config.json": config | settings, "spiece.model": model, "README.md": readme}
+    return save(folder, shapes, files)
+
+
+def make_madlad(folder):
+    """Its markers are <unk>, <s> and </s>: it starts from the first and pads with the second."""
+    tokens = "<2>,<2CA>,<2Hant>,<2de>,<2no>,<2pt>,<2translate>,<2zh>,<2zh_Hant>"
+    model = unigram((0, 1), user_defined_symbols=tokens)
+    return make_t5(folder, True, model, task_specific_params={}, pad_token_id=1)
 
 
 def make_marian(folder, tags=(), source_lang="en"):
