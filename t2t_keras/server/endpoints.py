@@ -1,5 +1,6 @@
 """What every route outside /v1 does around its own work."""
 
+import asyncio
 import dataclasses
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -36,6 +37,11 @@ class Endpoint:
     answer: Callable[[Call], Awaitable[Any]]
     needs_key: bool = True
     takes_file: bool = False
+
+
+def in_thread(answer: Callable[[Call], Any]) -> Callable[[Call], Awaitable[Any]]:
+    """For an answer that reads files or may wait for another server."""
+    return lambda call: asyncio.to_thread(answer, call)
 
 
 @dataclasses.dataclass(frozen=True)

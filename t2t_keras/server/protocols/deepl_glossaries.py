@@ -1,15 +1,13 @@
 """DeepL's glossaries. Version 2 has one direction in each, and version 3 has several."""
 
-import asyncio
 import dataclasses
-import functools
 from collections.abc import Callable
 from typing import Any
 
 from starlette.responses import Response
 
 from t2t_keras.config.direction import Direction
-from t2t_keras.server.endpoints import Call, Endpoint
+from t2t_keras.server.endpoints import Call, Endpoint, in_thread
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import Entries, StoredGlossary, parse_entries
 from t2t_keras.server.protocols.deepl_languages import bare
@@ -154,9 +152,8 @@ _ROUTES: list[tuple[str, str, str, Callable[[Call], Any]]] = [
     ("PUT", "v3", "/{name}/dictionaries", replace_dictionary),
     ("DELETE", "v3", "/{name}/dictionaries", delete_dictionary),
 ]
-# In a thread, as each reads files and may wait for another server.
 ENDPOINTS = [
-    Endpoint(method, f"/{version}/glossaries{path}", functools.partial(asyncio.to_thread, answer))
+    Endpoint(method, f"/{version}/glossaries{path}", in_thread(answer))
     for method, versions, path, answer in _ROUTES
     for version in versions.split()
 ]

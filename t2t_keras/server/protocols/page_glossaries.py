@@ -1,6 +1,5 @@
 """The page's glossaries. It sends changes and never whole lists, so no one's term is lost."""
 
-import asyncio
 import dataclasses
 import functools
 import uuid
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from t2t_keras.config.direction import Direction
-from t2t_keras.server.endpoints import Call, Endpoint
+from t2t_keras.server.endpoints import Call, Endpoint, in_thread
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.glossaries import MAX_TERM_CHARACTERS, Entries, StoredGlossary, is_term
 from t2t_keras.server.protocols.deepl_languages import bare
@@ -89,9 +88,8 @@ def _described(call: Call, stored: StoredGlossary) -> dict[str, Any]:
     return {"id": stored.glossary_id, "name": stored.name, "terms": terms}
 
 
-# In a thread, as each reads files and may wait for another server.
 ENDPOINTS = [
-    Endpoint(method, f"/page/glossaries{path}", functools.partial(asyncio.to_thread, answer))
+    Endpoint(method, f"/page/glossaries{path}", in_thread(answer))
     for method, path, answer in (
         ("GET", "", listing),
         ("POST", "", create),
