@@ -1,7 +1,6 @@
 """Every route of the server."""
 
 from pathlib import Path
-from typing import Any
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -13,6 +12,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from t2t_keras.export.card import title
 from t2t_keras.server.access import Access
 from t2t_keras.server.endpoints import Bound, Call, Endpoint
+from t2t_keras.server.health import Health
 from t2t_keras.server.monitoring import Doorway, Metrics
 from t2t_keras.server.protocols import (
     corrections,
@@ -40,15 +40,11 @@ NOT_FOUND = "<!doctype html><title>404 Not Found</title><h1>Not Found</h1>"
 def make_app(service: Service, access: Access | None = None) -> Starlette:
     access, metrics = access or Access(service.config), Metrics(service)
 
-    async def health(call: Call) -> dict[str, Any]:
-        versions = {each.name: each.model.version for each in service.watchers if each.model}
-        return {"status": "ok", "versions": versions}
-
     async def measured(call: Call) -> Response:
         return metrics.response()
 
     operating = [
-        Endpoint("GET", "/health", health, needs_key=False),
+        Endpoint("GET", "/health", Health(service).answer, needs_key=False),
         Endpoint("GET", "/metrics", measured, needs_key=False),
     ]
     by_error_key = {

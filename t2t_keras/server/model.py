@@ -1,5 +1,6 @@
 """One version of a served model, with its weights loaded once for all directions and protocols."""
 
+import math
 from pathlib import Path
 from typing import Protocol
 
@@ -17,8 +18,12 @@ from t2t_keras.server.signatures import SIGNATURES, EngineSignatures, Outputs
 from t2t_keras.storage.directions import directions_of, with_direction, with_directions
 from t2t_keras.storage.exports import EXTRA, GRAPH
 from t2t_keras.storage.formats import CONFIG
+from t2t_keras.storage.tokeniser_check import require_own_tokeniser
 from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.translation.search import TextSearch
 from t2t_keras.translation.translator import Translator
+
+TRIAL = "Hello."
 
 
 class Signatures(Protocol):
@@ -54,17 +59,31 @@ class ServedModel:
         if trained and _has_all_parts(trained):
             self.signatures = EngineSignatures(self.translators)
             for name in SIGNATURES:  # The first run of a graph takes seconds.
-                self.signatures.run(name, [b"Hello."])
+                self.signatures.run(name, [TRIAL.encode()])
         else:
             from t2t_keras.server.graph import GraphSignatures
 
-            self.signatures = GraphSignatures(path)
+            self.signatures = graph = GraphSignatures(path)
+            self._text_signature = next(iter(graph.signatures))
+        self.try_out()
+
+    def try_out(self) -> None:
+        """It raises unless a sentence is translated. All directions have the same weights."""
+        if not self.translators:
+            self.signatures.run(self._text_signature, [TRIAL.encode()])
+            return
+        translator = next(iter(self.translators.values()))
+        (found,) = TextSearch(translator.trained, translator.engine, 1)([TRIAL])
+        if not math.isfinite(score := found.hypotheses[0].score):
+            raise ArithmeticError(f"a translation has the score {score}")
+        translator.translate([TRIAL], warn=False)
 
 
 def _open(path: Path, config: ServerConfig) -> TrainedModel:
     """In all the directions that the flags leave open."""
     given = {"engine": config.engine, "quantization": config.quantization}
     trained = with_settings(open_model(path), **{k: v for k, v in given.items() if v != "auto"})
+    require_own_tokeniser(trained, path)
     if trained.ctranslate2 and engine_name(trained) == "tensorflow":
         raise UserError(f"{path} is a CTranslate2 export: remove --engine=tensorflow.")
     return with_directions(trained, config.source_lang, config.target_lang, config.prefix)

@@ -1,13 +1,14 @@
-"""The version that answers: the highest that loads. The old one answers until the new one can."""
+"""The version that answers: the highest that works. The old one answers until the new one can."""
 
 import asyncio
-import contextlib
 import logging
+import math
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from t2t_keras.base.errors import UserError
+from t2t_keras.base.errors import UserError, is_out_of_memory
 from t2t_keras.base.ram import release_memory
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.model import ServedModel
@@ -15,6 +16,7 @@ from t2t_keras.storage.ctranslate2 import MODEL
 from t2t_keras.storage.exports import GRAPH, versions
 
 POLL_SECONDS = 1.0
+RETRY_SECONDS = 60.0  # After a lack of disk or memory, which passes with no change to the files.
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +29,8 @@ class Watcher:
         self.model: ServedModel | None = None
         self.states: dict[int, str] = {}
         self.errors: dict[int, str] = {}
-        self._failed_files: dict[int, object] = {}
+        self.fault = ""  # Why the folder cannot be looked at.
+        self._failures: dict[int, tuple[object, float]] = {}  # The files, and when to try again.
         # A folder that holds one kind of export never switches to the other.
         self._kind = next((x for x in (GRAPH, MODEL) if self._exports(x)), None)
 
@@ -57,13 +60,27 @@ class Watcher:
     async def watch(self) -> None:
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            with contextlib.suppress(OSError):  # A folder went away while it was looked at.
+            try:
                 await self.refresh()
+                self.fault = ""
+            except Exception as error:
+                fault = f"{self.path} cannot be checked for new versions ({_cause(error)})."
+                if fault != self.fault:
+                    log.warning(f"{fault} It is tried again each second.")
+                self.fault = fault
 
     async def refresh(self) -> None:
-        for version, folder in sorted(self._folders().items(), reverse=True):
+        folders = self._folders()
+        for withdrawn in self.errors.keys() - folders.keys():
+            del self.errors[withdrawn], self.states[withdrawn]
+        for version, folder in sorted(folders.items(), reverse=True):
             if self.model and version == self.model.version or await self._switch(version, folder):
                 return
+
+    @property
+    def refused(self) -> list[int]:
+        """The versions that would answer if they worked."""
+        return sorted(each for each in self.errors if not self.model or each > self.model.version)
 
     def _folders(self) -> dict[int, Path]:
         """Those that are there now, by version. Any other model than an export's parent has one."""
@@ -78,16 +95,19 @@ class Watcher:
 
     async def _switch(self, version: int, folder: Path) -> bool:
         # One that failed may have been half copied, so it is tried again once its files change.
-        files = sorted((p, p.stat().st_size, p.stat().st_mtime_ns) for p in folder.rglob("*"))
-        if self._failed_files.get(version) == files:
+        states = ((path, path.stat()) for path in folder.rglob("*") if path.is_file())
+        files = sorted((path, state.st_size, state.st_mtime_ns) for path, state in states)
+        failed_files, retry_time = self._failures.get(version, (None, 0.0))
+        if version in self.errors and files == failed_files and time.monotonic() < retry_time:
             return False
         self.states[version] = "LOADING"
         self.errors.pop(version, None)
         try:
-            model = await asyncio.to_thread(self.load, folder, version)
+            model = await asyncio.to_thread(self._load, folder, version)
         except UserError as error:
             self.states[version], self.errors[version] = "END", str(error)
-            self._failed_files[version] = files
+            wait = RETRY_SECONDS if isinstance(error, _MachineError) else math.inf
+            self._failures[version] = files, time.monotonic() + wait
             if self.model:
                 log.warning(f"{error} Version {self.model.version} goes on answering.")
             return False
@@ -97,3 +117,23 @@ class Watcher:
         self.model, self.states[version] = model, "AVAILABLE"
         await asyncio.to_thread(release_memory)
         return True
+
+    def _load(self, folder: Path, version: int) -> ServedModel:
+        try:
+            return self.load(folder, version)
+        except UserError:
+            raise
+        except BaseException as error:  # A panic in a Rust library is no `Exception`.
+            fault = f"{folder} cannot be served ({_cause(error)})"
+            if isinstance(error, OSError) or is_out_of_memory(error):
+                fix = "check its files' rights, the room on the disk and the free memory"
+                raise _MachineError(f"{fault}: {fix}.") from None
+            raise UserError(f"{fault}: export it again.") from None
+
+
+class _MachineError(UserError):
+    """The machine is at fault, and not the version."""
+
+
+def _cause(error: BaseException) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split())[:200]
