@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import sys
+import traceback
 from collections.abc import Iterator
 
 from tqdm import tqdm
@@ -19,7 +20,11 @@ class _Handler(logging.Handler):
         if record.levelno >= logging.WARNING:
             # A file's name or text must neither add lines nor steer the terminal.
             text = f"{record.levelname.lower()}: {printable(text)}"
-        tqdm.write(text, file=sys.stderr)  # Above a progress bar, if there is one.
+        if record.exc_info:
+            trace = "".join(traceback.format_exception(*record.exc_info))
+            text = "\n".join([text, *map(printable, trace.splitlines())])
+        with contextlib.suppress(OSError):  # A log on a full disk must not end the work.
+            tqdm.write(text, file=sys.stderr)  # Above a progress bar, if there is one.
 
 
 @contextlib.contextmanager

@@ -2,12 +2,12 @@
 
 import dataclasses
 import enum
-import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from t2t_keras.base.errors import UserError
+from t2t_keras.base.stopping import stop_if_unwanted
 from t2t_keras.formats import limits
 from t2t_keras.formats.charsets import read_text
 from t2t_keras.formats.outline import Outline
@@ -123,11 +123,14 @@ class Source:
 
     def limited(self, units: Iterable[T]) -> list[T]:
         """All of them, or an error as soon as there are too many."""
-        listed = list(itertools.islice(units, limits.MAX_UNITS + 1))
-        self.check_count(len(listed))
+        listed = []
+        for unit in units:
+            listed.append(unit)
+            self.check_count(len(listed))
         return listed
 
     def check_count(self, units: int) -> None:
+        stop_if_unwanted()
         if units > limits.MAX_UNITS:
             most = f"{limits.MAX_UNITS:,} messages, paragraphs or cells"
             raise UserError(f"{self.file} has over {most}: split it.")
@@ -175,6 +178,7 @@ class Lines:
         self.text, self._at, self._number = text, 0, 1
 
     def place(self, at: int) -> str:
+        stop_if_unwanted()
         self._number += self.text.count("\n", self._at, at) - self.text.count("\n", at, self._at)
         self._at = at
         return f"line {self._number}"

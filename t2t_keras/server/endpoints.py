@@ -9,9 +9,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from t2t_keras.base.errors import UserError
 from t2t_keras.server.access import Access
-from t2t_keras.server.errors import ApiError
+from t2t_keras.server.errors import as_api_error
 from t2t_keras.server.requests import Fields, json_response, read_body, read_fields, unless_gone
 from t2t_keras.server.service import Service
 
@@ -56,10 +55,11 @@ class Bound:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             response = await self._answer(Request(scope, receive))
-        except (ApiError, UserError) as error:
-            response = json_response({self.error_key: str(error)}, getattr(error, "status", 400))
         except ClientDisconnect:
             return
+        except Exception as cause:
+            error = as_api_error(cause)
+            response = json_response({self.error_key: str(error)}, error.status)
         await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> Response:

@@ -18,9 +18,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from t2t_keras.base.stopping import stop_check, stop_if_unwanted
 from t2t_keras.config.server import ServerConfig
 from t2t_keras.engines.engine import Engine
-from t2t_keras.server.errors import QueueFullError, TimedOutError, TooManyTextsError
+from t2t_keras.server.errors import QueueFullError, TimedOutError, TooManyTextsError, as_api_error
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.splitting import Hypothesis, Ids
 
@@ -40,6 +41,10 @@ class Job:
     deadline: float = math.inf
     has_started: bool = False  # An engine has taken some of it.
     is_over: bool = False  # Nobody waits for it any more.
+
+    def stop_if_over(self) -> None:
+        if self.is_over:
+            raise TimedOutError(self.has_started)
 
 
 current_job: contextvars.ContextVar[Job] = contextvars.ContextVar("current_job")
@@ -69,6 +74,7 @@ class Scheduler:
     def __init__(self, config: ServerConfig) -> None:
         self.config, self.waiting_texts = config, 0
         self.workers, self._busy_workers = 1, 0
+        self.faults = 0  # Jobs that failed by the server's own fault.
         self._calls: deque[_Call] = deque()
         self._lock = threading.Lock()
         self._requests = ThreadPoolExecutor(REQUESTS_AT_ONCE)
@@ -100,11 +106,29 @@ class Scheduler:
 
     async def in_thread(self, job: Job, work: Callable[[], Result]) -> Result:
         """Once nobody awaits it, it ends after the batch that is under way."""
-        return await _run_job(job, work, self._requests)
+        return await self._run(job, work, self._requests)
 
     async def run_document(self, work: Callable[[], Result]) -> Result:
         """With no limit on its time."""
-        return await _run_job(Job(), work, self._documents)
+        return await self._run(Job(), work, self._documents)
+
+    async def _run(self, job: Job, work: Callable[[], Result], pool: ThreadPoolExecutor) -> Result:
+        def run() -> Result:
+            current_job.set(job)
+            stop_check.set(job.stop_if_over)
+            try:
+                return work()
+            except BaseException as cause:  # A panic in a Rust library is no `Exception`.
+                error = as_api_error(cause)
+                self.faults += error.status == 500
+                raise error from None
+
+        try:
+            return await asyncio.get_running_loop().run_in_executor(
+                pool, contextvars.Context().run, run
+            )
+        finally:
+            job.is_over = True
 
     def search(
         self,
@@ -171,15 +195,6 @@ class Scheduler:
         return batch
 
 
-async def _run_job(job: Job, work: Callable[[], Result], pool: ThreadPoolExecutor) -> Result:
-    context = contextvars.copy_context()
-    context.run(current_job.set, job)
-    try:
-        return await asyncio.get_running_loop().run_in_executor(pool, context.run, work)
-    finally:
-        job.is_over = True
-
-
 class ScheduledEngine:
     """An engine whose searches wait for their turn."""
 
@@ -198,6 +213,5 @@ class ScheduledEngine:
         return self.scheduler.search(self, sources, n_best, openings) if sources else []
 
     def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
-        if current_job.get(Job()).is_over:
-            raise TimedOutError(has_started=True)
+        stop_if_unwanted()
         return self.engine.align(pairs, all_layers)

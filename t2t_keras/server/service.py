@@ -2,12 +2,10 @@
 
 import asyncio
 import functools
-import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from t2t_keras.base.errors import UserError
 from t2t_keras.config.direction import Direction
 from t2t_keras.config.server import ServerConfig
 from t2t_keras.formats.document import Document, Source
@@ -147,18 +145,12 @@ class Service:
         """Its state is kept in `upload`, for a client that comes back to ask."""
         try:
             report = await self.scheduler.run_document(job)
-            upload.status = "done"
-            self.characters += upload.characters
-            return report
-        except (UserError, ApiError) as error:
-            upload.error = str(error).replace(str(upload.source), upload.name)
-            raise ApiError(upload.error) from None
-        finally:
-            upload.source.unlink(missing_ok=True)
-            upload.status, upload.since = (
-                upload.status if upload.status == "done" else "error",
-                time.monotonic(),
-            )
+        except ApiError as error:
+            upload.end(error)
+            raise ApiError(upload.error, error.status) from None
+        upload.end()
+        self.characters += upload.characters
+        return report
 
     def _stored(self, glossary_id: str, direction: Direction | None) -> StoredGlossary | None:
         stored = self.glossaries.get(glossary_id) if glossary_id else None

@@ -10,7 +10,8 @@ from pathlib import Path
 from t2t_keras.formats.registry import SUFFIXES, format_of
 from t2t_keras.server.errors import ApiError
 
-MAX_UPLOADS = 100  # That are kept at one time.
+MAX_UPLOADS = 100  # That have files on the disk at one time.
+MAX_FAILED = 1000  # Of these only the message is kept.
 
 
 @dataclasses.dataclass(eq=False)
@@ -22,6 +23,7 @@ class Upload:
     since: float = dataclasses.field(default_factory=time.monotonic)
     status: str = "queued"
     error: str = ""
+    error_status: int = 400
     characters: int = 0
 
     @property
@@ -30,6 +32,16 @@ class Upload:
 
     def opens_with(self, secret: str) -> bool:
         return secrets.compare_digest(secret.encode(), self.secret.encode())
+
+    def end(self, error: ApiError | None = None) -> None:
+        """Its time to be fetched begins."""
+        self.status, self.since = "error" if error else "done", time.monotonic()
+        if error:
+            self.error = str(error).replace(str(self.source), self.name)
+            self.error_status = error.status
+            shutil.rmtree(self.source.parent, ignore_errors=True)
+        else:
+            self.source.unlink(missing_ok=True)
 
 
 class Uploads:
@@ -42,26 +54,40 @@ class Uploads:
         if not format_of(name):
             suffixes = " ".join(SUFFIXES.values())
             raise ApiError(f"Invalid request: file format not supported. Give one of {suffixes}.")
-        if len(self.by_id) >= MAX_UPLOADS:
-            self.remove(
-                next((each for each in self.by_id.values() if each.status == "fetched"), None)
-            )
-        if len(self.by_id) >= MAX_UPLOADS:
-            raise ApiError(f"{MAX_UPLOADS} documents wait to be fetched: try again later.", 429)
+        self._make_room()
         folder, suffix = Path(self._folder.name, secrets.token_hex(16).upper()), Path(name).suffix
-        folder.mkdir()
         upload = Upload(name, folder / f"source{suffix}", folder / f"translation{suffix}")
-        upload.source.write_bytes(content)
         self.by_id[upload.id] = upload
+        try:
+            folder.mkdir()
+            upload.source.write_bytes(content)
+        except OSError:
+            self.remove(upload)
+            raise
         return upload
 
-    def remove(self, upload: Upload | None) -> None:
-        if upload and self.by_id.pop(upload.id, None):
+    def _make_room(self) -> None:
+        for upload in self._with_status("error")[:-MAX_FAILED]:
+            self.remove(upload)
+        if len(self.by_id) - len(self._with_status("error")) < MAX_UPLOADS:
+            return
+        if not (fetched := self._with_status("fetched")):
+            raise ApiError(
+                f"{MAX_UPLOADS} documents wait to be translated or fetched: try again later.", 429
+            )
+        self.remove(fetched[0])
+
+    def _with_status(self, *statuses: str) -> list[Upload]:
+        """The oldest first."""
+        return [each for each in self.by_id.values() if each.status in statuses]
+
+    def remove(self, upload: Upload) -> None:
+        if self.by_id.pop(upload.id, None):
             shutil.rmtree(upload.source.parent, ignore_errors=True)
 
     def remove_old(self) -> None:
-        for upload in list(self.by_id.values()):
-            if time.monotonic() - upload.since > self.seconds and upload.status != "translating":
+        for upload in self._with_status("done", "fetched", "error"):
+            if time.monotonic() - upload.since > self.seconds:
                 self.remove(upload)
 
     def close(self) -> None:

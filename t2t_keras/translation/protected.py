@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from t2t_keras.base.errors import UserError
+from t2t_keras.base.stopping import stop_if_unwanted
 from t2t_keras.engines.engine import Engine
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text import checks
@@ -138,6 +139,7 @@ class ProtectedTranslator:
         )
 
     def _draft(self, segment: Segment) -> _Draft:
+        stop_if_unwanted()
         masked = Masked(segment, is_xml=self.parse.tags == "xml")
         spans = list(sentence_spans(masked.text, self.trained.info.source_lang, self._must_cut))
         branches = {

@@ -60,7 +60,7 @@ def test_a_request_that_fails_or_leaves_does_not_touch_those_joined_with_it():
             gone.cancel()
             await asyncio.wait([gone])
             answer, error = await busy.finish(good, bad)
-            assert answer == ["GOOD"] and isinstance(error, ValueError)
+            assert answer == ["GOOD"] and error.status == 500
             assert ["good", "bad"] in busy.calls
 
     asyncio.run(ask())

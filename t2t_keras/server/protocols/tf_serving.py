@@ -10,7 +10,13 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from t2t_keras.server.access import Access
-from t2t_keras.server.errors import ApiError, QueueFullError, TimedOutError, TooManyTextsError
+from t2t_keras.server.errors import (
+    ApiError,
+    QueueFullError,
+    TimedOutError,
+    TooManyTextsError,
+    as_api_error,
+)
 from t2t_keras.server.model import ServedModel
 from t2t_keras.server.protocols.tf_serving_bodies import PredictBody
 from t2t_keras.server.requests import json_response, read_body, unless_gone
@@ -31,10 +37,11 @@ def make_api(service: Service, access: Access) -> ASGIApp:
         try:
             access.check_key(request.headers)
             response = await _answer(request, service)
-        except ApiError as error:
-            response = json_response({"error": str(error)}, error.status)
         except ClientDisconnect:
             return
+        except Exception as cause:
+            error = as_api_error(cause)
+            response = json_response({"error": str(error)}, error.status)
         await response(scope, receive, send)
 
     return api
