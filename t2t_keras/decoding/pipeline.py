@@ -51,7 +51,7 @@ class Pipeline:
     ) -> None:
         self.models, self.config, self.around_step = models, trained.info.decoding, around_step
         self.source, self.target = trained.vocabularies
-        self.splitter = Splitter(self.source.pieces, trained.room, trained.splits_sentences)
+        self.splitter = Splitter(self.source.pieces, trained.room, trained.splits_pieces)
         settings = self.config.beam_size, self.target.end_id, self.target.banned_ids
         step = EnsembleStep([CachedStep(model, *settings) for model in models])
         constrain = CONSTRAINTS[trained.info.task]

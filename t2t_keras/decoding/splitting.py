@@ -35,7 +35,7 @@ class _Units(NamedTuple):
         closes = self.match(ONLY_CLOSERS)
         groups = number_parts(~closes | self.text_starts)
         stopped = tf.gather(tf.math.segment_max(tf.cast(stops, tf.int32), groups), groups) > 0
-        return _previous(stopped, False) & ~closes
+        return previous(stopped, False) & ~closes
 
     def first_pieces(self, chosen: Tensor) -> Tensor:
         return self.starts & tf.gather(chosen, number_parts(self.starts))
@@ -50,7 +50,7 @@ class Splitter:
 
     def __call__(self, ids: Tensor, texts: Tensor) -> Tensor:
         """Whether each piece starts a part. ids [pieces] belong to the rising texts [pieces]."""
-        starts = tf.not_equal(texts, _previous(texts, -1))
+        starts = tf.not_equal(texts, previous(texts, -1))
         quality = tf.gather(self.cut_before, ids)
         sentences = self._follows_stop(ids, starts, quality)
         sentences |= self._follows_unspaced_stop(ids, starts, quality)
@@ -99,5 +99,5 @@ def number_parts(starts: Tensor) -> Tensor:
     return tf.cumsum(tf.cast(starts, tf.int32)) - 1
 
 
-def _previous(values: Tensor, first: object) -> Tensor:
+def previous(values: Tensor, first: object) -> Tensor:
     return tf.concat([[first], values], 0)[:-1]

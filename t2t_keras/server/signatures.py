@@ -7,8 +7,9 @@ import numpy as np
 from t2t_keras.config.direction import Direction
 from t2t_keras.export.contract import MAX_TEXT_BYTES, MAX_TEXT_PIECES, NO_SCORE
 from t2t_keras.server.errors import ApiError
-from t2t_keras.text.cleaning import clean
-from t2t_keras.translation.search import Found, TextSearch
+from t2t_keras.text.splitting import Ids
+from t2t_keras.translation.as_exported import AsExported
+from t2t_keras.translation.attention import side_by_side
 from t2t_keras.translation.translator import Translator
 
 Outputs = dict[str, np.ndarray]
@@ -65,22 +66,20 @@ class EngineSignatures:
         kind, translator = self._kinds[signature]
         trained = translator.trained
         n_best = trained.info.decoding.beam_size if kind == "n_best" else 1
-        search = TextSearch(trained, translator.engine, n_best, trained.splits_sentences)
-        cleaned = [clean(text[:MAX_TEXT_BYTES].decode(errors="replace")) for text in texts]
-        most_parts = 1 if kind in ("n_best", "attention") else None
+        decoded = [text[:MAX_TEXT_BYTES].decode(errors="replace") for text in texts]
+        translate = AsExported(trained, translator.engine, MAX_TEXT_PIECES)
+        answers = translate(decoded, n_best, is_short=kind == "attention")
         rows = []
-        for text, found in zip(texts, search(cleaned, MAX_TEXT_PIECES, most_parts), strict=True):
-            translations = search.own_translations(found)
+        for text, (translations, passes, truncated) in zip(texts, answers, strict=True):
             empty = n_best - len(translations)
             row: Row = {
                 "translation": translations[0].text.encode(),
                 "score": translations[0].score,
                 "translations": [each.text.encode() for each in translations] + [b""] * empty,
                 "scores": [each.score for each in translations] + [NO_SCORE] * empty,
-                "truncated": len(text) > MAX_TEXT_BYTES
-                or sum(map(len, found.parts)) < len(found.ids),
+                "truncated": truncated or len(text) > MAX_TEXT_BYTES,
             }
-            rows.append(row | _attention(translator, found) if kind == "attention" else row)
+            rows.append(row | _attention(translator, passes) if kind == "attention" else row)
         return rows
 
     def outputs(self, signature: str, rows: list[Row]) -> Outputs:
@@ -91,14 +90,13 @@ class EngineSignatures:
         }
 
 
-def _attention(translator: Translator, found: Found) -> Row:
+def _attention(translator: Translator, passes: list[tuple[Ids, Ids]]) -> Row:
     source, target = translator.trained.vocabularies
-    read, written = source.framed(found.parts[0]) if found.parts else [], found.hypotheses[0].ids
-    weights = translator.engine.align([(read, written)], all_layers=True) if read else []
+    weights = translator.engine.align(passes, all_layers=True) if passes else []
     return {
-        "source_pieces": [source.pieces[each].encode() for each in read],
-        "target_pieces": [target.pieces[each].encode() for each in written],
-        "weights": weights[0] if weights else np.zeros((0, 0)),
+        "source_pieces": [source.pieces[each].encode() for ids, _ in passes for each in ids],
+        "target_pieces": [target.pieces[each].encode() for _, ids in passes for each in ids],
+        "weights": side_by_side(weights) if weights else np.zeros((0, 0)),
     }
 
 

@@ -101,12 +101,19 @@ class TrainedModel:
         return self.info.max_length - len(self.vocabularies.source.framed([]))
 
     @property
+    def protects(self) -> bool:
+        return self.info.decoding.protect and self.info.translates
+
+    @property
     def splits_sentences(self) -> bool:
         """A parser's line is one sentence, unless its user says otherwise."""
-        decoding = self.info.decoding
-        if decoding.split_sentences is None:
-            return decoding.protect and self.info.translates
-        return decoding.split_sentences
+        asked = self.info.decoding.split_sentences
+        return self.protects if asked is None else asked
+
+    @property
+    def splits_pieces(self) -> bool:
+        """Whether sentences are found among a text's pieces. Protection finds them before that."""
+        return self.splits_sentences and not self.protects
 
     def unreadable(self, texts: Iterable[str]) -> list[str]:
         return self.vocabularies.source.unlearned(texts, self.info.spelled_in_bytes)

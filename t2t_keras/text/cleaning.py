@@ -1,7 +1,10 @@
 """Text as a tokeniser gets it, and how pieces spell it."""
 
+import functools
 import re
 import unicodedata
+
+import regex
 
 WORD_START = "\u2581"  # How SentencePiece writes a space.
 # Read as a space, so that a sentence stays one line and the marker never shows.
@@ -9,8 +12,9 @@ SPACE_LIKE = f"[\r\n{WORD_START}]"
 
 _space_like = re.compile(SPACE_LIKE)
 _byte = re.compile(rb"<0x([0-9A-F]{2})>")
+_compiled = functools.lru_cache(1000)(regex.compile)  # Its own cache is slow to look up.
 
-# Patterns and their replacements, in the syntax that Python and the export's RE2 share.
+# Patterns and their replacements, which Python and a SavedModel's graph both run.
 Rewrites = tuple[tuple[str, str], ...]
 
 
@@ -21,7 +25,7 @@ def clean(text: str) -> str:
 
 def rewrite(text: str, rewrites: Rewrites) -> str:
     for pattern, replacement in rewrites:
-        text = re.sub(pattern, replacement, text)
+        text = _compiled(pattern).sub(replacement, text)
     return text
 
 

@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 import regex
 
-from t2t_keras.text.cleaning import rewrite
+from t2t_keras.text.cleaning import Rewrites, rewrite
+from t2t_keras.text.patterns import InContext, not_before
 
 GAP = "\ufffd"  # In place of the unknown piece.
+MOST_GAPS = 20  # More are a model's babble.
+WORD = r"\pL+"
 
 
 class Letter(NamedTuple):
@@ -20,20 +23,32 @@ class Letter(NamedTuple):
     after: str
 
 
+def _no(first: str, seconds: str = "") -> str:
+    """Anything but the first letter, or but that letter and one of the second ones."""
+    goes_on = f"|{first}{_no(seconds)}" if seconds else ""
+    return f"(?:{not_before(first)}{goes_on})"
+
+
 _CAPITAL = r"(?:^|[^\p{Ll}])"
-_START = r"(?:^|\PL)"
+_START, _END = r"(?:^|\PL)", r"(?:\PL|\Z)"
 LETTERS = {
     "de": [
-        Letter("Ä", "ä", _CAPITAL, r"(?i:[bcgmnpqtux]|h|r[^t]|l[tp]|s(?!t[el])|ff[ci])"),
-        Letter("Ö", "ö", _CAPITAL, r"(?i:[dk]|ff[^ci]|l(?!te)|rt|s(?!th)|hr(?!e))"),
+        Letter("Ä", "ä", _CAPITAL, f"(?i:[bcgmnpqtux]|h|r[^t]|l[tp]|s{_no('t', 'el')}|ff[ci])"),
+        Letter(
+            "Ö",
+            "ö",
+            _CAPITAL,
+            f"(?i:[dk]|ff[^ci]|l{_no('t', 'e')}|rt|s{_no('t', 'h')}|hr{_no('e')})",
+        ),
     ],
     "fr": [
-        Letter("À", "à", _START, r"(?:\PL|$)"),
+        Letter("À", "à", _START, _END),
         Letter("Â", "â", _CAPITAL, r"(?i:[gmnpt]|cr|ch)"),
         Letter("Ç", "ç", _CAPITAL, "(?i:[aouà'’])"),
-        Letter("È", "è", _CAPITAL, r"(?i:re|ve|s\b)|(?<=\p{Lu}.)\p{Lu}"),
-        Letter("Ê", "ê", _CAPITAL, r"[tT]|(?<=\p{Lu}.)\p{Lu}"),
-        Letter("Ô", "ô", _CAPITAL, r"(?i:t[ea])|(?<=\p{Lu}.)\p{Lu}"),
+        Letter("È", "è", _CAPITAL, f"(?i:re|ve|s{_END})"),
+        Letter("Ê", "ê", _CAPITAL, "[tT]"),
+        Letter("Ô", "ô", _CAPITAL, "(?i:t[ea])"),
+        *(Letter(each, each.lower(), r"\p{Lu}", r"\p{Lu}") for each in "ÈÊÔ"),
         Letter("Œ", "Oe", _CAPITAL, "(?i:[iunsdc])"),
         Letter(
             "œ", "oe", r"(?:[\s'’(-]|[bcfhmnrsvBCFMNSV])", "(?:u|il|d[èi]|soph|no|t[ua]|l[ai]|stro)"
@@ -42,43 +57,48 @@ LETTERS = {
         Letter("é", "é", r"[^\PLaeoAEO]", ""),
         Letter("è", "è", r"[^\PLaeoAEO]", r"\pL"),
         Letter("-", "-", r"\pL{2}", r"\pL{2}"),
-        Letter("ë", "e", "(?:[aoAO]|gu)", r"(?:l(?:le)?s?\b|[ns]?\b|tan)"),
-        Letter("ï", "i", "(?:[aoAO]|gu)", r"(?!l(?:le)?s?\b)"),
-        Letter("æ", "ae", r"(?:ex |vit|L|c)", r"(?:quo|\b|ti|cum)"),
+        Letter("ë", "e", "(?:[aoAO]|gu)", f"(?:l(?:le)?s?|[ns]?){_END}|tan"),
+        Letter("ï", "i", "(?:[aoAO]|gu)", f"{_no('l')}|l[aeiouy]"),
+        Letter("æ", "ae", r"(?:ex |vit|L|c)", f"quo|{_END}|ti|cum"),
     ],
     "ro": [
-        Letter("Ă", "ă", _CAPITAL, r"(?i:st|[lșş]|(?<=\p{Lu}.))"),
+        Letter("Ă", "ă", _CAPITAL, "(?i:st|[lșş])"),
+        Letter("Ă", "ă", r"\p{Lu}", ""),
         Letter("Â", "â", r"\p{Lu}", r"\p{Lu}"),
         Letter("Ș", "ş", _CAPITAL, r"\pL"),
-        Letter("Ț", "ţ", _CAPITAL, r"(?i:[aeiouăâ]|(?<=\p{Lu}.)\b)"),
+        Letter("Ț", "ţ", _CAPITAL, "(?i:[aeiouăâ])"),
+        Letter("Ț", "ţ", r"\p{Lu}", _END),
     ],
 }
 # In any language: the hyphen that does not break, and the sign for a section.
-_SIGNS = [Letter("-", "-", r"\w", r"\w"), Letter("§", "", _START, r" ?\d")]
+SIGNS = [Letter("-", "-", r"\w", r"\w"), Letter("§", "", _START, r" ?\d")]
 # A model has learned these from texts whose fonts lacked the right letter.
-_STAND_INS = {
+STAND_INS: dict[str, Rewrites] = {
     "ro": tuple(zip("şţŞŢ", "șțȘȚ", strict=True)),
-    "fr": (("oe(?=u|il)", "œ"), ("O[eE](?=[uU]|il|IL)", "Œ")),
+    "fr": (("oe(u|il)", r"œ\1"), ("O[eE]([uU]|il|IL)", r"Œ\1")),
 }
 
 
 def letters_for(text: str, language: str) -> list[Letter]:
     """Those that may fill the first gap of the text."""
     before, _, after = text.partition(GAP)
-    context, at = f"{before[-4:]}_{after[:8]}", len(before[-4:])
+    context, at = f"{before[-4:]}{GAP}{after[:8]}", len(before[-4:])
 
     def fits(each: Letter) -> bool:
-        return bool(regex.compile(f"(?<={each.before})_(?={each.after})").match(context, at))
+        pattern = InContext(GAP, each.before, each.after).with_lookarounds()
+        return bool(regex.match(pattern, context, pos=at))
 
-    return [*filter(fits, LETTERS.get(language, []))] or [*filter(fits, _SIGNS)]
+    return [*filter(fits, LETTERS.get(language, []))] or [*filter(fits, SIGNS)]
 
 
 def in_standard_spelling(source: str, translation: str, language: str) -> str:
     """A name that is copied from the source, such as a Turkish one, stays as it is."""
-    if language not in _STAND_INS:
+    if language not in STAND_INS:
         return translation
 
-    def respelled(word: regex.Match[str]) -> str:
-        return word[0] if word[0] in source else rewrite(word[0], _STAND_INS[language])
+    copied = set(regex.findall(WORD, source))
 
-    return regex.sub(r"\pL+", respelled, translation)
+    def respelled(word: regex.Match[str]) -> str:
+        return word[0] if word[0] in copied else rewrite(word[0], STAND_INS[language])
+
+    return regex.sub(WORD, respelled, translation)

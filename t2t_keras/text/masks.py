@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 LETTER = "X"  # Every vocabulary has it, and models copy it as they copy a name.
-MASK = rf"{LETTER}\d+"  # For use in other patterns.
+MASK = f"{LETTER}[0-9]+"  # For use in other patterns.
 
 _FOUND = regex.compile(MASK)
 

@@ -18,15 +18,15 @@ from t2t_keras.text.tags import find_tags
 WRAPPED_LENGTH = 40  # A line that is shorter ends because its text does.
 
 # Soft hyphens, direction marks and spaces of no width. The joiners spell Persian and Indic words.
-_INVISIBLE = regex.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-_SPACES = regex.compile("[\xa0\u2000-\u200a\u202f\u205f\u2581]")
+INVISIBLE = regex.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+SPACES = regex.compile("[\xa0\u2000-\u200a\u202f\u205f\u2581]")
 _LIGATURES = regex.compile("[\ufb00-\ufb06]")
-_ENDS = r"\t-\r\x1c-\x1e\x85\u2028\u2029"
-_BREAK = regex.compile(rf"((?<! ) *+[{_ENDS}][ {_ENDS}]*)")
-_WRAP = regex.compile(r" *\r?\n[ \t]*")
-_WORD = regex.compile(
-    r"\b[\pL\d]{1,2}\p{No}+"  # As m² is.
-    r"|[\p{Latin}\p{Greek}\p{Cyrillic}\pM]+|(?:[^\PL\p{LC}]\pM*)+|(\S)\1*"
+LINE_ENDS = r"\t-\r\x1c-\x1e\x85\u2028\u2029"
+_BREAK = regex.compile(rf"((?<! ) *+[{LINE_ENDS}][ {LINE_ENDS}]*)")
+WRAP = regex.compile(r" *\r?\n[ \t]*")
+WORD = regex.compile(
+    r"[\pL\d]{1,2}\p{No}+"  # As m² is.
+    r"|[\p{Latin}\p{Greek}\p{Cyrillic}\pM]+|(?:[\p{Lo}\p{Lm}]\pM*)+|\d+|\S"
 )
 
 
@@ -65,7 +65,7 @@ class Parser:
         return items
 
     def _in_text(self, text: str) -> Segment:
-        segment: Segment = [unicodedata.normalize("NFC", _INVISIBLE.sub("", text))]
+        segment: Segment = [unicodedata.normalize("NFC", INVISIBLE.sub("", text))]
         for find in (_find_breaks, find_placeholders, self._find_unspellable):
             segment = joined(x for s in segment for x in (find(s) if isinstance(s, str) else [s]))
         return segment
@@ -73,7 +73,7 @@ class Parser:
     def _find_unspellable(self, text: str) -> Segment:
         """The whole word, as a name with one letter masked would be mangled."""
         text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-        text = _SPACES.sub(" ", text)
+        text = SPACES.sub(" ", text)
         for character in set(text) - self._seen:
             self._seen.add(character)
             if character not in PROSE_SIGNS and self.unspellable([character]):
@@ -85,7 +85,7 @@ class Parser:
         marker = LIST_MARKER.match(text, len(text) - len(text.lstrip()))
         if marker and not self._doubtful.isdisjoint(marker[0]):
             segment, done = [Code(Role.BREAK, text[: marker.end()])], marker.end()
-        for word in _WORD.finditer(text, done):
+        for word in WORD.finditer(text, done):
             if not self._doubtful.isdisjoint(word[0]) and self.unspellable([word[0]]):
                 segment += [text[done : word.start()], Code(Role.WORD, word[0])]
                 done = word.end()
@@ -102,5 +102,5 @@ def _find_breaks(text: str) -> Segment:
     for at in range(1, len(pieces), 2):
         before, space, after = pieces[at - 1 : at + 2]
         goes_on = len(before) >= WRAPPED_LENGTH and before[-1] not in ".!?:" and after[:1].islower()
-        segment[at] = Code(Role.SPACE if goes_on and _WRAP.fullmatch(space) else Role.BREAK, space)
+        segment[at] = Code(Role.SPACE if goes_on and WRAP.fullmatch(space) else Role.BREAK, space)
     return segment

@@ -8,66 +8,87 @@ from collections.abc import Iterable
 import regex
 
 from t2t_keras.text.masks import MASK
+from t2t_keras.text.patterns import InContext, any_of, not_after, not_before
 from t2t_keras.text.segments import Code, Role, Segment
 
-_PRINTF = (
-    r"%(?:\([^()\n]{1,80}\)|\d+\$)?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|[Lzjt])?"
-    r"[diouxXeEfFgGcrsaAp@]"
-)
+_WORD_START, _WORD_END = not_after(r"\w"), not_before(r"\w")
+_CONVERSION = r"[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|[Lzjt])?[diouxXeEfFgGcrsaAp@]"
+_PRINTF = rf"%(?:\([^()\n]{{1,80}}\)|\d+\$)?{_CONVERSION}"
 # Those that a program fills in.
-_FORMATS = "|".join(
-    [
-        "%%",
-        r"%[A-Z_]{2,40}%",
-        rf"(?<!\d){_PRINTF}|{_PRINTF}(?![a-z])",  # But not the German "5%ige".
-        r"(?<!\d)%L?\d{1,2}(?![\da-fA-F])|(?<![\w%])%[a-zA-Z]\b",  # Qt's, and those of dates.
-        r"\{\{\{?[^{}\n]{0,200}\}?\}\}|\{%[^{}\n]{0,200}%\}",
-        r"[$%#]?\{(?:[^{}\s,]{0,80}(?:,[^{}\n]{0,80}|:[^{}\n]{0,20}(?:\{\w*\}\w?)?)?| \w+ )\}",
-        r"\$t\([^()\n]{1,80}\)|\$[A-Z_]{2,40}\$|(?<!\w)\$[A-Za-z_]\w*",
-    ]
-)
+_FORMATS = [
+    InContext(r"%%|%[A-Z_]{2,40}%"),
+    InContext(_PRINTF, before=not_after(r"\d")),
+    InContext(_PRINTF, after=not_before("a-z")),  # But not the German "5%ige".
+    InContext(r"%L?\d{1,2}", not_after(r"\d") + r"|%\d\d?", not_before(r"\da-fA-F")),  # Qt's.
+    InContext("%[a-zA-Z]", not_after(r"\w%"), _WORD_END),  # Those of dates.
+    InContext(r"\{\{\{?[^{}\n]{0,200}\}?\}\}|\{%[^{}\n]{0,200}%\}"),
+    InContext(
+        r"[$%#]?\{(?:[^{}\s,]{0,80}(?:,[^{}\n]{0,80}|:[^{}\n]{0,20}(?:\{\w*\}\w?)?)?| \w+ )\}"
+    ),
+    InContext(r"\$t\([^()\n]{1,80}\)|\$[A-Z_]{2,40}\$"),
+    InContext(r"\$[A-Za-z_]\w*", _WORD_START),
+]
 _END = r"[^\s<>\"'`.,;:!?)\]}»«”“’。，]"  # An address leaves the sentence its punctuation.
-_EMOJI = (
-    r"(?:[#*\d]\ufe0f?\u20e3|(?![©®])[\p{Extended_Pictographic}\p{Regional_Indicator}]"
-    r"[\ufe0f\u200d\p{Emoji_Modifier}\U000e0020-\U000e007f]*)+"
+_IN_BRACKETS = r"\([^\s()]*\)"
+_SUFFIXES = (
+    "py|js|json|html?|css|txt|md|ya?ml|xml|csv|pdf|png|jpe?g|gif|svg|zip|docx?|xlsx?|exe|sh|cfg"
+    "|ini|toml|log|com|org|net"
 )
-# A field of a date's pattern, as in CLDR, Java and moment.js. The first kind is never a word.
-_SURE_FIELD = r"(?:yy+|YY+|MMM+|LLL+|EEE+|ddd+|DD|HH|[hH]:mm|(?:MM|dd|hh|mm)(?=[-/.:][a-zA-Z]))"
-_FIELD = r"(?:[yYMLdDEHhmsSzZQ](?<=(?P<field>.))(?P=field){0,4}|Do)"
+ONE_EMOJI = (
+    r"(?:[#*\d]\ufe0f?\u20e3|(?:[^\P{Extended_Pictographic}©®]|\p{Regional_Indicator})"
+    r"[\ufe0f\u200d\p{Emoji_Modifier}\U000e0020-\U000e007f]*)"
+)
+# A field of a date's pattern, as in CLDR, Java and moment.js. The second kind is never a word.
+_FIELD = "(?:Do|(?:mm?|ss) [aA]|{})".format("|".join(f"{x}{{1,5}}" for x in "yYMLdDEHhmsSzZQ"))
+_SURE_FIELD = (
+    rf"(?:yy+|YY+|MMM+|LLL+|EEE+|ddd+|DD|HH|[hH]:mm(?: [aA])?|(?:MM|dd|hh|mm)[-/.:]{_FIELD})"
+)
+_GAP = "[-/.:, ]{1,2}"
 _DATE = (
-    rf"(?<![\w'’%])(?=(?:{_FIELD}[-/.:, ]{{1,2}}){{0,2}}{_SURE_FIELD}(?![a-z]))"
-    rf"{_FIELD}(?:(?:[-/.:,T]|,? |'T'| '\w+' )?{_FIELD}){{0,12}}(?:(?<=m|ss) [aA])?(?!\w)"
-    r"|^(?=.*(?:Y|[HgG]:i))[a-zA-Z](?:[-/.:, ]{1,2}[a-zA-Z])+$"  # PHP's and Django's, as in j F Y.
+    rf"(?:{_FIELD}{_GAP}){{0,2}}{_SURE_FIELD}"
+    rf"(?:(?:[-/.:,T]|,? |'T'| '[a-zA-Z]+' )?{_FIELD}){{0,12}}"
 )
-_CODE_SPAN = r"(?P<ticks>`{1,3})[^`\n]{1,500}(?P=ticks)"
-_OTHERS = "|".join(
-    [
-        _CODE_SPAN,
-        rf"\b(?:[a-z][a-z+]{{1,15}}://|www\.|mailto:)(?:[^\s<>\"`()]|\([^\s()]*\))*(?:{_END}|(?<=\)))",
-        r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
-        rf"(?<![\w/.~<])(?:~|\.\.?)?/[\w.-]+/(?:[\w./*-]*{_END}(?<=[\w/*]))?",  # /usr/bin
-        r"(?<![\w/.~])(?:~|\.\.?)/[\w.-]*\w",
-        rf"(?:\b[A-Za-z]:|(?<!\S)\\)\\[^\s<>\"]*{_END}",  # C:\Users
-        r"(?<![\w./-])[\w-][\w./-]{0,200}\.(?:py|js|json|html?|css|txt|md|ya?ml|xml|csv|pdf|png|jpe?g"
-        r"|gif|svg|zip|docx?|xlsx?|exe|sh|cfg|ini|toml|log|com|org|net)\b(?![./-]\w)",
-        r"(?<!\w)_*[^\W_]+(?:_+[^\W_]+)+_*(?:\(\))?",  # A name_in_code.
-        r"(?<![\w-])--[a-zA-Z][\w-]*(?:=[\w/-]+(?:\.\w+)*)?",  # An --option.
-        r"(?<![^\s(\"'])-[a-zA-Z](?![\w-])",
-        _DATE,
-        r"\[X\d+X\]",  # Weblate's mask.
-        rf"(?<!\w)\w*?{MASK}\w*",  # It would read as one of our masks.
-        _EMOJI,
-    ]
-)
-FORMAT = regex.compile(_FORMATS)
-EMOJI = regex.compile(_EMOJI)
-_ANY = regex.compile(rf"{_OTHERS}|{_FORMATS}|(?P<entity>&(?:[a-zA-Z]\w{{1,30}}|#[xX]?\w{{1,7}});)")
+_PHP_DATE = rf"(?:[a-zA-Z]{_GAP})*(?:[a-zA-Z]{_GAP}Y|Y{_GAP}[a-zA-Z]|[HgG]:i)(?:{_GAP}[a-zA-Z])*"
+_CODE_SPAN = "|".join(rf"{ticks}[^`\n]{{1,500}}{ticks}" for ticks in ("```", "``", "`"))
+_OTHERS = [
+    InContext(_CODE_SPAN),
+    InContext(
+        rf"(?:[a-z][a-z+]{{1,15}}://|www\.|mailto:)(?:[^\s<>\"`()]|{_IN_BRACKETS})*"
+        rf"(?:{_IN_BRACKETS}|{_END})",
+        _WORD_START,
+    ),
+    InContext(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+", not_after(r"\w.+-")),
+    InContext(r"(?:~|\.\.?)?/[\w.-]+/(?:[\w./*-]*[\w/*])?", not_after(r"\w/.~<")),  # /usr/bin
+    InContext(r"(?:~|\.\.?)/[\w.-]*\w", not_after(r"\w/.~")),
+    InContext(rf"[A-Za-z]:\\[^\s<>\"]*{_END}", _WORD_START),  # C:\Users
+    InContext(rf"\\\\[^\s<>\"]*{_END}", r"^|\s"),
+    InContext(
+        rf"[\w-][\w./-]*\.(?:{_SUFFIXES})",
+        not_after(r"\w./-"),
+        not_before(r"\w./-") + f"|[./-](?:{_WORD_END})",
+    ),
+    InContext(r"_*[\pL\pM\d]+(?:_+[\pL\pM\d]+)+_*(?:\(\))?", _WORD_START),  # A name_in_code.
+    InContext(r"--[a-zA-Z][\w-]*(?:=[\w/-]+(?:\.\w+)*)?", not_after(r"\w-")),  # An --option.
+    InContext("-[a-zA-Z]", r"^|[\s(\"']", not_before(r"\w-")),
+    InContext(_DATE, not_after(r"\w'’%"), _WORD_END),
+    InContext(_PHP_DATE, "^", r"\Z"),  # Also Django's, as in j F Y.
+    InContext(r"\[X\d+X\]"),  # Weblate's mask.
+    InContext(rf"\w*?{MASK}\w*", _WORD_START),  # It would read as one of our masks.
+    InContext(f"{ONE_EMOJI}+"),
+]
+PLACEHOLDERS = [*_OTHERS, *_FORMATS]
+ENTITY = "&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[xX]?[a-zA-Z0-9]{1,7});"
+BY_POSITION = rf"%{_CONVERSION}|%[a-zA-Z]|\{{(?:[:!].*)?\}}"
+
+FORMAT = regex.compile(any_of(_FORMATS))
+EMOJI = regex.compile(f"{ONE_EMOJI}+")
+_ANY = regex.compile(f"{any_of(PLACEHOLDERS)}|(?P<entity>{ENTITY})")
+_BY_POSITION = regex.compile(BY_POSITION)
 # Each kind holds one of these.
 _SIGNS = re.compile(
     r"[%{$`@/\\_&\u203c-\U0010ffff]|\w\.[a-z]|:\S|\B-\w|yy|([YMLEDH])\1|ddd|\bY\b|[md]-[md]"
     f"|{MASK}"
 )
-_BY_POSITION = regex.compile(r"%(?![(%{]|\d+\$|L?\d+$|\w+%$).*|\{(?:[:!].*)?\}")
 
 
 def find_placeholders(text: str) -> Segment:

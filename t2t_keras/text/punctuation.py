@@ -4,6 +4,8 @@ import unicodedata
 
 import regex
 
+from t2t_keras.text.cleaning import Rewrites
+
 # Models know the plain sign far better, and most tokenisers rewrite the ellipsis.
 _PLAIN = {"…": "...", "&&": "&"}
 _TYPOGRAPHIC = (
@@ -25,6 +27,12 @@ def with_plain_signs(source: str, unknown: str = "") -> str:
         if _stands_alone(sign, source):
             source = source.replace(sign, plain)
     return source.translate({ord(each): _TYPOGRAPHIC.get(each, each) for each in unknown})
+
+
+def plain_signs(unknown: str) -> Rewrites:
+    """For those of these signs that have a plain twin."""
+    twins = _TYPOGRAPHIC | _PLAIN
+    return tuple((sign, twins[sign]) for sign in sorted(unknown) if sign in twins)
 
 
 def with_signs_of(source: str, translation: str) -> str:

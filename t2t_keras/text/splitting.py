@@ -20,11 +20,14 @@ CLOSERS = "\"')]»«”“’」』"
 _CLOSER = "[" + CLOSERS.replace("]", r"\]") + "]"
 _TITLES = "Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Sra|Gen|Sen|vs|Nr|Hr|Fr|Mme|Mlle|bzw|ca|vgl"
 ONLY_CLOSERS = f"{_CLOSER}*"
-STOPPED = f".*[.!?…؟।]{_CLOSER}*"
+_STOPS, _UNSPACED_STOPS = ".!?…؟।", "。！？"
+STOPPED = f".*[{_STOPS}]{_CLOSER}*"
 # An initial (but for the English "I"), "U.S.", an ordinal such as the German "3.", or a title.
 ABBREVIATED = rf"[^\pL\pN]*([^\PLI]|(\pL\.)+\pL|\pN{{1,2}}|{_TITLES})\."
 LOWER_CASE = r"[^\pL\pN]*\p{Ll}.*"
-UNSPACED_STOP = f".*[。！？]{_CLOSER}*"  # Of a piece, as Chinese and Japanese have no spaces.
+# Of a piece, as Chinese and Japanese have no spaces.
+UNSPACED_STOP = f".*[{_UNSPACED_STOPS}]{_CLOSER}*"
+_INNER_STOP = regex.compile(f"[{_STOPS}{_UNSPACED_STOPS}].")
 
 Ids = list[int]
 
@@ -72,6 +75,14 @@ class Splitter:
             range(1, len(ids)), key=lambda at: (cut_before(self.pieces[ids[at]]), -abs(at - middle))
         )
         return self._halved(ids[:cut]) + self._halved(ids[cut:])
+
+
+def sentences_of(text: str) -> list[str]:
+    """The same cuts in a text itself, with each character as a piece."""
+    if not _INNER_STOP.search(text):
+        return [text]
+    parts = Splitter(text.replace(" ", WORD_START), len(text), True)(list(range(len(text))))
+    return [text[part[0] : part[-1] + 1] for part in parts]
 
 
 def join(parts: Sequence[Sequence[Hypothesis]]) -> list[Hypothesis]:

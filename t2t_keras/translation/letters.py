@@ -2,10 +2,8 @@
 
 from t2t_keras.engines.engine import Engine
 from t2t_keras.storage.trained import TrainedModel
-from t2t_keras.text.letters import GAP, letters_for
+from t2t_keras.text.letters import GAP, MOST_GAPS, letters_for
 from t2t_keras.text.splitting import Ids
-
-MOST_GAPS = 20  # More are a model's babble.
 
 
 def written_out(

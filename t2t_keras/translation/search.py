@@ -31,7 +31,7 @@ class Found(NamedTuple):
 
 
 class TextSearch:
-    """With `every_sentence` it cuts as a SavedModel does. Else only what is too long is cut."""
+    """Without `every_sentence`, only what is too long is cut."""
 
     def __init__(
         self, trained: TrainedModel, engine: Engine, n_best: int, every_sentence: bool = False
@@ -63,7 +63,7 @@ class TextSearch:
         ]
 
     def own_translations(self, found: Found) -> list[Translation]:
-        """The model's text with no repair, which is also the SavedModel's. Without repeats."""
+        """The model's text with no repair, and without repeats."""
         scores: dict[str, float] = {}
         for ids, score in found.hypotheses:
             # A model that says only spaces has no translation: keep the text.

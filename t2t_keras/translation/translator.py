@@ -173,7 +173,7 @@ class Translator:
             pairs = sentence_pairs(
                 text, translation, trained.info.direction, trained.splits_sentences
             )
-        elif self._protects:
+        elif trained.protects:
             pairs = next(self.results([text]))[0].sentences
         else:
             (found,) = TextSearch(trained, self.engine, 1, trained.splits_sentences)([text])
@@ -182,11 +182,6 @@ class Translator:
                 for part, (best, *_) in zip(found.parts, found.by_part, strict=True)
             ]
         return [Pass.of_texts(pair, vocabularies) for pair in pairs]
-
-    @property
-    def _protects(self) -> bool:
-        info = self.trained.info
-        return info.translates and info.decoding.protect
 
     def stream(
         self,
@@ -238,7 +233,7 @@ class Translator:
         needs_protection = glossary or tags or ignored_tags or memory or calibrates
         if needs_protection and not info.translates:
             raise UserError(f"The model is for {info.purpose}: give no glossary, memory or tags.")
-        if self._protects or needs_protection:
+        if trained.protects or needs_protection:
             protected = ProtectedTranslator(
                 trained,
                 engine,

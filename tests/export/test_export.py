@@ -8,9 +8,10 @@ from t2t_keras import Translator, UserError
 from t2t_keras.corpus.datasets.builtin import generate
 from t2t_keras.decoding.attention_maps import attention_maps
 from t2t_keras.export import saved_model, text_ops
-from t2t_keras.export.signatures import MAX_TEXT_BYTES, NAMES
+from t2t_keras.export.contract import MAX_TEXT_BYTES, NAMES
 from t2t_keras.text.cleaning import clean
 from tests import tiny
+from tests.export import contract
 
 TEXTS = [pair.source for pair in generate()[:10]]
 AWKWARD = ["", " ", "Ma\u0308dchen 🦜", "a\nb\x00c", "\u2581", " ".join(TEXTS), "x" * 200]
@@ -18,7 +19,8 @@ AWKWARD = ["", " ", "Ma\u0308dchen 🦜", "a\nb\x00c", "\u2581", " ".join(TEXTS)
 
 @pytest.fixture(scope="module")
 def trained():
-    return tiny.untrained(max_length=40, split_sentences=True)
+    """Without protection, as the paper's recipes are."""
+    return tiny.untrained(max_length=40, protect=False, split_sentences=True)
 
 
 @pytest.fixture(scope="module")
@@ -30,18 +32,9 @@ def version(trained, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def serve(version):
-    """As TF Serving does it: a v1 Session, with no Python objects behind the graph."""
-    with tf.Graph().as_default():
-        session = tf.compat.v1.Session()
-        loaded = tf.compat.v1.saved_model.load(session, ["serve"], str(version))
-
-    def run(texts, name="serving_default"):
-        signature = loaded.signature_def[name]
-        outputs = {name: tensor.name for name, tensor in signature.outputs.items()}
-        return session.run(outputs, {signature.inputs["text"].name: texts})
-
-    yield run
-    session.close()
+    loaded = contract.Loaded(version)
+    yield loaded
+    loaded.session.close()
 
 
 def test_it_takes_the_next_free_version(version):
@@ -50,7 +43,7 @@ def test_it_takes_the_next_free_version(version):
 
 @pytest.fixture(scope="module")
 def translator(trained):
-    return Translator(trained.with_decoding(protect=False))
+    return Translator(trained)
 
 
 def filled(strings):
@@ -74,14 +67,14 @@ def test_a_paragraph_joins_its_sentences_and_adds_their_scores(serve):
     assert answer["score"][2] == pytest.approx(sum(answer["score"][:2]), rel=1e-4)
 
 
-def test_n_best_gives_the_list_of_the_first_part(translator, serve):
-    short = TEXTS[:5]
-    answer = serve([*short, " ".join(short), ""], "n_best")
-    for row, expected in enumerate(translator.n_best([*short, short[0]])):
+def test_n_best_gives_the_list_of_the_whole_text(translator, serve):
+    texts = [*TEXTS[:5], " ".join(TEXTS[:2])]
+    answer = serve([*texts, ""], "n_best")
+    for row, expected in enumerate(translator.n_best(texts)):
         texts, scores = zip(*expected, strict=True)
         assert filled(answer["translations"][row]) == list(texts)
         np.testing.assert_allclose(answer["scores"][row, : len(scores)], scores, rtol=1e-4)
-    assert answer["truncated"].tolist() == [False] * len(short) + [True, False]
+    assert not answer["truncated"].any()
     assert filled(answer["translations"][-1]) == []
 
 
@@ -103,18 +96,12 @@ def test_attention_gives_the_pieces_and_weights_of_the_first_part(translator, se
 
 @pytest.mark.parametrize("name", NAMES)
 def test_no_string_fails_a_batch_or_changes_its_neighbour(serve, name):
-    together, alone = serve([TEXTS[0], b"\xff\xfe\xc3", *AWKWARD], name), serve(TEXTS[:1], name)
-    for output, values in together.items():
-        if values.dtype == object:
-            assert filled(values[:1].flat) == filled(alone[output].flat)
-        else:
-            assert np.isfinite(values).all()
+    contract.check_batching(serve, name)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_an_empty_batch_and_a_blank_one_get_their_rows(serve, name):
-    assert {len(each) for each in serve(np.array([], object), name).values()} == {0}
-    assert {len(each) for each in serve([""], name).values()} == {1}
+def test_the_graph_holds_only_what_tf_serving_can_run_on_many_threads(serve):
+    contract.check_graph(serve)
+    contract.check_threads(serve)
 
 
 def test_text_past_the_limit_is_cut_and_marked(serve):

@@ -7,6 +7,7 @@ import pytest
 
 from t2t_keras.export.saved_model import export_saved_model
 from tests import tiny
+from tests.pretrained.translators import make_t5
 
 pytestmark = pytest.mark.slow
 DEPLOY = tiny.ROOT / "deploy"
@@ -32,10 +33,9 @@ def test_the_configs_the_warm_up_and_the_grpc_client_fit_its_protos(python_2_20)
     assert call(python_2_20, checks, DEPLOY, tiny.SHIPPED / "1") == "Ich bin müde.\n"
 
 
-def test_exports_keep_the_contract_under_both_versions(python_2_20, real_data, tmp_path):
-    checker = real_data.parent / "tools" / "serving_check.py"
-    if not checker.exists():
-        pytest.skip("needs tools/serving_check.py beside the real corpora")
-    for export in (tiny.SHIPPED, export_saved_model(tiny.untrained(), tmp_path)):
+def test_exports_keep_the_contract_under_both_versions(python_2_20, tmp_path):
+    checks = tiny.ROOT / "tests" / "export" / "contract.py"
+    published = export_saved_model(tiny.load(make_t5(tmp_path / "t5"), "en", "fr"), tmp_path)
+    for export in (tiny.SHIPPED / "1", published):
         for python in (sys.executable, python_2_20):
-            assert call(python, checker, export).endswith(" 0 failed\n")
+            assert call(python, checks, export) == "attention greedy n_best serving_default\n"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from t2t_keras import Translator
 from t2t_keras.config.server import ServerConfig
 from t2t_keras.export.ctranslate2 import export_ctranslate2
 from t2t_keras.server.errors import ApiError
@@ -14,7 +15,13 @@ from tests import tiny
 from tests.export.served import serving, wait_until
 from tests.pretrained.translators import make_t5
 
-TEXTS = [b"Where is the station?", b"", b"I am tired. We went home."]
+TEXTS = [
+    b"Where is the station?",
+    b"",
+    b"I am tired. We went home.",
+    b"- The file %s was not found.\n\n1234\nSee https://example.com/a_b?x=1 now.",
+    "Tom lives in Łódź 😀".encode(),
+]
 NO_TENSORFLOW = ["tensorflow", "keras"]
 
 
@@ -85,3 +92,11 @@ def test_a_published_model_is_served_in_the_direction_asked(tmp_path):
     with serving(make_t5(tmp_path / "t5"), "--target_lang=fr", hidden=NO_TENSORFLOW) as server:
         assert server.ask("/model.json").json["title"] == "English to French"
         assert server.ask("/v1/models/t5:predict", {"inputs": ["The dog."]}).status == 200
+
+
+def test_the_shipped_saved_model_keeps_what_translate_keeps(graph):
+    texts = [text.decode() for text in TEXTS]
+    exported = [text.decode() for text in graph.run("serving_default", TEXTS)["translation"]]
+    assert exported == Translator.load(tiny.SHIPPED, quantization="float32").translate(texts)
+    for kept in ("- ", " %s ", ".\n\n1234\n", " https://example.com/a_b?x=1", " Łódź 😀"):
+        assert kept in " ".join(exported)
