@@ -36,10 +36,23 @@ def place(marks: Sequence[Mark], alignment: Alignment) -> list[Mark]:
             stack.pop()
             stack[-1][-1].last = mark
             continue
+        if stack[-1] and _are_a_pair(stack[-1][-1], mark, alignment.source):
+            stack[-1][-1].last = mark
+            continue
         stack[-1].append(node := _Node(mark))
         if mark.code.role is Role.OPEN:
             stack.append(node.children)
     return _place(stack[0], alignment, range(len(alignment.tokens)), (0, len(alignment.target)))
+
+
+def _are_a_pair(earlier: _Node, mark: Mark, source: str) -> bool:
+    """Two lone codes that hug some words, as Weblate sends <b> and </b>, stay around them."""
+    first = earlier.first
+    if earlier.last or {first.code.role, mark.code.role} != {Role.POINT}:
+        return False
+    inside, before = source[first.at : mark.at], source[first.at - 1 : first.at]
+    is_hugged = inside[:1].isalnum() and not inside[-1].isspace()
+    return is_hugged and not before.strip() and "\n" not in inside
 
 
 def _place(

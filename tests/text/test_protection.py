@@ -250,3 +250,9 @@ def test_the_command_ends_with_the_counts_and_places_of_its_flags(cli, tmp_path,
     outcome = cli("translate", f"--model_dir={tiny.SHIPPED}", f"--input={tmp_path}/in")
     assert outcome.err.startswith("warning: 12 to check, numbers changed: line 2, line 3, ")
     assert outcome.err.endswith("line 11 and 2 more.\nTranslated 13, kept 0, left out 0.\n")
+
+
+def test_two_lone_codes_that_hug_words_stay_around_them():
+    text = 'the man sees <x id="1"></x>old dogs<x id="2"></x> today'
+    (output,) = engines.reversing().translate([text], tags="xml", ignored_tags=["x"])
+    assert output == 'today <x id="1"></x>dogs old<x id="2"></x> sees man the'
