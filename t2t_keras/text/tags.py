@@ -122,11 +122,11 @@ class Nesting:
         inner = (x for x in self.items[start:] if isinstance(x, Code) and x.node is not None)
         is_copied = name in self.ignored or refuses_translation(opening.text)
         if is_copied and (opening.node is not None or not any(inner)):
-            role = Role.BREAK if name in ("pre", "script", "style") else tag.role
-            whole = written([*self.items[start:], tag])
-            self.items[start:] = [
-                Code(role if role is Role.BREAK else Role.WORD, whole, opening.node)
-            ]
+            # An empty one may stand for a word or for a tag, as <x/> may.
+            role = Role.WORD if any(self.items[start + 1 :]) else Role.LONE
+            if name in ("pre", "script", "style") or tag.role is Role.BREAK:
+                role = Role.BREAK
+            self.items[start:] = [Code(role, written([*self.items[start:], tag]), opening.node)]
             return
         if tag.role is not Role.BREAK:
             opening.role, tag.role = Role.OPEN, Role.CLOSE
