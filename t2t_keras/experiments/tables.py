@@ -77,11 +77,11 @@ def every_two(systems: Sequence[System]) -> Table:
 
 
 def _gain(difference: float, p_value: float | None) -> str:
+    """In words, as a Markdown table would escape the signs."""
+    gain = f"{abs(difference):.2f} {'lower' if difference < 0 else 'higher'}"
     if p_value is None:
-        return f"{difference:+.2f}"
-    return f"{difference:+.2f} " + (
-        "(p under 0.001)" if p_value < 0.001 else f"(p = {p_value:.3f})"
-    )
+        return gain
+    return f"{gain} (p under 0.001)" if p_value < 0.001 else f"{gain} (p = {p_value:.3f})"
 
 
 def _table(rows: Sequence[dict[str, str]]) -> Table:

@@ -151,7 +151,9 @@ def test_no_seed_of_the_baseline_is_tested_against_the_baseline(seeded_sweep):
     runs, systems = map(table, out.split("\n\n"))
     assert len(runs) == 4 and "p" not in runs["base_seed_2"]
     assert systems["base"]["BLEU against base"] == "" and "±" in systems["base"]["chrF"]
-    assert re.fullmatch(r"\+[\d.]+ \(p (=|under) 0\.0\d+\)", systems["wide"]["BLEU against base"])
+    assert re.fullmatch(
+        r"[\d.]+ higher \(p (=|under) 0\.0\d+\)", systems["wide"]["BLEU against base"]
+    )
 
 
 def test_seeds_beat_a_variants_seed_and_take_turns(cli, monkeypatch, tmp_path):

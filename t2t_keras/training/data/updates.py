@@ -62,7 +62,7 @@ class Updates:
                     yield update, place._replace(update=number)
 
     def in_an_epoch(self) -> int:
-        """How many updates that is. Exact for one block without subword dropout, else close."""
+        """How many updates that is, going by the first block. Others may differ by a few."""
         place, block = next(self._blocks(Place()))
         first = self._batch(self._segmented(block, place, self._counts.longest), place)
         return sum(1 for _ in first) * -(-len(self.records) // BLOCK_PAIRS)
