@@ -94,5 +94,9 @@ def _run(path: Path, flag: str) -> None:
     except Exception as error:  # It is the user's code, which may raise anything.
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
-        cause = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")
-        raise UserError(f"{flag}{''.join(lines[-1:])} fails with {cause}. Fix it.") from None
+        raise UserError(f"{flag}{''.join(lines[-1:])} fails with {cause(error)}. Fix it.") from None
+
+
+def cause(error: Exception) -> str:
+    """What a user's code raised, on one line."""
+    return " ".join(f"{type(error).__name__}: {error}".split()).rstrip(".")

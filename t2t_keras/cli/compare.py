@@ -27,6 +27,7 @@ class CompareFlags(Options):
     test_data: tuple[str, ...] = option(
         (), "Score on these pairs, and not on the runs' own test set."
     )
+    metric: str = option("", "The score to test: bleu, chrf or a --plugin's. Else the first run's.")
     json: bool = option(False, "Print the systems' scores and tests as JSON, in place of tables.")
 
 
@@ -43,9 +44,9 @@ def run(given: Given) -> None:
 
     if flags.test_data:
         import_tensorflow_quietly()
-        runs = retest_runs(given.arguments, flags.test_data, given.of(ReadConfig))
+        runs = retest_runs(given.arguments, flags.test_data, given.of(ReadConfig), flags.metric)
     else:
-        runs = read_runs(given.arguments)
+        runs = read_runs(given.arguments, flags.metric)
     systems = systems_of(runs)
     markdown = write_report(runs, systems, output)
     print(json.dumps(as_json(systems)) if flags.json else markdown)

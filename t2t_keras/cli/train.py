@@ -9,7 +9,7 @@ from t2t_keras.cli.flags import Given, group, regroup
 from t2t_keras.cli.plugins import PLUGIN_FLAGS
 from t2t_keras.config.options import Options, option
 from t2t_keras.config.run import PARTS, RunConfig, default_model_dir
-from t2t_keras.config.tasks import LABELS
+from t2t_keras.config.tasks import label
 from t2t_keras.training.settings import make_request
 from t2t_keras.training.signals import Interrupted
 
@@ -66,18 +66,19 @@ def run(given: Given) -> int:
     except Interrupted as stop:
         return 128 + stop.signal_number
     if result:
-        scores = ", ".join(f"{LABELS[name]} {value:.2f}" for name, value in result.scores.items())
+        scores = ", ".join(f"{label(name)} {value:.2f}" for name, value in result.scores.items())
         split = "Dev" if config.data.test_on_dev else "Test"
         print(f"{split} {scores}, after training on {result.corpus}")
         for key, own in result.directions.items():
-            print(f"  {key}: " + ", ".join(f"{LABELS[n]} {value:.2f}" for n, value in own.items()))
+            print(f"  {key}: " + ", ".join(f"{label(n)} {value:.2f}" for n, value in own.items()))
         if result.test_tokenized_bleu is not None:
             print(f"Paper-style BLEU {result.test_tokenized_bleu:.2f}, to set beside its Table 2")
         if result.parent_scores:
-            print(f"\n{'':6}{'parent':>8}{'tuned':>8}{'gain':>8}")
+            width = max(6, *map(len, result.parent_scores))
+            print(f"\n{'':{width}}{'parent':>8}{'tuned':>8}{'gain':>8}")
             for name, new in result.scores.items():
-                old = result.parent_scores[name]
-                print(f"{LABELS[name]:6}{old:8.2f}{new:8.2f}{new - old:+8.2f}")
+                if (old := result.parent_scores.get(name)) is not None:
+                    print(f"{label(name):{width}}{old:8.2f}{new:8.2f}{new - old:+8.2f}")
             print()
         print(f"Signature: {result.signature}")
         if result.export:

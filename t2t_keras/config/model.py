@@ -1,5 +1,6 @@
 """The model's flags, and the whole description of a `Transformer`."""
 
+import re
 from dataclasses import dataclass
 
 from t2t_keras.base.errors import UserError
@@ -82,12 +83,18 @@ class ModelConfig(StackShape):
     pretrained_weights: bool = option(True, "Without, those two give shape and pieces alone.")
     freeze: tuple[str, ...] = option(
         (),
-        "Weights that stay as they are. pretrained is all but the new ones. Repeatable.",
-        choices=("encoder", "embeddings", "pretrained"),
+        "Weights that stay as they are: embeddings, encoder, the lowest N layers as encoder:N or "
+        "decoder:N, or pretrained, which is all but the new ones. Repeatable.",
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for group in self.freeze:
+            if not re.fullmatch("embeddings|encoder|pretrained|(en|de)coder:[1-9][0-9]*", group):
+                raise UserError(
+                    f"--freeze={group} is not allowed: give one of embeddings, encoder, "
+                    "pretrained, or a stack's lowest layers, as in encoder:3 or decoder:2."
+                )
         is_warm = bool(self.encoder_from or self.decoder_from)
         if "pretrained" in self.freeze and not is_warm:
             raise UserError("--freeze=pretrained needs --encoder_from or --decoder_from: add one.")

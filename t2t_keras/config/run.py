@@ -10,7 +10,7 @@ from t2t_keras.config.data import DataConfig
 from t2t_keras.config.decoding import PREFIX_HELP, DecodingConfig
 from t2t_keras.config.model import ModelConfig
 from t2t_keras.config.options import Options, one_input, option
-from t2t_keras.config.tasks import TASKS
+from t2t_keras.config.tasks import MAIN_SCORES, TASKS, check_metric
 from t2t_keras.config.training import HardwareConfig, TrainingConfig
 
 EXPORTS = Path("saved_models")
@@ -57,11 +57,17 @@ class RunConfig(Options):
             raise UserError("--init_from brings its own vocabulary: remove --vocab_from.")
         if self.prefix and self.data.directions:
             raise UserError("--prefix is one text for all pairs: remove it or --language_pairs.")
+        check_metric(self.training.metric, self.data.task)
         is_warm = self.model.encoder_from or self.model.decoder_from
         if is_warm and not TASKS[self.data.task].target_is_text:
             raise UserError(
                 "A parser has its own pieces: remove --encoder_from and --decoder_from."
             )
+
+    @property
+    def metric(self) -> str:
+        """The score that validation goes by."""
+        return self.training.metric or MAIN_SCORES[self.data.task]
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> Self:

@@ -22,7 +22,12 @@ class TrainingConfig(Options):
     )
     train_minutes: float | None = option(None, "Stop after training for this long.", least=1e-3)
     patience: int | None = option(
-        None, "Stop after this many validations with no better BLEU, and use the best.", least=1
+        None, "Stop after this many validations with no better score, and use the best.", least=1
+    )
+    metric: str = option(
+        "",
+        "The dev score that picks the best model: bleu, chrf, or a --plugin's, in which more is "
+        "better. When left out it is bleu, or a parser's f1.",
     )
     batch_tokens: int = option(25000, "Target tokens in an update, without padding.", least=1)
     batch_sentences: int | None = option(
@@ -38,6 +43,12 @@ class TrainingConfig(Options):
         "adam is the paper's. muon is for the layers' matrices, with adam for the rest.",
     )
     adam_betas: str = option("0.9,0.98", "The decay rates of Adam's two moments.")
+    lora_rank: int | None = option(
+        None,
+        "Fine-tune each layer's matrices by updates of this rank (LoRA), which are merged into "
+        "them. It needs about ten times the --learning_rate.",
+        least=1,
+    )
     schedule: str = option(
         "paper",
         "After the warm-up the rate falls as step^-0.5, stays, or falls to 0 at the run's limit.",
@@ -79,6 +90,9 @@ class TrainingConfig(Options):
         10.0, "Save at least this often, so that a crash costs little.", least=0
     )
     average_checkpoints: int = option(5, "The final model is the mean of this many.", least=1)
+    keep_checkpoints: int | None = option(
+        None, "Keep the last this many of them, if that is more than are averaged.", least=1
+    )
     blend: float | None = option(
         None,
         "The share of the fine-tuned weights in the final model, beside those of --init_from. "

@@ -29,7 +29,7 @@ class Scores:
 
 
 class Bootstrap(NamedTuple):
-    margin: float  # Half the width of BLEU's 95% confidence interval.
+    margin: float  # Half the width of the score's 95% confidence interval.
     p_value: float | None  # None for the first system.
 
 
@@ -61,6 +61,11 @@ def bleu(
     return _bleu_metric(target_lang, references[0]).corpus_score(hypotheses, references).score
 
 
+def chrf(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> float:
+    _check(hypotheses, references)
+    return CHRF().corpus_score(hypotheses, references).score
+
+
 def bleu_and_chrf(
     hypotheses: Sequence[str], references: Sequence[str], target_lang: str = ""
 ) -> tuple[dict[str, float], str]:
@@ -75,16 +80,18 @@ def bleu_and_chrf(
 
 
 def paired_bootstrap(
-    systems: Sequence[Sequence[str]], references: Sequence[str], target_lang: str = ""
+    systems: Sequence[Sequence[str]],
+    references: Sequence[str],
+    target_lang: str = "",
+    metric: str = "bleu",
 ) -> list[Bootstrap]:
     """sacreBLEU's test, with 1,000 seeded resamples, of each system's output against the first."""
     for hypotheses in systems:
         _check(hypotheses, [references])
     named = [(str(number), hypotheses) for number, hypotheses in enumerate(systems)]
-    _, table = PairedTest(
-        named, {"BLEU": _bleu_metric(target_lang, references)}, [references], "bs"
-    )()
-    results: list[Any] = table["BLEU"]
+    scorer = CHRF() if metric == "chrf" else _bleu_metric(target_lang, references)
+    _, table = PairedTest(named, {metric: scorer}, [references], "bs")()
+    results: list[Any] = [*table.values()][-1]  # The first column has the systems' names.
     found = [Bootstrap(float(result.ci), result.p_value) for result in results]
     # sacreBLEU calls no difference at all a highly significant one.
     return found[:1] + [

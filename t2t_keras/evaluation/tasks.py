@@ -7,6 +7,7 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import ReadConfig
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.evaluation import brackets, reports, scores
+from t2t_keras.evaluation.metrics import measure
 from t2t_keras.evaluation.outputs import read_test_set, reading_for, run_test_set
 from t2t_keras.evaluation.perplexity import cross_entropy, perplexity
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
@@ -17,19 +18,11 @@ Texts = Sequence[str]
 
 
 class Scorer(NamedTuple):
-    main: Callable[[Texts, Texts, str], float]  # Of outputs and references in a language.
-    final: Callable[[Texts, Texts, str], tuple[dict[str, float], str]]  # With their signature.
+    # The scores of outputs and references in a language, with their signature.
+    final: Callable[[Texts, Texts, str], tuple[dict[str, float], str]]
     # These two give all that `evaluate` prints. The last argument is --evalb_params.
     of_files: Callable[[str, Texts, ReadConfig, str], reports.Report]
     reporter: Callable[[Vocabulary, ReadConfig, str], reports.Reporter]
-
-
-def _bleu(outputs: Texts, references: Texts, language: str) -> float:
-    return scores.bleu(outputs, [references], language)
-
-
-def _f1(outputs: Texts, references: Texts, language: str) -> float:
-    return brackets.f1(outputs, references)
 
 
 def _final_f1(outputs: Texts, references: Texts, language: str) -> tuple[dict[str, float], str]:
@@ -37,21 +30,19 @@ def _final_f1(outputs: Texts, references: Texts, language: str) -> tuple[dict[st
 
 
 SCORERS = {
-    "translation": Scorer(
-        _bleu, scores.bleu_and_chrf, reports.score_text_files, reports.text_reporter
-    ),
-    "parsing": Scorer(_f1, _final_f1, reports.score_tree_files, reports.tree_reporter),
+    "translation": Scorer(scores.bleu_and_chrf, reports.score_text_files, reports.text_reporter),
+    "parsing": Scorer(_final_f1, reports.score_tree_files, reports.tree_reporter),
 }
 
 
-def main_score(info: ModelInfo, outputs: Texts, references: Texts) -> float:
-    return SCORERS[info.task].main(outputs, references, info.target_lang)
-
-
 def final_scores(
-    info: ModelInfo, outputs: Texts, references: Texts
+    info: ModelInfo, outputs: Texts, references: Texts, metric: str = ""
 ) -> tuple[dict[str, float], str]:
-    return SCORERS[info.task].final(outputs, references, info.target_lang)
+    """The task's scores and `metric`, with the signature."""
+    found, signature = SCORERS[info.task].final(outputs, references, info.target_lang)
+    if metric and metric not in found:
+        found[metric] = measure(metric, outputs, references)
+    return found, signature
 
 
 def score_model(

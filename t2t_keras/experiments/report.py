@@ -1,6 +1,7 @@
 """A comparison of runs, as one self-contained page and a Markdown table."""
 
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 
 from matplotlib import colormaps
@@ -9,7 +10,7 @@ from matplotlib.lines import Line2D
 from t2t_keras.base.figures import new_figure, to_svg
 from t2t_keras.base.files import atomic, refuse_url
 from t2t_keras.base.markup import html_page, html_table, markdown_table, printable
-from t2t_keras.config.tasks import MAIN_SCORES
+from t2t_keras.config.tasks import TASKS
 from t2t_keras.experiments import tables
 from t2t_keras.experiments.compared import Run
 from t2t_keras.experiments.systems import System
@@ -21,10 +22,11 @@ NOTES = (
     "per piece, so they compare only under one vocabulary. Minutes include compiling and "
     "validation. FLOPs count the matrix products of training, without padding.</p>"
 )
-BLEU_NOTES = (
-    "<p>BLEU is sacreBLEU's, with its 95% confidence interval. A run's p is sacreBLEU's paired "
-    "bootstrap against the first run that has ended. Both show the noise of the test set, and not "
-    "that of the seed. An output loops if it has a trigram of words three times or more.</p>"
+SCORE_NOTES = (
+    "<p>BLEU and chrF are sacreBLEU's. A score has its 95% confidence interval, and a run's p is "
+    "the paired bootstrap against the first run that has ended. Both show the noise of the test "
+    "set, and not that of the seed. An output loops if it has a trigram of words three times or "
+    "more.</p>"
 )
 SEED_NOTES = (
     "<p>A system is the runs that differ only in their seed. Its scores are their mean ± their "
@@ -38,17 +40,25 @@ def write_report(runs: Sequence[Run], systems: Sequence[System], path: Path) -> 
     refuse_url("output", path)
     has_seeds = any(len(system.runs) > 1 for system in systems)
     summary, label = tables.summary(runs, has_seeds), tables.score_label(runs)
-    blocks = [html_table(*summary), NOTES, BLEU_NOTES * (label == "BLEU")]
+    blocks = [html_table(*summary), NOTES]
+    if TASKS[runs[0].info.settings.data.task].target_is_text:
+        blocks.append(SCORE_NOTES)
     markdown = markdown_table(*summary)
     if has_seeds:
         over_seeds = tables.over_seeds(systems)
         markdown += "\n\n" + markdown_table(*over_seeds)
         blocks += ["<h2>Systems</h2>", html_table(*over_seeds), SEED_NOTES]
         if len(systems) > 2:
-            blocks += [f"<h2>Differences in {label}</h2>", html_table(*tables.every_two(systems))]
+            blocks += [
+                f"<h2>Differences in {escape(label)}</h2>",
+                html_table(*tables.every_two(systems)),
+            ]
     blocks += ["<h2>Learning curves</h2>", f'<div class="fitted">{_curves(runs)}</div>']
     if any(run.tested for run in runs):
-        blocks += [f"<h2>{label} by sentence length</h2>", html_table(*tables.by_length(runs))]
+        blocks += [
+            f"<h2>{escape(label)} by sentence length</h2>",
+            html_table(*tables.by_length(runs)),
+        ]
         blocks += ["<h2>Samples</h2>", *(html_table(*sample) for sample in tables.samples(runs))]
     for file, text in (
         (path, html_page("Runs", blocks)),
@@ -60,7 +70,7 @@ def write_report(runs: Sequence[Run], systems: Sequence[System], path: Path) -> 
 
 
 def _curves(runs: Sequence[Run]) -> str:
-    score = MAIN_SCORES[runs[0].info.settings.data.task]
+    score = runs[0].metric
     titles = {
         "loss": "training loss",
         "dev_perplexity": "dev perplexity",

@@ -111,4 +111,4 @@ def _parts(run: Run) -> list[slice]:
 def _scores(run: Run, lines: slice) -> dict[str, float]:
     assert run.tested
     outputs, references = run.tested.outputs[lines], run.tested.references[lines]
-    return final_scores(run.info.model_info(0), outputs, references)[0]
+    return final_scores(run.info.model_info(0), outputs, references, run.metric)[0]

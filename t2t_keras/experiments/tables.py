@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from t2t_keras.config.tasks import LABELS, MAIN_SCORES, TASKS
-from t2t_keras.evaluation.scores import paired_bootstrap
+from t2t_keras.config.tasks import TASKS, label
+from t2t_keras.evaluation.metrics import bootstrap, measure
 from t2t_keras.evaluation.sentences import looping_percent
-from t2t_keras.evaluation.tasks import main_score
 from t2t_keras.experiments.compared import Run
 from t2t_keras.experiments.systems import System
 from t2t_keras.storage.runs import Outputs
@@ -22,7 +21,7 @@ class Table(NamedTuple):
 
 
 def score_label(runs: Sequence[Run]) -> str:
-    return LABELS[MAIN_SCORES[runs[0].info.settings.data.task]]
+    return label(runs[0].metric)
 
 
 def summary(runs: Sequence[Run], has_seeds: bool = False) -> Table:
@@ -55,19 +54,19 @@ def over_seeds(systems: Sequence[System]) -> Table:
     for system in systems:
         row = {"system": system.name, "seeds": ", ".join(map(str, system.seeds))}
         for name in system.scores:
-            row[LABELS.get(name, name)] = f"{system.mean(name):.2f}"
+            row[label(name)] = f"{system.mean(name):.2f}"
             if (deviation := system.deviation(name)) is not None:
-                row[LABELS.get(name, name)] += f" ± {deviation:.2f}"
+                row[label(name)] += f" ± {deviation:.2f}"
         if system is not systems[0]:
             for name, test in system.against(systems[0]).items():
-                row[f"{LABELS.get(name, name)} against {systems[0].name}"] = _gain(*test)
+                row[f"{label(name)} against {systems[0].name}"] = _gain(*test)
         rows.append(row)
     return _table(rows)
 
 
 def every_two(systems: Sequence[System]) -> Table:
     """The gain in the main score of each row's system over each column's."""
-    score = next(iter(systems[0].scores))
+    score = systems[0].runs[0].metric
     rows = [
         {"system": system.name}
         | {f"against {other.name}": _gain(*system.against(other)[score]) for other in systems[:n]}
@@ -125,10 +124,12 @@ def _scores(runs: Sequence[Run]) -> dict[str, dict[str, str]]:
     info, references = runs[0].info.model_info(0), tested[0][1].references
     if not TASKS[info.task].target_is_text:
         return {run.name: {score_label(runs): f"{_score(run, each):.2f}"} for run, each in tested}
-    tests = paired_bootstrap([each.outputs for _, each in tested], references, info.target_lang)
+    tests = bootstrap(
+        runs[0].metric, [each.outputs for _, each in tested], references, info.target_lang
+    )
     return {
         run.name: {
-            "BLEU": f"{_score(run, each):.2f} ± {test.margin:.2f}",
+            score_label(runs): f"{_score(run, each):.2f} ± {test.margin:.2f}",
             "p": _shown(test.p_value, ".3f"),
             "looping": f"{looping_percent(each.outputs):.1f}%",
         }
@@ -141,7 +142,7 @@ def _score(run: Run, tested: Outputs, lines: Sequence[int] = ()) -> float:
     outputs, references = (
         [texts[n] for n in lines] for texts in (tested.outputs, tested.references)
     )
-    return main_score(run.info.model_info(0), outputs, references)
+    return measure(run.metric, outputs, references, run.info.model_info(0).target_lang)
 
 
 def _differences(run: Run, first: Run) -> str:

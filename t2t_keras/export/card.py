@@ -5,7 +5,7 @@ from pathlib import Path
 from t2t_keras.base.markup import markdown_table, markdown_text
 from t2t_keras.config.model import StackConfig
 from t2t_keras.config.options import Options
-from t2t_keras.config.tasks import LABELS, TASKS
+from t2t_keras.config.tasks import TASKS, label
 from t2t_keras.storage.directions import directions_of
 from t2t_keras.storage.exports import CARD
 from t2t_keras.storage.trained import ModelInfo, TrainedModel
@@ -64,7 +64,7 @@ def _scores(info: ModelInfo) -> str:
     history = info.history
     if not history.scores:
         return "None are stored with these weights: `t2t-keras evaluate` gives them."
-    rows = [(LABELS.get(name, name), f"{value:.2f}") for name, value in history.scores.items()]
+    rows = [(label(name), f"{value:.2f}") for name, value in history.scores.items()]
     return f"{markdown_text(history.scored_on)}\n\n{markdown_table(['', ''], rows)}"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from t2t_keras.config.run import RunConfig
 
 # These say how a run is watched and how it ends, and not how it learns.
-UNTRACKED = ("log_steps", "checkpoint_minutes", "average_checkpoints", "blend")
+UNTRACKED = ("log_steps", "checkpoint_minutes", "average_checkpoints", "keep_checkpoints", "blend")
 
 Value = bool | int | float | str | None
 

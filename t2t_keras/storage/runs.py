@@ -127,10 +127,12 @@ class Result:
     test_tokenized_bleu: float | None = None  # The paper's kind, for a run under --noprotect.
     # Of a model with several: the `scores` of each, such as en-de. Its own are their means.
     directions: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)
+    test_plugged_in: dict[str, float] = dataclasses.field(default_factory=dict)  # Its --metric.
 
     @property
     def scores(self) -> dict[str, float]:
         scores = {"bleu": self.test_bleu, "chrf": self.test_chrf, "f1": self.test_f1}
+        scores |= self.test_plugged_in
         return {name: value for name, value in scores.items() if value is not None}
 
 

@@ -2,8 +2,10 @@
 
 import dataclasses
 
+from t2t_keras.base.errors import UserError
 from t2t_keras.config.model import ModelConfig, StackConfig, StackShape, TransformerConfig
 from t2t_keras.config.run import RunConfig
+from t2t_keras.model.weights import weight_shapes
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 # The same weights work under any built-in value of these.
@@ -66,4 +68,27 @@ def is_frozen(name: str, model: ModelConfig) -> bool:
         "embeddings": name.endswith(("_embedding", "output_bias")) or "/positions" in name,
         "pretrained": not is_new,
     }
-    return any(groups[group] for group in model.freeze)
+    return any(
+        groups[group] if group in groups else _is_below(name, *group.split(":"))
+        for group in model.freeze
+    )
+
+
+def _is_below(name: str, side: str, layers: str) -> bool:
+    """In one of a stack's lowest layers, or among the weights of its own that come before them."""
+    match name.split("/"):
+        case ["source_embedding"]:
+            return side == "encoder"
+        case [own_side, part, *_] if own_side == side:
+            return int(part) < int(layers) if part.isdecimal() else part != "final_norm"
+    return False
+
+
+def check_frozen(architecture: TransformerConfig, model: ModelConfig) -> None:
+    for side, _, layers in (group.partition(":") for group in model.freeze):
+        if layers and int(layers) > (most := getattr(architecture, side).num_layers):
+            raise UserError(
+                f"--freeze={side}:{layers} is past the {side}'s {most} layers: lower it."
+            )
+    if all(is_frozen(name, model) for name in weight_shapes(architecture)):
+        raise UserError("--freeze leaves no weight to train: freeze less.")

@@ -6,9 +6,10 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from t2t_keras.base.plugins import BUILT_IN
 from t2t_keras.base.ram import release_memory
 from t2t_keras.config.decoding import DecodingConfig
-from t2t_keras.config.tasks import LABELS
+from t2t_keras.config.tasks import label
 from t2t_keras.evaluation.perplexity import perplexity
 from t2t_keras.evaluation.scores import tokenized_bleu
 from t2t_keras.export.saved_model import can_export, export_saved_model
@@ -19,7 +20,6 @@ from t2t_keras.training.setup import Prepared, digest_pairs
 from t2t_keras.training.state import State
 from t2t_keras.training.summaries import Summaries
 from t2t_keras.training.validation import Trial
-from t2t_keras.translation.translator import Translator
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,7 @@ def finish(run: Prepared, state: State) -> Result:
         "export_dir": settings.export_dir,
         "notes": list(settings.card_note),
         "blend": settings.training.blend,
+        "metric": settings.training.metric,
     }
     exporting = settings.export and can_export()
     if (earlier := folder.result()) and _asks_the_same(earlier["asked"], asked):
@@ -63,6 +64,7 @@ def finish(run: Prepared, state: State) -> Result:
         summaries.row(state.step, {f"test_{name}": value for name, value in scores.items()})
     trained = dataclasses.replace(trained, info=_with_scores(trained.info, result, run))
     folder.describe_final(trained.info)
+    run.translators.release()
     if exporting:
         release_memory()
         version = export_saved_model(trained, Path(settings.export_dir))
@@ -81,11 +83,13 @@ def _asks_the_same(stored: dict[str, Any], asked: dict[str, Any]) -> bool:
     is_unset = "blend" not in stored and asked["decoding"]["split_sentences"] is None
     if is_unset and not decoding["split_sentences"]:
         decoding["split_sentences"] = None
-    return {"notes": [], "blend": None} | stored | {"decoding": decoding} == asked
+    return {"notes": [], "blend": None, "metric": ""} | stored | {"decoding": decoding} == asked
 
 
 def _final_steps(run: Prepared, state: State) -> list[int]:
     config = run.info.settings.training
+    if state.chosen_step == state.step:
+        return [state.step]
     if config.patience and state.best_step:
         return [state.best_step]
     return sorted({*state.scheduled_checkpoints, state.step})[-config.average_checkpoints :]
@@ -98,22 +102,21 @@ def _with_scores(info: ModelInfo, result: Result, run: Prepared) -> ModelInfo:
         f"and alpha {info.decoding.alpha:g}. Signature: {result.signature}"
     )
     if parent := result.parent_scores:
-        listed = " and ".join(f"{LABELS[name]} {value:.2f}" for name, value in parent.items())
+        listed = " and ".join(f"{label(name)} {value:.2f}" for name, value in parent.items())
         scored_on = f"Its parent scores {listed}. {scored_on}"
     if result.blend not in (None, 1):
         scored_on = f"{result.blend:.0%} of each weight is the fine-tuned one's. {scored_on}"
     scores = result.scores | {"perplexity": perplexity(result.test_loss)}
     for key, own in result.directions.items():
-        scores |= {f"{LABELS[name]}, {key}": value for name, value in own.items()}
+        scores |= {f"{label(name)}, {key}": value for name, value in own.items()}
     history = dataclasses.replace(info.history, scores=scores, scored_on=scored_on)
     return dataclasses.replace(info, history=history)
 
 
 def _test(run: Prepared, trained: TrainedModel) -> Result:
-    translator = Translator(trained.with_decoding(engine="tensorflow"))
-    trial = Trial(translator, [each.test for each in run.texts.held])
+    trial = Trial(run.translators.of(trained), [each.test for each in run.texts.held])
     run.folder.write_outputs(trial.outputs())
-    scores, signature, directions = trial.final_scores()
+    scores, signature, directions = trial.final_scores(run.info.settings.metric)
     info, (_, references, outputs) = trained.info, trial.outputs()
     is_as_in_paper = "bleu" in scores and not (info.decoding.protect or directions)
     return Result(
@@ -130,4 +133,5 @@ def _test(run: Prepared, trained: TrainedModel) -> Result:
         signature=signature,
         export=None,
         directions=directions,
+        test_plugged_in={name: scores[name] for name in scores.keys() - BUILT_IN["metric"]},
     )

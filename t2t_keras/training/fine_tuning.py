@@ -8,15 +8,14 @@ import dataclasses
 import logging
 from typing import Any
 
-from t2t_keras.config.tasks import LABELS, MAIN_SCORES
+from t2t_keras.config.tasks import label
 from t2t_keras.model.weights import Weights, named_variables
 from t2t_keras.storage.formats import read_arrays
 from t2t_keras.storage.runs import Result
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.training.setup import Prepared, digest_pairs
 from t2t_keras.training.state import Baseline, State
-from t2t_keras.training.validation import Trial, greedy_translator
-from t2t_keras.translation.translator import Translator
+from t2t_keras.training.validation import Trial
 
 SHARES = (0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
 # A smaller share forgets less, which no dev set shows in full. So it may lose this part of the
@@ -49,7 +48,7 @@ def least_good_share(losses: dict[float, float], leeway: float) -> float:
 
 
 def _dev_losses(run: Prepared, tuned: TrainedModel, base: Weights) -> dict[float, float]:
-    translator = Translator(tuned.with_decoding(engine="tensorflow"))
+    translator = run.translators.greedy(tuned)
     variables = named_variables(translator.model)
     trial, losses = Trial(translator, [each.dev for each in run.texts.held]), {}
     for share in (0, *SHARES):
@@ -66,8 +65,8 @@ def _mean(base: Weights, tuned: TrainedModel, share: float) -> Weights:
 
 def baseline(run: Prepared, parent: TrainedModel, dev_score: float) -> Baseline:
     """Taken at the start, as the parent may have changed or gone by the end."""
-    translator = Translator(parent.with_decoding(engine="tensorflow"))
-    scores, *_ = Trial(translator, [each.test for each in run.texts.held]).final_scores()
+    trial = Trial(run.translators.of(parent), [each.test for each in run.texts.held])
+    scores, *_ = trial.final_scores(run.info.settings.metric)
     return Baseline(dev_score, scores, _trial(run))
 
 
@@ -80,14 +79,15 @@ def beside_parent(
     dev_score = state.best_bleu if is_best else None
     if dev_score is None:
         sets = [each.dev for each in run.texts.held]
-        dev_score, _ = Trial(greedy_translator(tuned), sets, tries_again=False).main_score()
+        trial = Trial(run.translators.greedy(tuned), sets, tries_again=False)
+        dev_score, _ = trial.score(run.info.settings.metric)
     is_comparable = state.baseline.trial == _trial(run)
     if not is_comparable:
         log.info("The parent's scores are left out: they are of another test set or search.")
     return dataclasses.replace(
         result,
         parent_scores=state.baseline.test if is_comparable else {},
-        dev_gain=dev_score - state.baseline.dev,
+        dev_gain=None if state.baseline.dev is None else dev_score - state.baseline.dev,
     )
 
 
@@ -95,7 +95,7 @@ def warn_if_worse(result: Result, run: Prepared) -> None:
     if result.dev_gain is not None and result.dev_gain < 0:
         settings = run.info.settings
         log.warning(
-            f"The tuned model is {-result.dev_gain:.2f} {LABELS[MAIN_SCORES[settings.data.task]]} "
+            f"The tuned model is {-result.dev_gain:.2f} {label(settings.metric)} "
             f"worse than its parent on the dev set: keep using {settings.init_from}, or tune "
             "again with more pairs or a lower --learning_rate."
         )

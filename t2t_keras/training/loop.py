@@ -6,16 +6,18 @@ import logging
 import math
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 from t2t_keras.base.errors import UserError, naming_lack_of_memory
 from t2t_keras.base.ram import release_memory
-from t2t_keras.config.tasks import LABELS, MAIN_SCORES
+from t2t_keras.config.tasks import label
 from t2t_keras.evaluation.perplexity import perplexity
 from t2t_keras.model.costs import training_flops
 from t2t_keras.model.weights import read_variables
 from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.training.callbacks import Callbacks
 from t2t_keras.training.cluster import Cluster
 from t2t_keras.training.data.updates import (
     Update,
@@ -37,8 +39,12 @@ from t2t_keras.training.validation import Validation, Validator
 log = logging.getLogger(__name__)
 
 
+class TerminatedError(Exception):
+    """A callback has stopped a run whose loss is not finite, and which has no model to test."""
+
+
 class Loop:
-    """Every worker runs it in step. The chief alone logs, validates and saves."""
+    """Every worker runs it in step. The chief alone logs, validates, saves and calls back."""
 
     def __init__(
         self,
@@ -47,11 +53,14 @@ class Loop:
         step: TrainStep,
         budget: Budget,
         on_save: Callable[[], None],
+        callbacks: Sequence[Any] = (),
     ) -> None:
         self.on_save = on_save
         self.run, self.cluster, self.train_step, self.budget = run, cluster, step, budget
         self.config, self.state = run.info.settings.training, budget.state
         self.saved = dataclasses.replace(self.state)  # As at the newest checkpoint.
+        self.metric = run.info.settings.metric
+        self.callbacks = Callbacks(callbacks, step, self.state.validations)
 
     def train(self) -> None:
         stream = Updates(self.run.records, self.config, self.run.vocabularies)
@@ -59,12 +68,14 @@ class Loop:
         with contextlib.ExitStack() as stack:
             if self.cluster.is_chief:
                 self.summaries = stack.enter_context(contextlib.closing(Summaries(self.run.folder)))
+                self.summaries.settings(self.run.info.settings)
                 if self.run.info.settings.init_from and not self.state.step:
                     self._score_parent()
                 self.display = stack.enter_context(contextlib.closing(Display(self.budget)))
             self.signals = stack.enter_context(caught_signals())
             self.clock_start = time.monotonic() - self.state.seconds
             first_step = self.state.step + 1
+            self.callbacks.begin_training()
             while not self.budget.reached():
                 started, shares = time.monotonic(), self._shares_done()
                 update, self.state.place = next(updates)
@@ -88,11 +99,15 @@ class Loop:
 
     def _update(self, update: Update) -> StepResult:
         factor = decay(self.config, self.budget.share_of_plan())
+        self.callbacks.begin_update()
         result = self.train_step(update, self.state.step, factor)
+        self.callbacks.end_update(result, count_tokens(update))
         # In float16 a gradient may overflow: that update is skipped and the loss scale halves.
         overflowed = not math.isfinite(result.gradient_norm) and result.loss_scale <= 1
         if not math.isfinite(result.loss) or overflowed:
-            raise UserError(
+            self.callbacks.end_training()
+            kind = TerminatedError if self.callbacks.want_to_stop else UserError
+            raise kind(
                 f"The {'gradient' if math.isfinite(result.loss) else 'loss'} is not finite at step "
                 f"{self.state.step + 1:,}: lower --learning_rate, or add --clip_norm=1 or "
                 f"--precision=float32. {describe_saved(self.run)}"
@@ -117,16 +132,23 @@ class Loop:
         is_due = state.step % config.eval_steps == 0 or self._shares_done() > shares_before
         validating = is_due or bool(self.budget.reached())
         if validating:
+            self.callbacks.begin_validation()
             with naming_lack_of_memory(mend_for_decoding(self.run)):
                 validation = self._validator(self.train_step.weights) if is_chief else None
             release_memory()
             state.note_validation(self.cluster.sum(validation.score if validation else 0)[0])
+            if validation:
+                self.callbacks.end_epoch(validation, self.metric)
             stop_signal = self._agree()
         ending = bool(self.budget.reached())
+        if ending and self.callbacks.end_training():
+            log.info("A callback has set the weights, and the final model is made of those.")
+            state.end_with_this_step()
         scheduled = state.step % config.checkpoint_steps == 0
         if scheduled:
             recent = [*state.scheduled_checkpoints, state.step]
-            state.scheduled_checkpoints = recent[-config.average_checkpoints :]
+            kept = max(config.average_checkpoints, config.keep_checkpoints or 0)
+            state.scheduled_checkpoints = recent[-kept:]
         if is_chief:
             self._log_training(result, state.step % config.log_steps == 0 or ending)
             if validating and validation:
@@ -140,9 +162,11 @@ class Loop:
             raise Interrupted(stop_signal)
 
     def _agree(self) -> int:
-        """Take the chief's clock, and return the signal that any worker has caught, or 0."""
+        """Take the chief's clock and stop, and return the signal that a worker has caught, or 0."""
         seconds = time.monotonic() - self.clock_start if self.cluster.is_chief else 0
-        self.state.seconds, stopping = self.cluster.sum(seconds, len(self.signals))
+        own = seconds, len(self.signals), self.callbacks.want_to_stop
+        self.state.seconds, stopping, is_stopped = self.cluster.sum(*map(float, own))
+        self.budget.is_stopped = bool(is_stopped)
         return [*self.signals, signal.SIGTERM][0] if stopping else 0
 
     def _log_training(self, result: StepResult, write_row: bool) -> None:
@@ -166,22 +190,25 @@ class Loop:
             self.state.totals = Totals()
 
     def _log_validation(self, validation: Validation) -> None:
-        step, name = self.state.step, MAIN_SCORES[self.run.info.settings.data.task]
-        values = {"dev_perplexity": validation.perplexity, f"dev_{name}": validation.score}
+        step, name = self.state.step, self.metric
+        scores = {**validation.other_scores, name: validation.score}
+        values = {"dev_perplexity": validation.perplexity}
+        values |= {f"dev_{key}": score for key, score in scores.items()}
         each = validation.directions.items()
         self.summaries.row(step, values | {f"dev_{name}_{key}": score for key, score in each})
         self.summaries.samples(step, validation.samples)
         if validation.picture:
             self.summaries.picture(step, "attention", validation.picture)
         log.info(
-            f"step {step:,}  dev perplexity {validation.perplexity:.2f}  "
-            f"dev {LABELS[name]} {validation.score:.2f}"
+            f"step {step:,}  dev perplexity {validation.perplexity:.2f}"
+            + "".join(f"  dev {label(key)} {score:.2f}" for key, score in scores.items())
             + "".join(f"  {key} {score:.2f}" for key, score in each)
         )
 
     @cached_property
     def _validator(self) -> Validator:
-        return Validator(self._trained(), [each.dev for each in self.run.texts.held])
+        translator = self.run.translators.greedy(self._trained())
+        return Validator(translator, [each.dev for each in self.run.texts.held], self.metric)
 
     def _trained(self) -> TrainedModel:
         info = self.run.info.model_info(self.state.step)

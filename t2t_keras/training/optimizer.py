@@ -16,6 +16,7 @@ from t2t_keras.base import plugins
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.training import ADAM_FAMILY, TrainingConfig
 from t2t_keras.training.adam import Adam, Muon
+from t2t_keras.training.low_rank import LowRank
 
 plugins.PARTS["optimizer"].update(adam=Adam, muon=Muon)
 for _name in plugins.KERAS_OPTIMIZERS:
@@ -31,31 +32,36 @@ REPLACED_OPTIONS = {
 
 
 class Optimizer:
-    """Updates `weights`, and names what a checkpoint must keep of the optimiser."""
+    """Updates `weights`, from the gradients of `learned`. A checkpoint keeps its `variables`."""
 
     def __init__(
-        self, config: TrainingConfig, weights: Mapping[str, keras.Variable], compute_dtype: str
+        self, config: TrainingConfig, weights: Mapping[str, keras.Variable], model: keras.Model
     ) -> None:
-        self.weights = weights
-        for name, weight in weights.items():
+        self.low_rank = LowRank(model, weights, config.lora_rank)
+        whole = {name: w for name, w in weights.items() if name not in self.low_rank.kernels}
+        self.learned = whole | self.low_rank.factors
+        for name, weight in self.learned.items():
             weight._path = name  # An optimiser tells weights apart by their paths.
         with tf.variable_creator_scope(_without_aggregation):
-            self.keras = _make(config, compute_dtype)
+            self.keras = _make(config, model.compute_dtype)
             if config.weight_decay:
                 self.keras.weight_decay = config.weight_decay
-                self.keras.exclude_from_weight_decay([w for w in weights.values() if w.ndim < 2])
-            self.keras.build(list(weights.values()))
+                vectors = [weight for weight in self.learned.values() if weight.ndim < 2]
+                self.keras.exclude_from_weight_decay(vectors)
+            self.keras.build(list(self.learned.values()))
         self.variables = {f"{config.optimizer}/{k}": v.value for k, v in _state(self.keras).items()}
+        self.variables |= {f"lora/{k}": v.value for k, v in self.low_rank.factors.items()}
+        self._changing = [*(weight.value for weight in weights.values()), *self.variables.values()]
 
     def apply(self, gradients: Mapping[str, Tensor], rate: Tensor) -> None:
         self.keras.learning_rate.assign(rate)
-        self.keras.apply([gradients[name] for name in self.weights], self.weights.values())
+        with self.low_rank.merging():
+            self.keras.apply([gradients[name] for name in self.learned], self.learned.values())
 
     def apply_if(self, finite: Tensor, gradients: Mapping[str, Tensor], rate: Tensor) -> None:
-        changing = [*(weight.value for weight in self.weights.values()), *self.variables.values()]
-        before = [variable.read_value() for variable in changing]
+        before = [variable.read_value() for variable in self._changing]
         self.apply(gradients, rate)
-        for variable, old in zip(changing, before, strict=True):
+        for variable, old in zip(self._changing, before, strict=True):
             variable.assign(tf.where(finite, variable, old))
 
 
@@ -86,8 +92,10 @@ def _make(config: TrainingConfig, compute_dtype: str) -> keras.optimizers.Optimi
         arguments["compute_dtype"] = compute_dtype
     try:
         made = plugins.find("optimizer", name)(**arguments)
-    except TypeError as error:
-        raise UserError(f"{flag} fails with {error}: it must take learning_rate alone.") from None
+    except (TypeError, ValueError) as error:
+        raise UserError(
+            f"{flag} fails with {plugins.cause(error)}. Fix it: it must take learning_rate alone."
+        ) from None
     for option, replacement in REPLACED_OPTIONS.items():
         if getattr(made, option, None):
             raise UserError(f"{flag} has {option}: remove that, and use {replacement}.")

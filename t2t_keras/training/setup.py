@@ -32,6 +32,7 @@ from t2t_keras.training.data.sets import gather
 from t2t_keras.training.settings import resolve
 from t2t_keras.training.start import Start
 from t2t_keras.training.state import State
+from t2t_keras.training.validation import Translators
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 # Besides the model's shape, these decide what the ids and the place in the data mean.
@@ -48,6 +49,7 @@ class Prepared:
     vocabularies: Vocabularies
     records: MixedRecords
     initial_weights: Weights = dataclasses.field(default_factory=dict)
+    translators: Translators = dataclasses.field(default_factory=Translators)
 
 
 def prepare(request: RunConfig, folder: RunFolder) -> Prepared:

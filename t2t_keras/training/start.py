@@ -15,6 +15,7 @@ from t2t_keras.pretrained.warm_start import WarmStart
 from t2t_keras.storage.ctranslate2 import require_support
 from t2t_keras.storage.trained import History, TrainedModel
 from t2t_keras.training.architecture import (
+    check_frozen,
     planned_architecture,
     with_free_settings,
     with_vocabularies,
@@ -57,6 +58,9 @@ class Start:
                 self._reuse(reused_vocabularies(config.data))
         plugins.require(self.plan.plugged_in())
         _require_positions(self.plan, self.config.data.max_length)
+        check_frozen(self.plan, config.model)
+        if config.training.lora_rank and not self.parent:
+            raise UserError("--lora_rank is for fine-tuning: add --init_from, or remove it.")
         if config.training.blend is not None and not self.parent:
             raise UserError("--blend mixes in the weights of --init_from: add that, or remove it.")
         if config.prefix and not self.parent:

@@ -23,7 +23,7 @@ class Totals:
 class Baseline:
     """How the parent scored, before the first update."""
 
-    dev: float
+    dev: float | None  # None once the run goes by another metric.
     test: dict[str, float]
     trial: dict[str, Any]  # The test set and the search.
 
@@ -38,9 +38,12 @@ class State:
     # By flag: the limits that the decay is planned for, and what was spent when it was planned.
     limits: dict[str, float] = dataclasses.field(default_factory=dict)
     planned_at: dict[str, float] = dataclasses.field(default_factory=dict)
-    best_bleu: float | None = None  # Or a parser's F1.
+    metric: str = ""  # That of the scores here. The task's own, if none is named.
+    best_bleu: float | None = None  # Or whichever score `metric` is.
     best_step: int = 0
+    validations: int = 0
     validations_since_best: int = 0
+    chosen_step: int = 0  # A callback put the weights of its choice there.
     baseline: Baseline | None = None
     scheduled_checkpoints: list[int] = dataclasses.field(default_factory=list)
     totals: Totals = dataclasses.field(default_factory=Totals)
@@ -55,7 +58,18 @@ class State:
     def from_dict(cls, values: dict[str, Any]) -> Self:
         return convert(values, cls, STATE)
 
+    def forget_scores(self) -> None:
+        """The best step stays the best until the next validation."""
+        self.best_bleu, self.validations_since_best = None, 0
+        if self.baseline:
+            self.baseline.dev = None
+
+    def end_with_this_step(self) -> None:
+        """Its weights are the final model, whatever was the best or was to be averaged."""
+        self.best_bleu, self.best_step, self.chosen_step = None, self.step, self.step
+
     def note_validation(self, score: float) -> None:
+        self.validations += 1
         if self.best_bleu is None or score > self.best_bleu:
             self.best_bleu, self.best_step, self.validations_since_best = score, self.step, 0
         else:
@@ -67,6 +81,7 @@ class Budget:
 
     def __init__(self, config: TrainingConfig, pairs: int, state: State) -> None:
         self.patience, self.pairs, self.state = config.patience, pairs, state
+        self.is_stopped = False  # By a callback. It is not stored, so the run can go on without it.
         limits = {
             "train_steps": config.step_limit,
             "train_epochs": config.train_epochs,
@@ -91,7 +106,7 @@ class Budget:
                 return f"--{flag}={limit:.10g}"
         if self.patience and self.state.validations_since_best >= self.patience:
             return f"--patience={self.patience}"
-        return None
+        return "a callback's stop_training" if self.is_stopped else None
 
     def share_done(self) -> float:
         """Of the whole run, from 0 to 1."""

@@ -58,7 +58,8 @@ class TrainStep:
             self.trained = {name: w for name, w in self.weights.items() if not is_frozen(name)}
             in_keras = {id(weight.value): weight for weight in self.model.weights}
             trained = {name: in_keras[id(weight)] for name, weight in self.trained.items()}
-            self.optimizer = Optimizer(config, trained, self.model.compute_dtype)
+            self.optimizer = Optimizer(config, trained, self.model)
+            self.trained = {name: w.value for name, w in self.optimizer.learned.items()}
             self.loss_scale = LossScale(enabled=self.precision == "mixed_float16")
             self._gradients = {name: _new_sum(w.shape) for name, w in self.trained.items()}
             self._losses = _new_sum([2])
@@ -85,8 +86,8 @@ class TrainStep:
             assign_variables(self.optimizer.variables, stored)
         else:
             log.warning(
-                f"The checkpoint is of another optimiser, so --optimizer={self.config.optimizer} "
-                "starts with no momentum."
+                "The checkpoint is of another optimiser or --lora_rank, so "
+                f"--optimizer={self.config.optimizer} starts with no momentum."
             )
 
     def micro_batches(self, update: Update) -> Iterator[Update]:
@@ -123,7 +124,8 @@ class TrainStep:
             tokens *= 2
         inputs, labels = self._inputs(batch, derive_key(key, 2)), batch["target"]
         shares = tf.cast(tf.reshape(batch["target_segments"], [-1]) > 0, tf.float32) / tokens
-        with tf.GradientTape() as tape:
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(self.trained)  # So nothing is recorded below the lowest of them.
             memory = self.model.encode(inputs, training=True, dropout_key=key)
             states = self.model.decode(inputs, memory, training=True, dropout_key=key)
             logits = self.model.output_embedding.logits(tf.reshape(states, [-1, states.shape[-1]]))

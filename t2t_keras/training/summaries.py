@@ -8,8 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import tensorflow as tf
+from tensorboard.plugins.hparams.api import hparams
 
+from t2t_keras.config.run import RunConfig
 from t2t_keras.storage.runs import RunFolder
+
+# These are no settings of an experiment, and a URL may hold a password.
+UNSHOWN = ("model_dir", "export_dir", "save_to", "cache_dir", "card_note")
 
 
 class Summaries:
@@ -24,6 +29,16 @@ class Summaries:
         with self._writing():
             for name, value in values.items():
                 tf.summary.scalar(name, value, step)
+
+    def settings(self, config: RunConfig) -> None:
+        """For the HParams tab, which takes numbers, truth values and text."""
+        values = {
+            name: " ".join(value) if isinstance(value, tuple) else value
+            for name, value in config.values().items()
+            if name not in UNSHOWN and value is not None
+        }
+        with self._writing():
+            hparams(values, trial_id=str(self.folder.path))
 
     def samples(self, step: int, triples: Sequence[tuple[str, str, str]]) -> None:
         """Sources, translations and references."""

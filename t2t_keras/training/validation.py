@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from t2t_keras.base.figures import to_png
+from t2t_keras.config.tasks import MAIN_SCORES
 from t2t_keras.corpus.pairs import Pair
+from t2t_keras.engines.tensorflow import TensorFlowEngine
+from t2t_keras.evaluation.metrics import measure
 from t2t_keras.evaluation.outputs import run_test_set
 from t2t_keras.evaluation.perplexity import cross_entropy, perplexity
 from t2t_keras.evaluation.pictures import draw_attention
-from t2t_keras.evaluation.tasks import final_scores, main_score
-from t2t_keras.model.weights import named_variables
+from t2t_keras.evaluation.tasks import final_scores
+from t2t_keras.model.weights import assign_variables, named_variables
 from t2t_keras.storage.directions import in_each_direction
 from t2t_keras.storage.runs import Outputs
 from t2t_keras.storage.trained import TrainedModel
@@ -53,20 +56,24 @@ class Trial:
         pairs = zip(self.translators, self.sets, strict=True)
         return statistics.fmean(cross_entropy(translator, own) for translator, own in pairs)
 
-    def main_score(self) -> tuple[float, Scores]:
+    def score(self, metric: str) -> tuple[float, Scores]:
         """And that of each direction, if there are several."""
-        scores = self._each(main_score)
+        scores = [measure(metric, *texts, info.target_lang) for info, *texts in self._each()]
         return statistics.fmean(scores), self._named(scores)
 
-    def final_scores(self) -> tuple[Scores, str, dict[str, Scores]]:
+    def final_scores(self, metric: str) -> tuple[Scores, str, dict[str, Scores]]:
         """With their signature, and those of each direction if there are several."""
-        scores, signatures = zip(*self._each(final_scores), strict=True)
+        found = (final_scores(*each, metric) for each in self._each())
+        scores, signatures = zip(*found, strict=True)
         means = {name: statistics.fmean(each[name] for each in scores) for name in scores[0]}
         return means, " and ".join(dict.fromkeys(signatures)), self._named(scores)
 
-    def _each(self, score: Any) -> list[Any]:
+    def _each(
+        self,
+    ) -> list[Any]:
+        """For each direction, its model's info, its outputs and its references."""
         found = zip(self.translators, self._outputs, strict=True)
-        return [score(each.trained.info, own.outputs, own.references) for each, own in found]
+        return [(each.trained.info, own.outputs, own.references) for each, own in found]
 
     def _named(self, scores: Sequence[Any]) -> dict[str, Any]:
         return dict(zip(self.names, scores, strict=True)) if len(scores) > 1 else {}
@@ -74,21 +81,46 @@ class Trial:
 
 class Validation(NamedTuple):
     perplexity: float
-    score: float  # BLEU, or a parser's F1.
+    score: float  # By --metric.
     samples: list[tuple[str, str, str]]  # Source, translation, reference.
     picture: bytes | None = None  # A PNG of attention.
     directions: Mapping[str, float] = {}  # The score of each, if there are several.
+    other_scores: Mapping[str, float] = {}  # The task's own, if --metric is another.
+
+
+class Translators:
+    """One model serves all validations and tests of a run, as each takes long to build and trace.
+
+    It is outside the strategy, so that one worker can use it alone.
+    """
+
+    def __init__(self) -> None:
+        self.engine: TensorFlowEngine | None = None
+
+    def of(self, trained: TrainedModel) -> Translator:
+        """Those that it gave earlier get these weights too."""
+        trained = trained.with_decoding(engine="tensorflow")
+        if self.engine:
+            assign_variables(named_variables(self.engine.models[0]), trained.weights)
+        else:
+            self.engine = TensorFlowEngine(trained)
+        # The model has the weights now, and a second copy of them would only take memory.
+        self.engine.trained = dataclasses.replace(trained, weights={})
+        return Translator(self.engine.trained, self.engine.with_settings_of(self.engine.trained))
+
+    def greedy(self, trained: TrainedModel) -> Translator:
+        """Greedy search ranks checkpoints as a beam does, in a fraction of the time."""
+        batch_size = trained.info.decoding.batch_size * trained.info.decoding.beam_size
+        return self.of(trained.with_decoding(beam_size=1, batch_size=batch_size))
+
+    def release(self) -> None:
+        self.engine = None
 
 
 class Validator:
-    """Works on a copy of the model outside the strategy, so that one worker can do it alone."""
-
-    def __init__(self, trained: TrainedModel, sets: list[list[Pair]]) -> None:
-        built: Any = greedy_translator(trained).engine
-        # The model has the weights now, and a second copy of them would only take memory.
-        built.trained = dataclasses.replace(built.trained, weights={})
-        self.translator, self.sets = Translator(built.trained, built), sets
-        self.pictured = _pair_to_picture(trained, sets[0])
+    def __init__(self, translator: Translator, sets: list[list[Pair]], metric: str) -> None:
+        self.translator, self.sets, self.metric = translator, sets, metric
+        self.pictured = _pair_to_picture(translator.trained, sets[0])
 
     def __call__(self, weights: Mapping[str, tf.Variable]) -> Validation:
         for name, variable in named_variables(self.translator.model).items():
@@ -96,22 +128,16 @@ class Validator:
         trial = Trial(self.translator, self.sets, tries_again=False)
         sources, references, outputs = trial.outputs()
         attention = self.pictured and trial.translators[0].attention(*self.pictured)
-        score, directions = trial.main_score()
+        score, directions = trial.score(self.metric)
+        others = {MAIN_SCORES[self.translator.trained.info.task]} - {self.metric}
         return Validation(
             perplexity(trial.cross_entropy()),
             score,
             list(zip(sources, outputs, references, strict=True))[:SAMPLES],
             to_png(draw_attention(attention), dpi=72) if attention else None,
             directions,
+            {name: trial.score(name)[0] for name in others},
         )
-
-
-def greedy_translator(trained: TrainedModel) -> Translator:
-    """Greedy search ranks checkpoints as a beam does, in a fraction of the time."""
-    batch_size = trained.info.decoding.batch_size * trained.info.decoding.beam_size
-    return Translator(
-        trained.with_decoding(beam_size=1, batch_size=batch_size, engine="tensorflow")
-    )
 
 
 def _pair_to_picture(trained: TrainedModel, pairs: list[Pair]) -> Pair | None:

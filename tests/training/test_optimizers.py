@@ -34,7 +34,7 @@ def moved(weights):
 
 def moved_by_ours(**settings):
     weights = new_weights()
-    optimizer = Optimizer(TrainingConfig(**settings), weights, "float32")
+    optimizer = Optimizer(TrainingConfig(**settings), weights, keras.Model())
     for seed in range(1, 5):
         optimizer.apply(tf.nest.map_structure(tf.constant, draw(seed)), RATE)
     return moved(weights)

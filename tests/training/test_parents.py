@@ -8,6 +8,7 @@ import pytest
 import tensorflow as tf
 
 from t2t_keras import Translator
+from t2t_keras.base import plugins
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import DataConfig
 from t2t_keras.config.training import HardwareConfig
@@ -77,7 +78,7 @@ def test_the_best_of_four_validations_is_kept_and_a_loss_is_said_each_time(tune)
 
 
 def test_the_final_model_is_the_weighted_mean_also_once_the_base_model_is_gone(tune, monkeypatch):
-    monkeypatch.setattr("t2t_keras.training.fine_tuning.Trial.main_score", lambda _: (60.0, {}))
+    monkeypatch.setattr("t2t_keras.training.fine_tuning.Trial.score", lambda *_: (60.0, {}))
     base = tiny.load("runs/a").weights["target_embedding"]
     assert tune("--freeze=").status == 0
     shutil.rmtree("runs/a")
@@ -178,3 +179,49 @@ def test_a_published_model_is_tuned_in_its_datas_direction_and_exported(cli, tmp
     own = Translator.load(tmp_path / "run", engine="tensorflow", protect=False)
     assert translations == own.translate(texts)
     assert cli("compare", tmp_path / "run", f"--output={tmp_path}/report.html").status == 0
+
+
+PLUGIN = """
+import keras, t2t_keras
+
+t2t_keras.register("optimizer", "eager_lion")(keras.optimizers.Lion)
+
+@t2t_keras.register("metric", "brevity")
+def brevity(outputs, references):
+    return -sum(map(len, outputs)) / len(outputs)
+"""
+
+
+@pytest.mark.slow
+def test_a_run_with_lora_and_a_plugins_optimiser_and_metric_needs_none_of_them_later(
+    cli, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    for kind in ("optimizer", "metric"):
+        monkeypatch.setitem(plugins.PARTS, kind, dict(plugins.PARTS[kind]))
+    Path("mine.py").write_text(PLUGIN)
+    parent = make_t5(tmp_path / "tiny-t5")
+    flags = ["--flagfile=finetune", f"--init_from={parent}", "--model_dir=run", "--noexport"]
+    flags += [f"--train_data={tiny.write_corpus(tmp_path)}", "--train_steps=4", "--noprotect"]
+    flags += ["--plugin=mine.py", "--optimizer=eager_lion", "--metric=brevity", "--lora_rank=2"]
+    flags += ["--freeze=embeddings", "--freeze=encoder:1", "--learning_rate=0.05"]
+    outcome = cli("train", *flags, "--beam_size=1", "--extra_length=3", "--holdout_pairs=4")
+    assert outcome.status == 0, outcome.err
+    steps, scores = zip(*tiny.metrics(Path("run"), "dev_brevity")[1:], strict=True)
+    assert f"Testing the weights of step {steps[np.argmax(scores)]}." in outcome.err
+    score = -np.mean([len(text) for text in RunFolder("run").outputs().outputs])
+    assert f"brevity {score:.2f}" in outcome.out
+    assert f"{score:.2f} ± " in cli("compare", "run").out
+
+    plugins.PARTS["metric"].clear()
+    del plugins.PARTS["optimizer"]["eager_lion"]
+    assert "| BLEU |" in cli("compare", "run").out
+    assert "| chrF |" in cli("compare", "run", "--metric=chrf").out
+    assert cli("compare", "run", "--metric=brevity").status == 2
+    assert cli("export", "--model_dir=run", "--format=ctranslate2", "--export_dir=out").status == 0
+    assert Translator.load("out", protect=False).translate(["The dog."])[0]
+    base, tuned = tiny.load(parent, "en", "de").weights, tiny.load("run").weights
+    changes = {name: tuned[name] - base[name] for name in tuned if name.endswith("kernel")}
+    ranks = {name: np.linalg.matrix_rank(change, 1e-5) for name, change in changes.items()}
+    assert {rank for name, rank in ranks.items() if name.startswith("encoder/0")} == {0}
+    assert max(ranks.values()) == 2

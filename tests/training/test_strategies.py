@@ -166,3 +166,46 @@ def test_a_bad_tf_config_shows_a_good_one(config, tmp_path, cli, monkeypatch):
     monkeypatch.setenv("TF_CONFIG", config)
     outcome = cli(*tiny.train_command(tmp_path, "run", "--strategy=multi_worker"))
     assert outcome.status == 2 and '"task": {"type": "worker"' in outcome.err
+
+
+OPTIMIZER_CHECKS = """
+import keras, numpy as np, tensorflow as tf
+import t2t_keras
+from t2t_keras.config.training import HardwareConfig, TrainingConfig
+from t2t_keras.model.weights import assign_variables, read_variables
+from t2t_keras.training.cluster import Cluster
+from t2t_keras.training.step import TrainStep
+from tests import tiny
+from tests.training.test_step import make_update
+
+two = Cluster(HardwareConfig(num_replicas=2)).strategy
+t2t_keras.register("optimizer", "mine")(keras.optimizers.Nadam)
+
+def trained(step, numbers):
+    for number in numbers:
+        step(make_update(), number)
+    return read_variables(step.weights), read_variables(step.optimizer_variables)
+
+for settings in ({"optimizer": "muon", "lora_rank": 2}, {"optimizer": "mine"}):
+    config = TrainingConfig(**settings, warmup_steps=99, clip_norm=0.5, weight_decay=0.1)
+    alone, mirrored = (
+        TrainStep(tiny.architecture(num_layers=1, dropout=0), 2, config, HardwareConfig(), each)
+        for each in (tf.distribute.get_strategy(), two)
+    )
+    weights, state = trained(mirrored, [0, 1])
+    straight, _ = trained(mirrored, [2, 3])
+    for name, weight in trained(alone, range(4))[0].items():
+        np.testing.assert_allclose(weight, straight[name], atol=2e-5, err_msg=name)
+        np.testing.assert_equal(mirrored.weights[name].values[1].numpy(), straight[name])
+    assign_variables(mirrored.weights, weights)
+    mirrored.restore_optimizer(state)
+    np.testing.assert_equal(trained(mirrored, [2, 3])[0], straight)
+"""
+
+
+@pytest.mark.slow
+def test_other_optimisers_update_alike_on_two_replicas_and_resume_exactly():
+    done = subprocess.run(
+        [sys.executable, "-c", OPTIMIZER_CHECKS], cwd=tiny.ROOT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
