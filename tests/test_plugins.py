@@ -89,8 +89,8 @@ def test_a_faulty_plugin_gets_one_line(cli, tmp_path, code, message):
 
 
 def test_our_own_parts_come_through_the_same_door():
-    assert t2t_keras.Transformer and t2t_keras.SmoothedCrossEntropy  # The imports register them.
-    for kind in ("attention", "positions", "activation", "loss"):
+    assert t2t_keras.Transformer and t2t_keras.train  # The imports register them.
+    for kind in ("attention", "positions", "activation", "loss", "optimizer"):
         assert set(plugins.PARTS[kind]) == set(plugins.BUILT_IN[kind])
 
 

@@ -19,8 +19,11 @@ from t2t_keras.training.adam import Adam, Muon
 from t2t_keras.training.low_rank import LowRank
 
 plugins.PARTS["optimizer"].update(adam=Adam, muon=Muon)
-for _name in plugins.KERAS_OPTIMIZERS:
-    plugins.PARTS["optimizer"][_name] = keras.optimizers.get(_name).__class__
+plugins.PARTS["optimizer"].update(
+    (name.lower(), kind)
+    for name, kind in vars(keras.optimizers).items()
+    if name.lower() in plugins.KERAS_OPTIMIZERS and isinstance(kind, type)
+)
 
 # Options of a Keras optimiser that would not work here, and the flag that does their job.
 REPLACED_OPTIONS = {
