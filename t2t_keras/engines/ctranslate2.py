@@ -25,6 +25,9 @@ BATCH_PIECES = 512  # Of the sources, with padding. Larger batches fall out of a
 GREEDY_BATCH_PIECES = 4096  # One beam has too few rows to be worth reading the weights for.
 GPU_BATCH_PIECES = 8192
 SCORED_PIECES = 1024
+# With fewer pieces, padding included, oneDNN computes attention with another kernel. That changes
+# the last bit, which int8 may round to another number, and the beam follow to another text.
+SHORT_SOURCE = 16
 
 
 class CTranslate2Engine:
@@ -48,7 +51,9 @@ class CTranslate2Engine:
     ) -> list[list[Hypothesis]]:
         # Every beam has to go through the opening, so a narrow one saves much.
         beam_size = n_best if openings else self.config.beam_size
-        found = self._search(sources, list(self._batches(sources)), beam_size, openings)
+        framed = list(map(self.source.framed, sources))
+        batches = [part for rows in self._batches(sources) for part in self._apart(rows, framed)]
+        found = self._search(sources, batches, beam_size, openings)
         # A batch has one limit, its longest source's. Who needed more than its own goes again.
         over = [
             row
@@ -90,6 +95,14 @@ class CTranslate2Engine:
             rows = min(most, max(1, pieces // len(self.source.framed(sources[left[0]]))))
             yield left[:rows]
             del left[:rows]
+
+    def _apart(self, rows: Sequence[int], framed: Sequence[Ids]) -> list[list[int]]:
+        """The long sources and the short ones, so that no result depends on its batch."""
+        if self.translator.device != "cpu":
+            return [list(rows)]
+        long = [row for row in rows if len(framed[row]) >= SHORT_SOURCE]
+        short = [row for row in rows if len(framed[row]) < SHORT_SOURCE]
+        return [each for each in (long, short) if each]
 
     def _search(
         self,
@@ -155,6 +168,12 @@ class CTranslate2Engine:
         return [math.fsum(each.log_probs[: len(target)]) for each, (_, target) in scored]
 
     def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
+        weights: dict[int, np.ndarray] = {}
+        for rows in self._apart(range(len(pairs)), [source for source, _ in pairs]):
+            weights.update(zip(rows, self._align([pairs[row] for row in rows]), strict=True))
+        return [weights[row] for row in range(len(pairs))]
+
+    def _align(self, pairs: Sequence[tuple[Ids, Ids]]) -> list[np.ndarray]:
         results = self.translator.translate_batch(
             [self._source_pieces(source) for source, _ in pairs],
             [[self.target.pieces[each] for each in target] for _, target in pairs],
