@@ -75,6 +75,7 @@ def _relative_length(source: str, translation: str) -> float:
     return _length(translation) / _length(source)
 
 
+@functools.lru_cache(maxsize=1024)  # Most checks of a candidate ask for it.
 def _length(text: str) -> int:
     return len(text) + 2 * len(_HAN.findall(text)) + len(_SYLLABLE.findall(text))
 

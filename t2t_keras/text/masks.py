@@ -20,6 +20,8 @@ class Mask(NamedTuple):
     @staticmethod
     def find(text: str) -> "list[tuple[Mask, int, int]]":
         """Each with its start and its end."""
+        if LETTER not in text:  # Far quicker than the pattern, and true of most texts.
+            return []
         return [(Mask(int(x[0][1:])), x.start(), x.end()) for x in _FOUND.finditer(text)]
 
     @staticmethod

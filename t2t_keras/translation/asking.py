@@ -61,7 +61,8 @@ class Asker:
                     each.sentence.add(candidate)
 
     def _candidate(self, tried: Try, found: Found, ids: Ids, score: float) -> Candidate | None:
-        source, opening = tried.sentence.source, self.target.encode([tried.opening])[0]
+        source = tried.sentence.source
+        opening = self.target.encode([tried.opening])[0] if tried.opening else []
         limit = sum(len(part) + self.decoding.extra_length + 1 for part in found.parts)
         flags = [checks.LIMIT] if 0 < limit <= len(ids) else []
         text, has_gap = written_out(
