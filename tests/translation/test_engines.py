@@ -227,3 +227,13 @@ def test_a_broken_off_output_keeps_the_old_file_and_the_finished_lines(
         assert outcome.status and f"are in {tmp_path / name}." in outcome.err
         assert (tmp_path / name).read_text().splitlines() == first
     assert (tmp_path / "out").read_text() == "earlier\n"
+
+
+def test_in_int8_a_sentence_has_the_same_beam_and_attention_in_any_batch(shipped):
+    engine = Translator(shipped.with_decoding(engine="ctranslate2", quantization="int8")).engine
+    engine.fills_workers, source = False, shipped.vocabularies.source
+    sources = source.encode([*TEXTS[:-1], " ".join(TEXTS[:3])])
+    beams = engine.search(sources, 4)
+    assert beams == [engine.search([ids], 4)[0] for ids in sources]
+    pairs = [(source.framed(ids), beam[0].ids) for ids, beam in zip(sources, beams, strict=True)]
+    np.testing.assert_equal(engine.align(pairs), [engine.align([each])[0] for each in pairs])
