@@ -9,6 +9,7 @@ import regex
 WORD_START = "\u2581"  # How SentencePiece writes a space.
 # Read as a space, so that a sentence stays one line and the marker never shows.
 SPACE_LIKE = f"[\r\n{WORD_START}]"
+SHORT_TEXT = 1000  # Characters.
 
 _space_like = re.compile(SPACE_LIKE)
 _byte = re.compile(rb"<0x([0-9A-F]{2})>")
@@ -25,7 +26,8 @@ def clean(text: str) -> str:
 
 def rewrite(text: str, rewrites: Rewrites) -> str:
     for pattern, replacement in rewrites:
-        text = _compiled(pattern).sub(replacement, text)
+        # To let other threads run meanwhile costs a server more than a short text's match does.
+        text = _compiled(pattern).sub(replacement, text, concurrent=len(text) > SHORT_TEXT)
     return text
 
 

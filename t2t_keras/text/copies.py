@@ -33,7 +33,8 @@ def copied_phrases(source: str, translation: str) -> list[str]:
     runs = _copied_runs(tokens, _TOKEN.findall(translation))
     # The first word has a capital in any case, as each word of a headline has.
     is_common = [
-        bool(_PLAIN_WORD.fullmatch(token)) and (token.islower() or not at or is_headline(source))
+        bool(_PLAIN_WORD.fullmatch(token, concurrent=False))
+        and (token.islower() or not at or is_headline(source))
         for at, token in enumerate(tokens)
     ]
     phrases = []

@@ -55,7 +55,7 @@ def masked_sentences(
 ) -> list[MaskedSentence]:
     """What stands between two lines is a sentence too, of one mask."""
     text = rewrite(unicodedata.normalize("NFC", text), rules.BEFORE_ALL)
-    unknown = [x for x in set(text) if not _NEVER_MASKED.match(x) and unreadable([x])]
+    unknown = [x for x in set(text) if unreadable([x]) and not _NEVER_MASKED.match(x)]
     masking = [*rules.MASKED]
     if unknown:
         masking.append(rules.marking_words_with(regex.escape("".join(unknown))))
@@ -72,7 +72,8 @@ def _marked(text: str, markings: list[Rewrites]) -> set[int]:
     places: set[int] = set()
     for marking in markings:
         at = depth = 0
-        for part in _MARK.split(rewrite(text, marking)):
+        marked = rewrite(text, marking)
+        for part in _MARK.split(marked) if OPEN in marked else ():
             if part in (OPEN, CLOSE):
                 depth += 1 if part == OPEN else -1
                 continue

@@ -9,6 +9,7 @@ from t2t_keras.text.alignment import TOKEN
 from t2t_keras.text.masks import MASK
 
 STEM_LETTERS = 6
+_LETTERS = regex.compile(r"\w+")
 _WORD = regex.compile(rf"(?!{MASK})\w")
 
 
@@ -20,13 +21,13 @@ def likeness(first: str, second: str) -> float:
 
 @functools.lru_cache(maxsize=4096)
 def trigrams(text: str) -> Set[str]:
-    spaced = " ".join(["", *regex.findall(r"\w+", text.casefold()), ""])
+    spaced = " ".join(["", *_LETTERS.findall(text.casefold()), ""])
     return {spaced[at : at + 3] for at in range(len(spaced) - 2)}
 
 
 def words_of(text: str) -> list[str]:
     """Without masks and signs."""
-    return [token for token in TOKEN.findall(text) if _WORD.match(token)]
+    return [token for token in TOKEN.findall(text) if _WORD.match(token, concurrent=False)]
 
 
 def stem(word: str) -> str:

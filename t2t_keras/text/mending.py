@@ -15,6 +15,8 @@ Align = Callable[[str], Part]  # Of a translation, to the one source.
 
 
 def wrong_masks(source: str, translation: str) -> int:
+    if LETTER not in source + translation:
+        return 0
     wanted, found = Counter(Mask.all_in(source)), Counter(Mask.all_in(translation))
     return (wanted - found).total() + (found - wanted).total()
 

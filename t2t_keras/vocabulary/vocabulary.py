@@ -13,6 +13,7 @@ from t2t_keras.text.cleaning import WORD_START, Rewrites
 
 TAG = re.compile(r">>([\w@]+)<<")  # As in >>de<<, which asks for German.
 FEW_PIECES = 50  # A script with no more is that of a few names.
+LAST_COMMON_CHARACTER = "\u2fff"  # Later ones are too many to remember.
 _LARGE_SCRIPT = regex.compile(r"[\p{Han}\p{Hangul}]")
 
 
@@ -62,7 +63,19 @@ class Vocabulary(abc.ABC):
 
     def unlearned(self, texts: Iterable[str], learned_in_bytes: str = "") -> list[str]:
         """Each character of these texts that a model with this vocabulary cannot have learned."""
-        texts = list(texts)
+        texts, known = list(texts), self._unlearned_characters
+        if len(texts) != 1 or len(texts[0]) != 1 or texts[0] > LAST_COMMON_CHARACTER:
+            return self._unlearned(texts, learned_in_bytes)
+        if (key := (texts[0], learned_in_bytes)) not in known:
+            known[key] = self._unlearned(texts, learned_in_bytes)
+        return list(known[key])
+
+    @cached_property
+    def _unlearned_characters(self) -> dict[tuple[str, str], list[str]]:
+        """Each request of a server asks for its characters one by one."""
+        return {}
+
+    def _unlearned(self, texts: list[str], learned_in_bytes: str) -> list[str]:
         rare = (each for each in self.in_bytes(texts) if each not in learned_in_bytes)
         return self.unspellable(texts) + [each for each in rare if not self._is_of_own_script(each)]
 
