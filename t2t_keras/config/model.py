@@ -33,6 +33,7 @@ class StackShape(Options):
         False,
         "Apply RMSNorm with a learned gain to each head's queries and keys. Not on CTranslate2.",
     )
+    feed_forward: str = part_option("feed_forward", "The feed-forward block.")
     activation: str = part_option("activation", "Of the feed-forward block.")
     gated: bool = option(
         False, "Multiply the activation by a second projection. With swish, this is SwiGLU."

@@ -67,9 +67,9 @@ class CachedStep:
             LayerCache(AttentionCache(*past), AttentionCache(*memory))
             for past, memory in zip(cache.past, cache.memory, strict=True)
         ]
-        states = self.model.decoder(
+        states = self.model.decoder.step(
             self.model.target_embedding(tf.reshape(tokens, [-1])),
-            cache=DecoderCache(layers, position, ancestry, cache.is_source),
+            DecoderCache(layers, position, ancestry, cache.is_source),
         )
         bans = tf.gather(self.bans, tf.minimum(position, 1))
         logits = tf.nn.bias_add(self.model.output_embedding.logits(states), bans)

@@ -1,5 +1,6 @@
 """The linear map and the feed-forward block, on a base that stores its own arguments."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from tensorflow import Tensor
 
 from t2t_keras.base import plugins
 from t2t_keras.base.errors import require_tensorflow_backend
-from t2t_keras.layers.dropout import NO_DROPOUT, Dropout
+from t2t_keras.layers.dropout import NO_DROPOUT
 
 register = keras.saving.register_keras_serializable("t2t_keras")
 
@@ -118,7 +119,7 @@ class FeedForward(Layer):
         self.gated = Linear(d_model, d_ff, use_bias, dtype=self.dtype_policy) if gated else None
         self.outer = Linear(d_ff, d_model, use_bias, dtype=self.dtype_policy)
 
-    def call(self, x: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
+    def call(self, x: Tensor, dropout: Callable[[Tensor], Tensor] = NO_DROPOUT) -> Tensor:
         hidden = self.activation(self.inner(x))
         if self.gated is not None:
             hidden *= self.gated(x)

@@ -26,7 +26,8 @@ class Dropout:
     """Each call draws the next mask of its key. With no key it changes nothing."""
 
     def __init__(self, rate: float = 0.0, key: Tensor | None = None) -> None:
-        self.rate, self.key, self.calls = rate, key, 0
+        self.rate, self.key = rate, key
+        self.calls = self.branches = 0
 
     @classmethod
     def when(cls, training: bool, rate: float, key: Tensor | None = None) -> Self:
@@ -36,11 +37,11 @@ class Dropout:
         return cls(rate, key if training else None)
 
     def branch(self, rate: float) -> "Dropout":
-        """Dropout at another rate, with masks of its own. At rate 0 it uses up none of ours."""
+        """Dropout at another rate, with masks of its own. Ours stay as they would be without it."""
         if self.key is None or not rate:
             return NO_DROPOUT
-        self.calls += 1
-        return Dropout(rate, derive_key(self.key, self.calls))
+        self.branches += 1
+        return Dropout(rate, derive_key(self.key, 0, self.branches))
 
     def __call__(self, x: Tensor) -> Tensor:
         if self.key is None or not self.rate:

@@ -42,16 +42,20 @@ class Embedding(Layer):
         self.bias = self.new_weight("bias", (vocab_size,), "zeros") if output_bias else None
 
     def compute_mask(self, ids: Tensor, previous_mask: Tensor | None = None) -> Tensor | None:
-        return ops.not_equal(ids, 0) if self.mask_zero else previous_mask
+        are_states = keras.backend.is_float_dtype(ids.dtype)
+        return ops.not_equal(ids, 0) if self.mask_zero and not are_states else previous_mask
 
-    def call(self, ids: Tensor) -> Tensor:
+    def call(self, ids: Tensor, reverse: bool = False) -> Tensor:
+        """With `reverse`, it takes states in place of ids: see `logits`."""
+        if reverse:
+            states = ids if self.output_scale == 1 else ids * self.output_scale
+            return project(states, self.table, transpose=True, bias=self.bias)
         rows = tf.gather(tf.convert_to_tensor(self.table), ids)
         return ops.cast(rows * self.scale, self.compute_dtype)
 
     def logits(self, x: Tensor) -> Tensor:
         """[..., d_model] to [..., vocab_size]"""
-        x = x if self.output_scale == 1 else x * self.output_scale
-        return project(x, self.table, transpose=True, bias=self.bias)
+        return self(x, reverse=True)  # As a call, so that a functional model can hold it.
 
 
 @register

@@ -6,12 +6,15 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
+import keras
 import tensorflow as tf
 from keras import ops
 from tensorflow import Tensor
 
 from t2t_keras.base import plugins
+from t2t_keras.base.errors import UserError
 from t2t_keras.layers import flash, local  # noqa: F401  They register their kernels.
+from t2t_keras.layers.attention import plain_attention
 from t2t_keras.layers.basic import Layer, Linear, RMSNorm, register
 from t2t_keras.layers.cache import AttentionCache
 from t2t_keras.layers.step_ops import join_beams, split_beams, step_attention
@@ -30,6 +33,9 @@ class MultiHeadAttention(Layer):
     x [batch, q, d_model] attends to memory [batch, k, d_memory], or to itself. With a `cache`,
     x is one position of every beam, [batch * beam, d_model]. `scale` replaces 1 / sqrt(d_k).
     With `qk_norm`, each head's queries and keys go through RMSNorm, whose gain the heads share.
+
+    `query_mask`, `value_mask`, `key_mask`, `attention_mask` and `use_causal_mask` are those of
+    `keras.layers.MultiHeadAttention`. A query that `query_mask` hides gets zeros.
     """
 
     def __init__(
@@ -39,7 +45,7 @@ class MultiHeadAttention(Layer):
         d_k: int,
         d_v: int,
         d_memory: int | None = None,
-        kernel: str = "plain",
+        kernel: str | keras.Layer = "plain",
         use_bias: bool = False,
         scale: float | None = None,
         qk_norm: bool = False,
@@ -70,6 +76,11 @@ class MultiHeadAttention(Layer):
         mask: Tensor | None = None,
         x_mask: Tensor | None = None,  # What Keras calls `mask` once there is a second tensor.
         memory_mask: Tensor | None = None,
+        query_mask: Tensor | None = None,
+        value_mask: Tensor | None = None,
+        key_mask: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        use_causal_mask: bool = False,
     ) -> Tensor:
         seen, masks = (x, (mask, x_mask)) if memory is None else (memory, (memory_mask,))
         if visibility is None:
@@ -77,10 +88,16 @@ class MultiHeadAttention(Layer):
             visibility = Visibility(segments_of(x), keys, to_memory=memory is not None)
         if cache:
             return self.step(x, visibility, cache)
+        visibility = visibility.narrowed([value_mask, key_mask], attention_mask, use_causal_mask)
         query = visibility.rotated(self.queries(x, self.split_heads))
         key, value = self.keys_and_values(seen)
         heads = self.attend(query, visibility.rotated(key), value, visibility=visibility)
-        return self.combine(self.join_heads(heads))
+        y = self.combine(self.join_heads(heads))
+        return y if query_mask is None else y * tf.cast(query_mask, y.dtype)[:, :, None]
+
+    @property
+    def plugin(self) -> keras.Layer | None:
+        return None if isinstance(self.attend.kernel, str) else self.attend.kernel
 
     def queries(self, x: Tensor, split: Split) -> Tensor:
         query = split(self.query(x))
@@ -117,14 +134,17 @@ class MultiHeadAttention(Layer):
 
 @register
 class ScaledDotProductAttention(Layer):
-    """Equation 1 as a layer, computed by the kernel that `kernel` names.
+    """Equation 1 as a layer, computed by the kernel that `kernel` names, or by a plug-in's layer.
 
     query [batch, heads, q, d_k], key [batch, heads, k, d_k], value [batch, heads, k, d_v]
     """
 
-    def __init__(self, kernel: str = "plain", **kwargs: Any) -> None:
+    def __init__(self, kernel: Any = "plain", **kwargs: Any) -> None:
         super().__init__({"kernel": kernel}, **kwargs)
-        plugins.require([("attention", kernel)])
+        if isinstance(kernel, dict):
+            kernel = keras.saving.deserialize_keras_object(kernel)
+        if isinstance(kernel, str) and isinstance(plugins.find("attention", kernel), type):
+            raise UserError(f"The attention {kernel!r} is a layer: give one of it, not its name.")
         self.kernel = kernel
 
     def call(
@@ -139,7 +159,9 @@ class ScaledDotProductAttention(Layer):
             if key_mask is not None and key_mask.shape.rank == 3:
                 key_mask = key_mask[:, 0]  # Keras gives each head a copy.
             visibility = Visibility(segments_of(query[:, 0]), segments_of(key[:, 0], key_mask))
-        kernel = find_kernel(self.kernel, visibility)
+        kernel = (
+            find_kernel(self.kernel, visibility) if isinstance(self.kernel, str) else self.by_layer
+        )
         if (watched := _watched.get()) is not None:
             # The weights times the identity are the weights, however a kernel computes them.
             batch, heads, length, _ = ops.shape(key)
@@ -147,10 +169,15 @@ class ScaledDotProductAttention(Layer):
             watched.append(kernel(query, key, identity, visibility))
         return kernel(query, key, value, visibility)
 
+    def by_layer(self, query: Tensor, key: Tensor, value: Tensor, visibility: Visibility) -> Tensor:
+        return tf.cast(self.kernel(query, key, value, visibility=visibility), value.dtype)
+
 
 def find_kernel(name: str, visibility: Visibility) -> Kernel:
     if visibility.is_decoding and name in plugins.BUILT_IN["attention"]:
         return step_attention  # For one position, all of ours compute the same.
+    if visibility.attention_mask is not None and name in plugins.BUILT_IN["attention"]:
+        return plain_attention  # Such a mask is as large as the weights, so tiles save nothing.
     if name == "local" and not visibility.window:
         name = "flash"  # The decoder sees the whole source, and this keeps memory linear.
     return plugins.find("attention", name)

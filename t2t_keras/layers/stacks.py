@@ -9,15 +9,24 @@ import tensorflow as tf
 from tensorflow import Tensor
 
 from t2t_keras.base import plugins
+from t2t_keras.base.errors import UserError
 from t2t_keras.config.model import StackConfig
 from t2t_keras.layers import embeddings  # noqa: F401  It registers the position schemes.
 from t2t_keras.layers.basic import FeedForward, Layer, LayerNorm, RMSNorm, register
 from t2t_keras.layers.cache import DecoderCache, LayerCache
-from t2t_keras.layers.dropout import Dropout
+from t2t_keras.layers.dropout import NO_DROPOUT, Dropout
 from t2t_keras.layers.multi_head import MultiHeadAttention
+from t2t_keras.layers.plugged import PluggedFeedForward, attention_layer
 from t2t_keras.layers.visibility import Visibilities, Visibility
 
 Function = Callable[[Tensor], Tensor]
+Shape = tuple[int | None, ...]
+
+
+@plugins.register("feed_forward", "plain")
+def plain_feed_forward(config: StackConfig, **kwargs: Any) -> Layer:
+    kind = config.activation, config.gated, config.feed_forward_bias
+    return FeedForward(config.d_model, config.d_ff, *kind, **kwargs)
 
 
 class ConfiguredLayer(Layer):
@@ -45,25 +54,36 @@ class TransformerLayer(ConfiguredLayer):
 
     def make_layers(self, d_memory: int | None) -> None:
         config, policy = self.config, self.dtype_policy
-        sizes = (config.d_model, config.num_heads, config.key_width, config.value_width)
-        attention = partial(
-            MultiHeadAttention,
-            *sizes,
-            kernel=config.attention,
+        self.self_attention = self.new_attention()
+        self.self_attention_norm = self.new_norm()
+        self.cross_attention = self.new_attention(d_memory) if d_memory else None
+        self.cross_attention_norm = self.new_norm() if d_memory else None
+        if config.feed_forward == "plain":
+            self.feed_forward = plain_feed_forward(config, dtype=policy)
+        else:
+            self.feed_forward = PluggedFeedForward(config, dtype=policy)
+        self.feed_forward_norm = self.new_norm()
+
+    def new_attention(self, d_memory: int | None = None) -> MultiHeadAttention:
+        config, policy = self.config, self.dtype_policy
+        return MultiHeadAttention(
+            config.d_model,
+            config.num_heads,
+            config.key_width,
+            config.value_width,
+            d_memory,
+            kernel=attention_layer(config, policy) or config.attention,
             use_bias=config.attention_bias,
             scale=config.attention_scale,
             qk_norm=config.qk_norm,
             norm_epsilon=config.norm_epsilon,
             dtype=policy,
         )
-        self.self_attention = attention()
-        self.self_attention_norm = self.new_norm()
-        if d_memory:
-            self.cross_attention = attention(d_memory)
-            self.cross_attention_norm = self.new_norm()
-        kind = config.activation, config.gated, config.feed_forward_bias
-        self.feed_forward = FeedForward(config.d_model, config.d_ff, *kind, dtype=policy)
-        self.feed_forward_norm = self.new_norm()
+
+    def remove_cross_attention(self) -> None:
+        for layer in (self.cross_attention, self.cross_attention_norm):
+            self._tracker.untrack(layer)  # Keras would go on listing its weights.
+        self.cross_attention = self.cross_attention_norm = None
 
     def call(
         self,
@@ -90,6 +110,8 @@ class TransformerLayer(ConfiguredLayer):
         )
         x = self.residual(x, attend, self.self_attention_norm, dropout)
         if visible.memory:
+            if self.cross_attention is None:
+                raise UserError("This layer was built without a memory: give it d_memory.")
             attend = partial(
                 self.cross_attention,
                 memory=memory,
@@ -97,7 +119,11 @@ class TransformerLayer(ConfiguredLayer):
                 cache=cache and cache.memory,
             )
             x = self.residual(x, attend, self.cross_attention_norm, dropout)
-        feed = partial(self.feed_forward, dropout=dropout.branch(self.config.activation_dropout))
+        if self.config.feed_forward == "plain":
+            of_activations = dropout.branch(self.config.activation_dropout)
+            feed = partial(self.feed_forward, dropout=of_activations)
+        else:
+            feed = partial(self.feed_forward, segments=visible.own.query_segments)
         return self.residual(x, feed, self.feed_forward_norm, dropout)
 
     def residual(self, x: Tensor, sublayer: Function, norm: Function, dropout: Dropout) -> Tensor:
@@ -110,7 +136,6 @@ class Stack(ConfiguredLayer):
     """Positions and N layers, over embeddings [batch, length, d_model].
 
     Without `visible`, each row is one sentence, padded as its Keras mask says.
-    With a `cache`, x is one position of every beam, [batch * beam, d_model].
     """
 
     causal: bool
@@ -131,25 +156,36 @@ class Stack(ConfiguredLayer):
         x: Tensor,
         memory: Tensor | None = None,
         visible: Visibilities | None = None,
-        cache: DecoderCache | None = None,
-        dropout_key: Tensor | None = None,
         training: bool = False,
         mask: Tensor | None = None,
         x_mask: Tensor | None = None,
         memory_mask: Tensor | None = None,
     ) -> Tensor:
-        if cache:
-            visible, places = cache.visibilities(), cache.position[None]
-        else:
-            mask = x_mask if mask is None else mask
-            visible = visible or Visibilities.of_masks(x, mask, memory, memory_mask)
-            places = tf.range(tf.shape(x)[1])
+        mask = x_mask if mask is None else mask
+        visible = visible or Visibilities.of_masks(x, mask, memory, memory_mask)
+        return self.transform(x, memory, visible, Dropout.when(training, self.config.dropout))
+
+    def transform(
+        self,
+        x: Tensor,
+        memory: Tensor | None,
+        visible: Visibilities,
+        dropout: Dropout = NO_DROPOUT,
+        cache: DecoderCache | None = None,
+    ) -> Tensor:
+        """The stack itself, once Keras's masks and `training` have become these arguments."""
+        places = cache.position[None] if cache else tf.range(tf.shape(x)[1])
         x, visible = self.with_positions(x, visible, places)
-        dropout = Dropout.when(training, self.config.dropout, dropout_key)
         x = dropout(x if self.embedding_norm is None else self.embedding_norm(x))
         for number, block in enumerate(self.blocks):
-            own_cache = cache and cache.layers[number]
-            x = block(x, memory=memory, visible=visible, cache=own_cache, dropout=dropout)
+            x = block(
+                x,
+                memory=memory,
+                visible=visible,
+                cache=cache and cache.layers[number],
+                dropout=dropout,
+                training=dropout.key is not None,
+            )
         return x if self.final_norm is None else self.final_norm(x)
 
     def with_positions(
@@ -183,9 +219,24 @@ class Encoder(Stack):
 
 @register
 class Decoder(Stack):
-    """Each position sees those before it, and the memory."""
+    """Each position sees those before it, and the memory.
+
+    `d_memory` is the memory's width, or 0 for none. If it is left out, the first call decides:
+    with a memory that is d_model, and without one the decoder has no cross-attention.
+    """
 
     causal = True
 
     def make_layers(self, d_memory: int | None) -> None:
-        super().make_layers(d_memory or self.config.d_model)
+        # Made now and removed if unused, so that a stored model never loads without its weights.
+        super().make_layers(self.config.d_model if d_memory is None else d_memory)
+        self.built = d_memory is not None
+
+    def build(self, x_shape: Shape, memory_shape: Shape | None = None) -> None:
+        if memory_shape is None and not self.built:
+            for block in self.blocks:
+                block.remove_cross_attention()
+
+    def step(self, x: Tensor, cache: DecoderCache) -> Tensor:
+        """x [batch * beam, d_model] is one position of every beam."""
+        return self.transform(x, None, cache.visibilities(), cache=cache)

@@ -1,7 +1,7 @@
 """What a query may see: a description, from which a kernel builds as much mask as it needs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import tensorflow as tf
@@ -30,6 +30,7 @@ class Visibility:
     rotation: Callable[[Tensor], Tensor] | None = None  # Of new queries and keys.
     keys_before: Tensor | int = 0  # The keys start this many places before the queries.
     dropout: Dropout = NO_DROPOUT  # Of the attention weights, in training.
+    attention_mask: Tensor | None = None  # Hides where it is False, [batch, heads, q, k].
 
     is_decoding = False  # See `BeamVisibility`.
 
@@ -44,9 +45,26 @@ class Visibility:
         if self.window:
             visible &= tf.abs(offsets) <= self.window
         bias = tf.where(visible, 0.0, HIDDEN)[:, None]
+        if self.attention_mask is not None:
+            bias = tf.where(self.attention_mask, bias, HIDDEN)
         if self.distance_bias is None:
             return bias
         return bias + tf.gather(self.distance_bias, self.bias_columns(offsets), axis=1)
+
+    def narrowed(
+        self, key_masks: Sequence[Tensor | None], attention_mask: Tensor | None, causal: bool
+    ) -> Self:
+        """Under Keras's masks too: key_masks [batch, k], attention_mask [batch, (heads,) q, k]."""
+        segments = self.key_segments
+        for mask in key_masks:
+            if mask is not None:
+                segments = tf.where(tf.cast(mask, tf.bool), segments, 0)
+        narrow = replace(self, key_segments=segments, causal=self.causal or causal)
+        if attention_mask is None:
+            return narrow
+        while attention_mask.shape.rank < 4:
+            attention_mask = tf.expand_dims(attention_mask, -3)
+        return replace(narrow, attention_mask=tf.cast(attention_mask, tf.bool))
 
     def rotated(self, heads: Tensor) -> Tensor:
         return self.rotation(heads) if self.rotation else heads

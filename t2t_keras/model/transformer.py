@@ -11,7 +11,7 @@ from t2t_keras.base import plugins
 from t2t_keras.base.errors import require_tensorflow_backend
 from t2t_keras.config.model import StackConfig, TransformerConfig
 from t2t_keras.layers.basic import register
-from t2t_keras.layers.dropout import derive_key
+from t2t_keras.layers.dropout import Dropout, derive_key
 from t2t_keras.layers.embeddings import Embedding
 from t2t_keras.layers.stacks import Decoder, Encoder
 from t2t_keras.layers.visibility import Visibilities
@@ -61,13 +61,13 @@ class Transformer(keras.Model):
         self, inputs: Inputs, training: bool = False, dropout_key: Tensor | None = None
     ) -> Tensor:
         """The memory, [batch, source length, d_model]."""
-        return self.encoder(
-            self.source_embedding(inputs["source"]),
-            visible=Visibilities.of_segments(
-                self.segments(inputs, "source"), positions=inputs.get("source_positions")
-            ),
-            training=training,
-            dropout_key=None if dropout_key is None else derive_key(dropout_key, 0),
+        visible = Visibilities.of_segments(
+            self.segments(inputs, "source"), positions=inputs.get("source_positions")
+        )
+        key = None if dropout_key is None else derive_key(dropout_key, 0)
+        dropout = Dropout.when(training, self.config.encoder.dropout, key)
+        return self.encoder.transform(
+            self.source_embedding(inputs["source"]), None, visible, dropout
         )
 
     def decode(
@@ -78,16 +78,15 @@ class Transformer(keras.Model):
         dropout_key: Tensor | None = None,
     ) -> Tensor:
         """What the output layer reads, [batch, target length, d_model]."""
-        return self.decoder(
-            self.target_embedding(inputs["target"]),
-            memory=memory,
-            visible=Visibilities.of_segments(
-                self.segments(inputs, "target"),
-                self.segments(inputs, "source"),
-                inputs.get("target_positions"),
-            ),
-            training=training,
-            dropout_key=None if dropout_key is None else derive_key(dropout_key, 1),
+        visible = Visibilities.of_segments(
+            self.segments(inputs, "target"),
+            self.segments(inputs, "source"),
+            inputs.get("target_positions"),
+        )
+        key = None if dropout_key is None else derive_key(dropout_key, 1)
+        dropout = Dropout.when(training, self.config.decoder.dropout, key)
+        return self.decoder.transform(
+            self.target_embedding(inputs["target"]), memory, visible, dropout
         )
 
     def segments(self, inputs: Inputs, side: str) -> Tensor:

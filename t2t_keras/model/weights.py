@@ -1,6 +1,7 @@
 """The one list of a model's weights. Their names are part of the stored format: never change one.
 
 Checkpoints, parameter counts, the CTranslate2 export and the pretrained loaders all walk it.
+Ours are spelled out, so that the list needs no TensorFlow. A plug-in is built and asked.
 """
 
 import functools
@@ -15,6 +16,8 @@ from t2t_keras.config.model import StackConfig, TransformerConfig
 
 Shape = tuple[int, ...]
 Listed = Iterator[tuple[str, Shape]]
+
+PLUGIN = "/plugin/"  # In the name of each weight of a plug-in's attention or feed-forward layer.
 
 
 def weight_shapes(config: TransformerConfig) -> dict[str, Shape]:
@@ -57,7 +60,6 @@ def _stack(side: str, stack: StackConfig, d_memory: int | None) -> Listed:
 
 
 def _positions(side: str, stack: StackConfig) -> Listed:
-    """Ours are spelled out, so that the list needs no TensorFlow. A plug-in is asked."""
     if stack.positions == "learned":
         yield f"{side}/positions", (stack.max_positions, stack.d_model)
     elif stack.positions == "relative":
@@ -76,15 +78,42 @@ def _attention(prefix: str, stack: StackConfig, d_memory: int) -> Listed:
     if stack.qk_norm:
         yield f"{prefix}/query_norm/gain", (stack.key_width,)
         yield f"{prefix}/key_norm/gain", (stack.key_width,)
+    if stack.attention not in plugins.BUILT_IN["attention"]:
+        yield from _plugin(prefix, "attention", stack)
     yield from _norm(f"{prefix}/norm", stack)
 
 
 def _feed_forward(prefix: str, stack: StackConfig) -> Listed:
-    yield from _linear(f"{prefix}/inner", stack.d_model, stack.d_ff, stack.feed_forward_bias)
-    if stack.gated:
-        yield from _linear(f"{prefix}/gated", stack.d_model, stack.d_ff, stack.feed_forward_bias)
-    yield from _linear(f"{prefix}/outer", stack.d_ff, stack.d_model, stack.feed_forward_bias)
+    has_bias = stack.feed_forward_bias
+    if stack.feed_forward == "plain":
+        yield from _linear(f"{prefix}/inner", stack.d_model, stack.d_ff, has_bias)
+        if stack.gated:
+            yield from _linear(f"{prefix}/gated", stack.d_model, stack.d_ff, has_bias)
+        yield from _linear(f"{prefix}/outer", stack.d_ff, stack.d_model, has_bias)
+    else:
+        yield from _plugin(prefix, "feed_forward", stack)
     yield from _norm(f"{prefix}/norm", stack)
+
+
+def _plugin(prefix: str, kind: str, stack: StackConfig) -> Listed:
+    part = plugins.find(kind, getattr(stack, kind))
+    yield from ((prefix + name, shape) for name, shape in _plugin_shapes(kind, part, stack).items())
+
+
+@functools.cache
+def _plugin_shapes(kind: str, part: Any, stack: StackConfig) -> dict[str, Shape]:
+    """`part` is in the cache's key, as a notebook may register another under the same name."""
+    from t2t_keras.layers.plugged import PluggedFeedForward, attention_layer
+
+    layer = attention_layer(stack) if kind == "attention" else PluggedFeedForward(stack).plugin
+    return {name: tuple(weight.shape) for name, weight in _plugin_weights("", layer).items()}
+
+
+def _plugin_weights(prefix: str, layer: Any) -> dict[str, Any]:
+    from t2t_keras.layers.plugged import found_weights
+
+    found = {} if layer is None else found_weights(layer)
+    return {f"{prefix}{PLUGIN}{name}": weight for name, weight in found.items()}
 
 
 def _linear(prefix: str, inputs: int, outputs: int, has_bias: bool) -> Listed:
@@ -104,13 +133,25 @@ Weights = dict[str, np.ndarray]
 
 def named_variables(model: Any) -> dict[str, Any]:
     """Each `tf.Variable` of a `Transformer` once, by name."""
+    return {name: weight.value for name, weight in named_weights(model).items()}
+
+
+def named_weights(model: Any) -> dict[str, Any]:
+    """The same as Keras's variables, which know whether they are trainable."""
     apart = {"output_bias": model.output_embedding.bias}
     for side in ("encoder", "decoder"):
-        apart |= position_weights(side, getattr(model, side).positions)
+        stack = getattr(model, side)
+        apart |= position_weights(side, stack.positions)
+        for number, block in enumerate(stack.blocks):
+            for part in ("self_attention", "cross_attention", "feed_forward"):
+                layer = getattr(getattr(block, part), "plugin", None)
+                apart |= _plugin_weights(f"{side}/{number}/{part}", layer)
     named = {
-        name: (apart[name] if name in apart else _follow(model, name)).value
+        name: apart[name] if name in apart else _follow(model, name)
         for name in weight_shapes(model.config)
     }
+    if len(set(map(id, named.values()))) < len(named):
+        raise UserError("A plug-in's layers share a weight: make each in its layer's constructor.")
     assert len(named) == len(model.weights), "a weight is missing from model/weights.py"
     return named
 

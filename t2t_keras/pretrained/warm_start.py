@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from t2t_keras.config.model import ModelConfig, StackConfig, TransformerConfig
-from t2t_keras.model.weights import Weights, weight_shapes
+from t2t_keras.model.weights import PLUGIN, Weights, weight_shapes
 from t2t_keras.pretrained.bert import Bert
 from t2t_keras.pretrained.gpt2 import Gpt2
 from t2t_keras.pretrained.source import Source
@@ -18,6 +18,7 @@ COMMON: dict[str, Any] = {
     "scale_embeddings": False,
     "d_k": None,
     "d_v": None,
+    "feed_forward": "plain",
     "gated": False,
     "rms_norm": False,
     "qk_norm": False,
@@ -53,6 +54,7 @@ class WarmStart:
         stacks = self.stacks if self.model.pretrained_weights else []
         blank = StackConfig(vocab_size=0)  # The side that is not pretrained takes no weights.
         shapes = weight_shapes(self.architecture(TransformerConfig(encoder=blank, decoder=blank)))
+        shapes = {name: shape for name, shape in shapes.items() if PLUGIN not in name}
         return {name: array for stack in stacks for name, array in stack.weights(shapes).items()}
 
     def describe(self) -> str:

@@ -5,7 +5,7 @@ import dataclasses
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.model import ModelConfig, StackConfig, StackShape, TransformerConfig
 from t2t_keras.config.run import RunConfig
-from t2t_keras.model.weights import weight_shapes
+from t2t_keras.model.weights import PLUGIN, weight_shapes
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 # The same weights work under any built-in value of these.
@@ -60,9 +60,8 @@ def with_free_settings(architecture: TransformerConfig, model: ModelConfig) -> T
 def is_frozen(name: str, model: ModelConfig) -> bool:
     """By the weight's stored name. A table that both sides share is not the encoder's."""
     in_encoder = name.startswith(("encoder/", "source_"))
-    is_new = "cross_attention" in name or not (
-        model.encoder_from if in_encoder else model.decoder_from
-    )
+    origin = model.encoder_from if in_encoder else model.decoder_from
+    is_new = "cross_attention" in name or PLUGIN in name or not origin
     groups = {
         "encoder": in_encoder,
         "embeddings": name.endswith(("_embedding", "output_bias")) or "/positions" in name,

@@ -54,9 +54,9 @@ def test_activations_are_dropped_after_the_gate():
     assert_is_dropout_of(block(x).numpy(), block(x, dropout=Dropout(RATE, derive_key(1))).numpy())
 
 
-def test_a_branch_has_masks_of_its_own_and_at_rate_0_leaves_the_others_as_they_were():
+def test_a_branch_has_masks_of_its_own_and_leaves_the_others_as_they_were():
     ones, dropout = tf.ones([20_000]), Dropout(0.5, derive_key(1))
-    dropout.branch(0.0)
+    dropout.branch(0.1)
     masks = [dropout(ones), dropout.branch(0.5)(ones), dropout.branch(0.5)(ones), dropout(ones)]
     np.testing.assert_array_equal(masks[0], Dropout(0.5, derive_key(1))(ones))
     assert np.abs(np.corrcoef(masks) - np.eye(4)).max() < 0.03
