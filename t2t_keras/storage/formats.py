@@ -95,7 +95,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array if isinstance(array, np.ndarray) else array.numpy())
+                np.save(member, array.numpy() if hasattr(array, "numpy") else array)
 
 
 def read_arrays(path: Path) -> Weights:

@@ -125,6 +125,7 @@ class Loop:
         totals.seconds += seconds
         totals.loss += result.loss * tokens
         totals.cross_entropy += result.cross_entropy * tokens
+        totals.added_loss += result.added_loss * tokens
 
     def _between_updates(self, result: StepResult, shares_before: int) -> None:
         state, config, is_chief = self.state, self.config, self.cluster.is_chief
@@ -184,6 +185,8 @@ class Loop:
                 "seconds": self.state.seconds,
                 "flops": self.state.flops,
             }
+            if totals.added_loss:
+                values["added_loss"] = totals.added_loss / totals.tokens
             self.summaries.row(
                 self.state.step, {k: v for k, v in values.items() if math.isfinite(v)}
             )

@@ -17,6 +17,7 @@ class Totals:
     seconds: float = 0.0
     loss: float = 0.0
     cross_entropy: float = 0.0
+    added_loss: float = 0.0
 
 
 @dataclasses.dataclass

@@ -13,8 +13,9 @@ from t2t_keras.base import plugins
 from t2t_keras.config.model import TransformerConfig
 from t2t_keras.config.training import HardwareConfig, TrainingConfig
 from t2t_keras.layers.dropout import Dropout, derive_key
+from t2t_keras.model.training_pass import training_pass
 from t2t_keras.model.transformer import Transformer
-from t2t_keras.model.weights import Weights, assign_variables, named_variables
+from t2t_keras.model.weights import Weights, assign_variables, named_variables, named_weights
 from t2t_keras.training.data.updates import Update, count_tokens
 from t2t_keras.training.hardware import resolve_precision, speed_up_products
 from t2t_keras.training.loss import divergence, smoothed_cross_entropy
@@ -32,6 +33,7 @@ class StepResult(NamedTuple):
     gradient_norm: float  # Before clipping. Not finite if the update was skipped.
     learning_rate: float
     loss_scale: float
+    added_loss: float = 0.0  # The part of `loss` that a plug-in's layers added.
 
 
 class TrainStep:
@@ -55,14 +57,17 @@ class TrainStep:
         with strategy.scope():
             self.model = Transformer(architecture, dtype=self.precision)
             self.weights = named_variables(self.model)
-            self.trained = {name: w for name, w in self.weights.items() if not is_frozen(name)}
-            in_keras = {id(weight.value): weight for weight in self.model.weights}
-            trained = {name: in_keras[id(weight)] for name, weight in self.trained.items()}
+            free = {name: w for name, w in named_weights(self.model).items() if not is_frozen(name)}
+            trained = {name: w for name, w in free.items() if w.trainable}
             self.optimizer = Optimizer(config, trained, self.model)
             self.trained = {name: w.value for name, w in self.optimizer.learned.items()}
+            # A plug-in's layer may assign to these, as to a moving mean.
+            self._assigned = {id(w): w.value for w in free.values() if not w.trainable}
             self.loss_scale = LossScale(enabled=self.precision == "mixed_float16")
             self._gradients = {name: _new_sum(w.shape) for name, w in self.trained.items()}
-            self._losses = _new_sum([2])
+            self._changes = {key: _new_sum(w.shape) for key, w in self._assigned.items()}
+            self._losses = _new_sum([3])
+        self._sums = [self._losses, *self._gradients.values(), *self._changes.values()]
         self.optimizer_variables = self.optimizer.variables | self.loss_scale.variables
         self._add_gradients = _compiled(self._forward_and_backward)
         self._apply_gradients = _compiled(self._optimize)
@@ -71,8 +76,8 @@ class TrainStep:
 
     def __call__(self, update: Update, step: int, decay: float = 1.0) -> StepResult:
         """Train on `update`, which is number `step` from 0, at `decay` times the scheduled rate."""
-        # The tokens of the whole update: a mean of the micro-batches' means would be wrong.
-        tokens = np.float32(count_tokens(update))
+        # The whole update's source and target tokens: a mean of micro-batches' means is wrong.
+        tokens = np.float32([np.count_nonzero(update["source_segments"]), count_tokens(update)])
         for number, batch in enumerate(self.micro_batches(update)):
             self._accumulate(batch, np.array([self.config.seed, step, number], np.int32), tokens)
         return StepResult(*self._finish(np.int32(step), np.float32(decay)).numpy().tolist())
@@ -123,21 +128,29 @@ class TrainStep:
             batch = {name: tf.tile(array, [2, 1]) for name, array in batch.items()}
             tokens *= 2
         inputs, labels = self._inputs(batch, derive_key(key, 2)), batch["target"]
-        shares = tf.cast(tf.reshape(batch["target_segments"], [-1]) > 0, tf.float32) / tokens
+        source_shares, shares = (
+            tf.cast(tf.reshape(batch[f"{side}_segments"], [-1]) > 0, tf.float32) / tokens[number]
+            for number, side in enumerate(("source", "target"))
+        )
+        of_update = {"source": tf.reduce_sum(source_shares), "target": tf.reduce_sum(shares)}
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self.trained)  # So nothing is recorded below the lowest of them.
-            memory = self.model.encode(inputs, training=True, dropout_key=key)
-            states = self.model.decode(inputs, memory, training=True, dropout_key=key)
+            states, added_loss, changes = training_pass(self.model, inputs, key, of_update)
             logits = self.model.output_embedding.logits(tf.reshape(states, [-1, states.shape[-1]]))
             losses = self._token_losses(logits, tf.reshape(labels, [-1]))
             loss, cross_entropy = (tf.reduce_sum(each * shares) for each in losses)
             if self.config.consistency:
                 apart = divergence(*tf.split(logits, 2)) * 2 * tf.split(shares, 2)[0]
                 loss += self.config.consistency * tf.reduce_sum(apart)
+            loss += added_loss
             scaled = loss * self.loss_scale.value()
         for name, gradient in tape.gradient(scaled, self.trained).items():
-            self._gradients[name].assign_add(tf.convert_to_tensor(gradient))
-        self._losses.assign_add(tf.stack([loss, cross_entropy]))
+            if gradient is not None:  # A plug-in need not use every weight in every layer.
+                self._gradients[name].assign_add(tf.convert_to_tensor(gradient))
+        for weight_id, change in changes.items():
+            if weight_id in self._changes:  # Else it is frozen.
+                self._changes[weight_id].assign_add(change)
+        self._losses.assign_add(tf.stack([loss, cross_entropy, added_loss]))
 
     def _token_losses(self, logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The loss, and the plain cross-entropy for the perplexity. Ours gives both in one pass."""
@@ -161,11 +174,10 @@ class TrainStep:
     def _finish_on_replica(self, step: Tensor, decay: Tensor) -> Tensor:
         if self.strategy.num_replicas_in_sync > 1:
             # Outside the compiled functions, as XLA cannot reduce over CPU replicas.
-            sums = [self._losses, *self._gradients.values()]
             context = tf.distribute.get_replica_context()
             # Plus 0, as a bare read has no device for the total to go to.
-            totals = context.all_reduce("sum", [each + 0 for each in sums])
-            for each, total in zip(sums, totals, strict=True):
+            totals = context.all_reduce("sum", [each + 0 for each in self._sums])
+            for each, total in zip(self._sums, totals, strict=True):
                 each.assign(total)
         return self._apply_gradients(step, decay)
 
@@ -184,8 +196,11 @@ class TrainStep:
         else:  # Here an overflow ends the run, so there is nothing to undo.
             self.optimizer.apply(gradients, rate)
         self.loss_scale.update(finite)
-        result = tf.concat([self._losses, [norm, rate, scale]], 0)
-        for each in (self._losses, *self._gradients.values()):
+        for weight_id, change in self._changes.items():
+            self._assigned[weight_id].assign_add(tf.where(finite, change, 0.0))
+        loss, cross_entropy, added_loss = tf.unstack(self._losses)
+        result = tf.stack([loss, cross_entropy, norm, rate, scale, added_loss])
+        for each in self._sums:
             each.assign(tf.zeros(each.shape))
         return result
 

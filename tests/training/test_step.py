@@ -104,7 +104,7 @@ def test_the_whole_update_compiles_under_xla_with_static_shapes():
 
     @tf.function(jit_compile=True, autograph=False)
     def whole(batch):
-        step._accumulate_on_replica(batch, tf.constant([1, 0, 0]), float(LENGTHS.sum()))
+        step._accumulate_on_replica(batch, tf.constant([1, 0, 0]), tf.fill([2], 26.0))
         return step._finish_on_replica(tf.constant(0), tf.constant(1.0))
 
     program = whole.experimental_get_compiler_ir(batch)("hlo")

@@ -140,7 +140,7 @@ step = TrainStep(architecture, 2, TrainingConfig(), hardware, strategy)
 copies = lambda variable: [each.numpy() for each in strategy.experimental_local_results(variable)]
 
 twice = {name: np.stack([array, array]) for name, array in make_update().items()}
-step._accumulate(twice, np.zeros(3, np.int32), np.float32(52))
+step._accumulate(twice, np.zeros(3, np.int32), np.float32([52, 52]))
 first, second = copies(step._losses)
 assert first[0] != second[0], "the replicas drew the same dropout masks"
 
