@@ -24,6 +24,10 @@ function draftOf(choice) {
   return drafts.get(key);
 }
 
+function forget(draft) {
+  for (const [key, each] of drafts) if (each === draft) drafts.delete(key);
+}
+
 function showChoices() {
   const choices = [{ id: "", name: "None" }, ...listed, { id: NEW, name: "New…" }];
   if (!choices.some(({ id }) => id === chosen)) choices.push({ id: chosen, name: "…" });
@@ -79,6 +83,7 @@ function dropDeleted() {
   const [deleted, next] = [draftOf(chosen), draftOf(NEW)];
   next.name ||= deleted.name;
   next.text = [next.text, deleted.text].filter(Boolean).join("\n");
+  forget(deleted);
   choose(deleted.text ? NEW : "", true);
   const offer = deleted.text ? " Its terms are still here, and Save makes it again." : "";
   $("#glossary-status").textContent = `The glossary has been deleted, so the text is translated without it.${offer}`;
@@ -100,7 +105,7 @@ export const listGlossaries = () => reporting(list)();
 async function save() {
   const [draft, choice, name] = [draftOf(chosen), chosen, choiceName()];
   await whileBusy(draft, "Saving…", () => draft.save());
-  drafts.delete(`${name} ${choice}`);
+  forget(draft);
   drafts.set(`${name} ${draft.id}`, draft);
   // The user may have gone on to something else while the server was away.
   if (name === choiceName() && choice === chosen) choose(draft.id);
@@ -113,6 +118,7 @@ async function remove() {
   if (!confirm("Delete this glossary, in all its languages and for everyone who uses it?")) return;
   const draft = draftOf(chosen);
   await whileBusy(draft, "Deleting…", () => draft.delete());
+  forget(draft);
   if (chosen === draft.id) choose("");
   onChange();
   await list();
