@@ -4,6 +4,7 @@ The words are taken from the two texts, and not from the model's pieces, so they
 that the user sees, whether the model, the memory or a person wrote them.
 """
 
+from collections import defaultdict, deque
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from t2t_keras.translation.asking import Asker
 from t2t_keras.translation.translator import Translator
 
 SHOWN_SENTENCES = 5
+MOST_WORDS = 1000  # Between the sentences there may be any number, as in a table.
 
 # These scripts have no spaces, so each character stands alone.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
@@ -77,10 +79,10 @@ def word_attention(translator: Translator, text: str, translation: str) -> WordA
             break
         pairs.append((model.source.framed(ids[0]), model.target.framed(ids[1])))
         pieces.append((model.source.labels(read), model.target.labels(said)))
-    if not pairs:
-        return WordAttention([], [], [])
     source.keep_sentences(len(pairs))
     target.keep_sentences(len(pairs))
+    if not pairs or max(len(source.spans), len(target.spans)) > MOST_WORDS:
+        return WordAttention([], [], [])
     shares = np.zeros((len(target.spans), len(source.spans)))
     for number, weights in enumerate(translator.engine.align(pairs)):
         columns = source.word_shares(source.sentences[number], pieces[number][0])
@@ -99,14 +101,14 @@ def _sides(translator: Translator, text: str, translation: str) -> tuple[_Side, 
     parse = Parser(lambda texts: [x for x in trained.unreadable(texts) if x in unreadable])
     source, target = (Masked(_with_branches(parse([each]))) for each in (text, translation))
     masked = [written(ungrouped(word.codes)) for word in source.words]
-    unused = list(map(Mask, range(1, len(masked) + 1)))
+    unused: dict[str, deque[Mask]] = defaultdict(deque)
+    for number, word in enumerate(masked, 1):
+        unused[word].append(Mask(number))
 
     def shared(own: Mask) -> str:
         word = written(ungrouped(target.words[own.number - 1].codes))
-        for mask in unused:
-            if masked[mask.number - 1] == word:
-                unused.remove(mask)
-                return str(mask)
+        if unused[word]:
+            return str(unused[word].popleft())
         masked.append(word)
         return str(Mask(len(masked)))
 

@@ -16,7 +16,9 @@ function itemOf(text, score) {
 
 function markTaken() {
   for (const button of $("#alternatives").querySelectorAll("button")) {
-    button.setAttribute("aria-pressed", button.value === shown.translation);
+    const isTaken = button.value === shown.translation;
+    button.setAttribute("aria-pressed", isTaken);
+    button.textContent = isTaken ? "In use" : "Take";
   }
 }
 

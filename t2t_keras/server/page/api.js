@@ -2,7 +2,7 @@
 
 import { $ } from "./dom.js";
 import { askForKey, currentKey } from "./key.js";
-import { NO_ANSWER, NOT_OURS, plainMessage, WHY_WAITING } from "./messages.js";
+import { NO_ANSWER, NOT_OURS, plainMessage, whyWaiting } from "./messages.js";
 
 const LOOK_MS = 5000; // How often a call that waits looks whether the server is still there.
 const FROZEN_MS = 10000;
@@ -69,8 +69,8 @@ export async function send(path, { json, ...options } = {}) {
         waiting.delete(options);
         showWaiting();
         await askForKey(key);
-      } else if (status in WHY_WAITING && brokenUploads < 2) {
-        waiting.set(options, WHY_WAITING[status]);
+      } else if (whyWaiting(status, reason) && brokenUploads < 2) {
+        waiting.set(options, whyWaiting(status, reason));
         showWaiting();
         await new Promise((resolve) => setTimeout(resolve, Math.min(tries * RETRY_MS, LONGEST_RETRY_MS)));
       } else throw new Refusal(status, reason);

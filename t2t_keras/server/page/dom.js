@@ -10,12 +10,17 @@ export function element(tag, text = "", attributes = {}) {
   return made;
 }
 
+export function report(selector, message, hasFailed = false) {
+  $(selector).textContent = message;
+  $(selector).classList.toggle("has-failed", hasFailed);
+}
+
 // It makes a listener of some work, whose failure then shows in this element.
 export const reportingTo = (selector) => (work) => async (event) => {
   event?.preventDefault();
-  $(selector).textContent = "";
+  report(selector, "");
   await work().catch((error) => {
     // Only newer work aborts it, and that reports for itself.
-    if (error.name !== "AbortError") $(selector).textContent = error.message;
+    if (error.name !== "AbortError") report(selector, error.message, true);
   });
 };

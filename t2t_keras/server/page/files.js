@@ -22,37 +22,41 @@ async function translated(file, settings, signal) {
   return { href: URL.createObjectURL(await send(path, { signal })), checks };
 }
 
-async function translateInto(item, file, settings, signal) {
-  const [status, started] = [item.querySelector("span"), Date.now()];
-  const showTime = () => (status.textContent = `Translating ${file.name}, ${Math.round((Date.now() - started) / 1000)} s`);
-  const clock = setInterval(showTime, 1000);
+async function translateInto(status, file, settings, signal) {
+  const started = Date.now();
+  function showTime() {
+    status.textContent = `Translating ${file.name}, ${Math.round((Date.now() - started) / 1000)} s`;
+  }
+  const [clock, bar] = [setInterval(showTime, 1000), element("progress", "", { "aria-label": file.name })];
   showTime();
-  status.after(element("progress", "", { "aria-label": file.name }));
+  status.after(bar);
   try {
     const { href, checks } = await translated(file, settings, signal);
-    const link = element("a", `Download the translation of ${file.name}`, { href, download: file.name.replace(/\.pot$/, ".po") });
-    item.replaceChildren(link, ...checks.map((line) => element("p", line, { class: "error" })));
+    const download = file.name.replace(/\.pot$/, ".po");
+    const link = element("a", `Download the translation of ${file.name}`, { href, download });
+    status.replaceChildren(link, ...checks.map((line) => element("p", line, { class: "error" })));
     link.click();
   } catch (error) {
-    item.replaceChildren(element("p", `${file.name} is not translated. ${error.message}`, { class: "error" }));
+    status.replaceChildren(element("p", `${file.name} is not translated. ${error.message}`, { class: "error" }));
     if (error.status === 404 && settings.glossary_id) listGlossaries();
-  } finally {
-    clearInterval(clock);
   }
+  clearInterval(clock);
+  bar.remove();
 }
 
 function enqueue(files) {
   const settings = { ...languages(), glossary_id: glossaryId() };
   for (const file of files) {
-    const [item, cancelled] = [element("li"), new AbortController()];
-    const cancel = element("button", "Cancel", { "aria-label": `Cancel ${file.name}` });
-    cancel.addEventListener("click", () => {
-      cancelled.abort();
+    const [item, removed] = [element("li"), new AbortController()];
+    const status = element("div", `${file.name} is waiting for its turn`);
+    const remove = element("button", "✕", { title: "Remove", "aria-label": `Remove ${file.name}` });
+    remove.addEventListener("click", () => {
+      removed.abort();
       item.remove();
     });
-    item.append(element("span", `${file.name} is waiting for its turn`), cancel);
+    item.append(status, remove);
     $("#files").append(item);
-    queue = queue.then(() => cancelled.signal.aborted || translateInto(item, file, settings, cancelled.signal));
+    queue = queue.then(() => removed.signal.aborted || translateInto(status, file, settings, removed.signal));
   }
   $("#files").lastChild?.scrollIntoView({ block: "nearest" });
 }

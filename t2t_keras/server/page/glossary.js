@@ -3,10 +3,11 @@
 import { ask } from "./api.js";
 import { recall, remember } from "./choices.js";
 import { direction } from "./directions.js";
-import { $, element, reportingTo } from "./dom.js";
+import { $, element, report, reportingTo } from "./dom.js";
 import { Draft } from "./draft.js";
 
 const NEW = "new";
+const STATUS = "#glossary-status";
 
 let chosen = ""; // An id, NEW or none.
 let listed = [];
@@ -16,7 +17,7 @@ const drafts = new Map(); // They outlast a change of glossary or direction, so 
 export const glossaryId = () => (chosen === NEW ? "" : chosen);
 
 const choiceName = () => `glossary ${direction().source} ${direction().target}`;
-const reporting = reportingTo("#glossary-status");
+const reporting = reportingTo(STATUS);
 
 function draftOf(choice) {
   const key = `${choiceName()} ${choice}`;
@@ -39,6 +40,7 @@ function showForm(isOpen = !$("#glossary-form").hidden) {
   const draft = draftOf(chosen);
   $("#edit-glossary").hidden = !chosen;
   $("#edit-glossary").setAttribute("aria-expanded", isOpen);
+  $("#edit-glossary").textContent = isOpen ? "Close" : "Edit";
   $("#glossary-form").hidden = !chosen || !isOpen;
   $("#delete-glossary").hidden = !glossaryId();
   $("#glossary-unsaved").hidden = !draft.isChanged;
@@ -60,10 +62,10 @@ function choose(choice, isOpen) {
 async function whileBusy(draft, label, work) {
   draft.isBusy = true;
   showForm();
-  $("#glossary-status").textContent = label;
+  report(STATUS, label);
   try {
     await work();
-    if ($("#glossary-status").textContent === label) $("#glossary-status").textContent = "";
+    if ($(STATUS).textContent === label) report(STATUS, "");
   } catch (error) {
     if (error.status === 404) listGlossaries();
     throw error;
@@ -86,7 +88,7 @@ function dropDeleted() {
   forget(deleted);
   choose(deleted.text ? NEW : "", true);
   const offer = deleted.text ? " Its terms are still here, and Save makes it again." : "";
-  $("#glossary-status").textContent = `The glossary has been deleted, so the text is translated without it.${offer}`;
+  report(STATUS, `The glossary has been deleted, so the text is translated without it.${offer}`, true);
   onChange();
 }
 
@@ -109,7 +111,7 @@ async function save() {
   drafts.set(`${name} ${draft.id}`, draft);
   // The user may have gone on to something else while the server was away.
   if (name === choiceName() && choice === chosen) choose(draft.id);
-  $("#glossary-status").textContent = "Saved.";
+  report(STATUS, "Saved.");
   onChange();
   await list();
 }
@@ -142,11 +144,12 @@ export function offerGlossaries(then) {
   });
   $("#edit-glossary").addEventListener("click", () => {
     showForm($("#glossary-form").hidden);
+    report(STATUS, "");
     if (!$("#glossary-form").hidden) reporting(loadTerms)();
   });
   $("#glossary-form").addEventListener("input", () => {
     Object.assign(draftOf(chosen), { name: $("#glossary-name").value, text: $("#terms").value });
-    $("#glossary-status").textContent = "";
+    report(STATUS, "");
     showForm();
   });
   $("#glossary-form").addEventListener("submit", unlessBusy(save));

@@ -2,12 +2,11 @@
 
 export const NO_ANSWER = 0;
 
-export const WHY_WAITING = {
-  [NO_ANSWER]: "The server does not answer.",
-  429: "The server is busy.",
-  502: "The server does not answer.",
-  503: "The server is not ready.",
-};
+// Undefined if waiting will not help. A 503 with a reason is the server's own, as for lack of memory.
+export function whyWaiting(status, reason) {
+  if (status === 429) return "The server is busy.";
+  if ([NO_ANSWER, 502, 503].includes(status) && !reason) return "The server does not answer.";
+}
 
 export const NOT_OURS = "Something else answered in place of the server, perhaps to have you sign in. Load the page again.";
 

@@ -62,6 +62,16 @@ def test_a_proxys_own_page_becomes_a_plain_message(page):
     assert translation_of(page, "My dog") == "dogo Myo"
 
 
+def test_a_text_that_the_server_has_no_memory_for_is_not_sent_again(page, monkeypatch):
+    def search(*arguments):
+        raise MemoryError
+
+    monkeypatch.setattr("tests.server.page.scripted.Backwards.search", search)
+    paste(page, "My dog")
+    expect(page.locator("#notice")).to_contain_text("ran out of memory")
+    expect(page.locator("#connection")).to_be_hidden()
+
+
 def test_a_correction_waits_for_the_server_and_a_full_store_names_no_option(
     page, server, monkeypatch
 ):

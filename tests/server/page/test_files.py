@@ -39,9 +39,9 @@ def test_a_slow_file_shows_its_time_and_can_be_cancelled(page):
     expect(page.locator("#files")).to_contain_text("Translating a.md, 1")
     expect(page.locator("#connection")).to_be_hidden()
     with page.expect_request("**/translate_file"):
-        page.get_by_label("Cancel a.md").click()
+        page.get_by_label("Remove a.md").click()
     page.unroute("**/translate_file")
-    expect(page.locator("#files li")).to_have_text(["Download the translation of b.md"])
+    expect(page.locator("#files div")).to_have_text(["Download the translation of b.md"])
 
 
 def test_a_refused_file_gets_a_message_with_no_option_in_it(visit, start):

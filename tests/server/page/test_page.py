@@ -55,6 +55,17 @@ def test_attention_shows_the_sentence_that_the_translation_has(page):
     expect(page.locator("#attended")).to_contain_text("%s attended to: %s")
 
 
+@pytest.mark.slow
+def test_attention_has_the_letters_that_t5_cannot_spell(visit):
+    with serving("hf://google-t5/t5-small", "--target_lang=de", "--engine=ctranslate2") as server:
+        page = visit(server)
+        translation = translation_of(page, "Zoë sells oil in Austria.")
+        expect(page.locator("#target-words li")).to_have_text(translation.split())
+        for word, source in (("Zoë", "Zoë"), ("Öl", "oil"), ("Österreich.", "Austria.")):
+            page.get_by_role("button", name=word, exact=True).click()
+            expect(page.locator("#attended")).to_contain_text(f"{word} attended to: {source}")
+
+
 def test_typed_text_stays_text_and_a_doubtful_result_is_flagged(page):
     words = ["I", "see", "`<img src=x onerror=alert(1)>`", "🦜", "here"]
     page.fill("#source", " ".join(words))

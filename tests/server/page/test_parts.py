@@ -82,6 +82,11 @@ def test_attention_shows_the_first_sentences_and_a_plurals_branches():
     assert word_attention(translator(), PLURAL, PLURAL).source == ["One", "file", "#", "files"]
 
 
+@pytest.mark.parametrize("text", ["%s 12", "My dog " * 200, "1\n" * 1001 + "My dog"], ids=len)
+def test_a_text_with_no_sentence_or_too_many_words_has_no_attention(text):
+    assert word_attention(translator(), text, text).shares == []
+
+
 @given(*[st.lists(st.sampled_from(SCRAPS), max_size=20).map("".join)] * 2)
 def test_any_text_is_cut_without_loss_and_has_attention_to_any_other(text, other):
     gaps, parts = cut(text, EN_DE, None)
