@@ -1,7 +1,7 @@
 // Calls to the server. Each one outlasts a restart, a frozen server and a missing key.
 
 import { $ } from "./dom.js";
-import { askForKey, currentKey } from "./key.js";
+import { acceptKey, askForKey, currentKey } from "./key.js";
 import { NO_ANSWER, NOT_OURS, plainMessage, whyWaiting } from "./messages.js";
 
 const LOOK_MS = 5000; // How often a call that waits looks whether the server is still there.
@@ -61,7 +61,10 @@ export async function send(path, { json, ...options } = {}) {
       const { ok, status, body } = await attempt(path, options, key);
       const answer = ok ? undefined : await parsed(body);
       options.signal?.throwIfAborted();
-      if (ok) return body;
+      if (ok) {
+        acceptKey(key);
+        return body;
+      }
       const reason = answer?.error ?? answer?.message;
       // A server that refuses a large file may hang up before the browser reads why.
       if (status === NO_ANSWER && options.body instanceof FormData && (await isAlive())) brokenUploads++;

@@ -12,19 +12,25 @@ export function currentKey() {
   return UNSENDABLE.test(key) ? "" : key;
 }
 
+// It never takes the focus, or what the user is typing would go into the key.
 function showForm(error) {
   $("#key-form").hidden = false;
   $("#key-error").textContent = error;
   $("#key").setAttribute("aria-invalid", Boolean(error));
-  $("#key").focus();
-  $("#key").select();
+  if (document.activeElement === $("#key")) $("#key").select();
 }
 
 // It ends once there is a key to try.
 export async function askForKey(refused) {
   if (refused !== currentKey()) return;
-  if ($("#key-form").hidden) showForm(refused && "The server does not know this key.");
+  if (!waiting.length) showForm(refused && "The server does not know this key.");
   await new Promise((resolve) => waiting.push(resolve));
+}
+
+export function acceptKey(key) {
+  if (!key || waiting.length) return;
+  if ($("#key-form").contains(document.activeElement)) $("#source").focus();
+  $("#key-form").hidden = true;
 }
 
 $("#key-form").addEventListener("submit", (event) => {
@@ -33,7 +39,6 @@ $("#key-form").addEventListener("submit", (event) => {
   const [sign] = key.match(UNSENDABLE) ?? [];
   if (sign) return showForm(`A key cannot hold the sign ${sign}. Copy it again, without quotes around it.`);
   sessionStorage.setItem("key", key);
-  $("#key-form").hidden = true;
-  $("#source").focus();
+  showForm("");
   for (const resolve of waiting.splice(0)) resolve();
 });

@@ -12,6 +12,8 @@ def test_a_wrong_key_is_refused_at_its_field_and_the_right_one_still_works(visit
     (tmp_path / "keys").write_text("secret")
     page = visit(start(api_keys_file=str(tmp_path / "keys")))
     field = page.locator("#key")
+    expect(field).to_be_visible()
+    expect(page.locator("#source")).to_be_focused()
     for key, error in (("guess", "does not know this key"), ("“secret”", "cannot hold the sign “")):
         field.fill(key)
         field.press("Enter")
@@ -27,6 +29,7 @@ def test_a_wrong_key_is_refused_at_its_field_and_the_right_one_still_works(visit
     expect(page.locator("#translation")).to_have_text("dogo Myo")
     expect(page.locator("#corrections-status")).to_have_text("None.")
     expect(field).to_be_hidden()
+    expect(page.locator("#source")).to_be_focused()
 
 
 def test_a_frozen_server_is_named_and_the_text_comes_once_it_thaws(page):
