@@ -1,4 +1,4 @@
-"""From parallel text through Keras's `fit` to BLEU and a SavedModel, in about two minutes."""
+"""From parallel text through Keras's `fit` to BLEU and a SavedModel, in a minute or two."""
 
 import keras
 
@@ -13,20 +13,14 @@ train = t2t.make_dataset(data, vocabulary, batch_tokens=1000)
 dev = t2t.make_dataset(data, vocabulary, "dev")
 
 stack = t2t.StackConfig(
-    vocab_size=vocabulary.size,
-    num_layers=2,
-    d_model=64,
-    d_ff=256,
-    num_heads=4,
-    norm="pre",
-    dropout=0,
+    vocab_size=vocabulary.size, num_layers=1, d_model=64, d_ff=256, num_heads=4, norm="pre"
 )
 model = t2t.Transformer(t2t.TransformerConfig(encoder=stack, decoder=stack))
 
-schedule = t2t.PaperSchedule.for_model(d_model=64, warmup_steps=300)
+schedule = t2t.PaperSchedule.for_model(d_model=64, warmup_steps=150)
 optimizer = keras.optimizers.Adam(schedule, beta_1=0.9, beta_2=0.98, epsilon=1e-9)
 model.compile(optimizer, t2t.SmoothedCrossEntropy(0.1))
-model.fit(train, validation_data=dev, epochs=3, verbose=2)
+model.fit(train, validation_data=dev, epochs=2, shuffle=False)  # The dataset shuffles itself.
 
 translator = t2t.Translator.from_model(model, vocabulary, source_lang="en", target_lang="de")
 print(translator.translate(["The child sees the dog."]))

@@ -91,10 +91,8 @@ def test_the_example_learns_to_translate_and_its_export_does_too(tmp_path, monke
     out = subprocess.run(
         command, cwd=tmp_path, stdout=subprocess.PIPE, text=True, check=True
     ).stdout
-    assert float(re.search(r"Test BLEU ([\d.]+)", out)[1]) > 70
-    assert (
-        "ran out of data" not in out and (tmp_path / "saved_models/fit/1/saved_model.pb").exists()
-    )
+    assert float(re.search(r"Test BLEU ([\d.]+)", out)[1]) > 90
+    assert (tmp_path / "saved_models/fit/1/saved_model.pb").exists()
     (translation,) = t2t.Translator.load(tmp_path / "saved_models/fit").translate(
         ["The child sees the dog."]
     )

@@ -96,7 +96,7 @@ def make_dataset(
     dataset = tf.data.Dataset.from_generator(
         lambda: batches(next(epochs)), output_signature=signature
     )
-    return dataset.apply(tf.data.experimental.assert_cardinality(steps)).prefetch(2)
+    return dataset.apply(tf.data.experimental.assert_cardinality(steps))
 
 
 def _without_empty_rows(update: Update) -> Update:
