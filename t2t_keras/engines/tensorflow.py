@@ -70,7 +70,9 @@ class TensorFlowEngine(_GraphEngine):
         self._pipelines = {tuple(trained.info.decoding.search.values()): self.pipeline}
         start_id = trained.vocabularies.target.start_id
         self._maps = tf.function(
-            lambda *pair: [attention_maps(model, *pair, start_id) for model in self.models],
+            lambda source, target: [
+                attention_maps(model, source, target, start_id) for model in self.models
+            ],
             [tf.TensorSpec([None], tf.int32)] * 2,
             autograph=False,
         )
