@@ -21,18 +21,18 @@ _LINE = regex.compile(r"\S(?:[^\n]*\S)?")
 
 
 def results_by_parts(
-    translator: Translator, texts: list[str], n_best: int, **options: Any
+    translator: Translator, texts: list[str], n_best: int, in_document: bool = False, **options: Any
 ) -> list[list[Result]]:
     """For each text, best first. Markup is not cut, nor is a part that comes `in_document`."""
-    if any(map(options.get, ("in_document", "tags", "ignored_tags"))):
-        return list(translator.results(texts, n_best, **options))
+    if in_document or options.get("tags") or options.get("ignored_tags"):
+        return list(translator.results(texts, n_best, in_document=in_document, **options))
     trained, memory = translator.trained, options.get("memory")
     cut_up = [cut(x, trained.info.direction, memory, trained.splits_sentences) for x in texts]
     single = [part for _, parts in cut_up if len(parts) == 1 for part in parts]
     several = [part for _, parts in cut_up if len(parts) > 1 for part in parts]
     alone = translator.results(single, n_best, **options)
     # As in a file, no part may make up a placeholder, since another part may have real ones.
-    among_others = translator.results(several, n_best, **options | {"in_document": True})
+    among_others = translator.results(several, n_best, in_document=True, **options)
     return [
         _joined(gaps, [next(among_others if len(parts) > 1 else alone) for _ in parts])
         for gaps, parts in cut_up
