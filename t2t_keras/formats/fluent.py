@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import regex
 from fluent.syntax import FluentParser, ast
 
+from t2t_keras.base.stopping import stop_if_unwanted
 from t2t_keras.formats.document import (
     Document,
     Edit,
@@ -63,12 +64,18 @@ def read(source: Source) -> Document:
     )
 
 
+class _Parser(FluentParser):
+    def get_entry_or_junk(self, ps: Any) -> Any:
+        stop_if_unwanted()
+        return super().get_entry_or_junk(ps)
+
+
 def _parsed(text: str, source: Source) -> list[Node]:
     source.limited(_ENTRY.finditer(text))
     if "\r" in text.strip() and "\n" not in text:
         raise source.fault("line 1", "in Fluent, CR alone ends no line: save it with LF or CRLF")
     try:
-        body: list[Node] = FluentParser().parse(text).body
+        body: list[Node] = _Parser().parse(text).body
     except RecursionError:
         raise source.fault("a message", "its placeables are nested too deep: fix it") from None
     for junk in body:

@@ -65,6 +65,7 @@ class _Catalogue:
             for unit in units_of(message, self.plurals, place, previous):
                 self.units.append(unit)
                 self.message_of.append(message)
+            source.check_count(len(self.units))
 
     def obsolete_units(self) -> Iterator[Unit]:
         lines = Lines(self.text)

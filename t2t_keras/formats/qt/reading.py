@@ -42,6 +42,7 @@ def read(source: Source) -> Document:
             own = [unit._replace(key=f"{unit.key}#{times}") for unit in own]
         indices[message] = range(len(units), len(units) + len(own))
         units += own
+        source.check_count(len(units))
 
     def write(translations: Mapping[int, Translated]) -> bytes:
         writer = Writer(tree, plurals.forms)

@@ -43,7 +43,7 @@ def read(source: Source) -> Document:
             unit = unit._replace(key=f"{unit.key}#{times}")
         parts.append(part._replace(name=name))
         units.append(unit)
-    source.check_count(len(units))
+        source.check_count(len(units))
 
     def write(translations: Mapping[int, Translated]) -> bytes:
         changes = (Change(parts[n], units[n], each) for n, each in sorted(translations.items()))
