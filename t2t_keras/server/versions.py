@@ -13,7 +13,8 @@ from t2t_keras.base.ram import release_memory
 from t2t_keras.server.errors import ApiError
 from t2t_keras.server.model import ServedModel
 from t2t_keras.storage.ctranslate2 import MODEL
-from t2t_keras.storage.exports import GRAPH, versions
+from t2t_keras.storage.exports import EXTRA, GRAPH, versions
+from t2t_keras.storage.formats import CONFIG
 
 POLL_SECONDS = 1.0
 RETRY_SECONDS = 60.0  # After a lack of disk or memory, which passes with no change to the files.
@@ -120,7 +121,7 @@ class Watcher:
 
     def _load(self, folder: Path, version: int) -> ServedModel:
         try:
-            return self.load(folder, version)
+            model = self.load(folder, version)
         except UserError:
             raise
         except BaseException as error:  # A panic in a Rust library is no `Exception`.
@@ -129,6 +130,12 @@ class Watcher:
                 fix = "check its files' rights, the room on the disk and the free memory"
                 raise _MachineError(f"{fault}: {fix}.") from None
             raise UserError(f"{fault}: export it again.") from None
+        if self.model and self.model.translators and not model.translators:
+            raise UserError(
+                f"{folder} has no {EXTRA}/{CONFIG}, which the routes outside /v1 need: copy the "
+                "whole export, or start the server again to serve only /v1."
+            )
+        return model
 
 
 class _MachineError(UserError):

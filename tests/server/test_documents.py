@@ -91,6 +91,7 @@ def test_parsing_stops_when_its_client_has_left(tmp_path, kind):
     assert outcomes == ["stopped"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["v2/document", "translate_file"])
 def test_a_document_goes_when_its_client_leaves_before_the_answer(server, path):
     def documents(count):
@@ -108,6 +109,7 @@ def test_a_document_goes_when_its_client_leaves_before_the_answer(server, path):
     wait_until(lambda: documents(0))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not psutil.LINUX, reason="Only Linux sets another process's limits.")
 def test_a_full_disk_is_named_on_each_route_that_writes_and_the_others_go_on(server):
     process, unlimited = psutil.Process(server.process.pid), psutil.RLIM_INFINITY

@@ -6,6 +6,7 @@ import errno
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -96,6 +97,14 @@ def test_a_version_whose_weights_are_no_numbers_is_refused(service, untrained):
     shutil.rmtree(watcher.path / "2")
     asyncio.run(watcher.refresh())
     assert asyncio.run(health_of(Health(service))) == (200, OK)
+
+
+def test_a_version_that_only_v1_could_use_does_not_replace_one_that_all_routes_use(service):
+    (watcher,) = service.watchers
+    shutil.copytree(watcher.path / "1", watcher.path / "2")
+    watcher.load = lambda folder, version: SimpleNamespace(translators={}, version=version)
+    asyncio.run(watcher.refresh())
+    assert watcher.model.version == 1 and "copy the whole export" in watcher.errors[2]
 
 
 def test_no_error_ends_the_watcher_and_a_full_disk_is_waited_out(service, monkeypatch, caplog):
