@@ -97,10 +97,21 @@ def _is_span_end(item: str | Code) -> bool:
 
 
 def _find_breaks(text: str) -> Segment:
+    """A long line that ends no sentence may be wrapped. A small letter or a comma shows that it is.
+
+    Then so are the lines beside it, where the next word may be a name.
+    """
     pieces = _BREAK.split(text)
+    places = range(1, len(pieces), 2)
+    open_ends = {at for at in places if _may_be_wrapped(*pieces[at - 1 : at + 2])}
+    sure = {at for at in open_ends if pieces[at + 1][0].islower() or pieces[at - 1][-1] == ","}
     segment: Segment = list(pieces)
-    for at in range(1, len(pieces), 2):
-        before, space, after = pieces[at - 1 : at + 2]
-        goes_on = len(before) >= WRAPPED_LENGTH and before[-1] not in ".!?:" and after[:1].islower()
-        segment[at] = Code(Role.SPACE if goes_on and WRAP.fullmatch(space) else Role.BREAK, space)
+    for at in places:
+        goes_on = at in open_ends and not sure.isdisjoint((at - 2, at, at + 2))
+        segment[at] = Code(Role.SPACE if goes_on else Role.BREAK, pieces[at])
     return segment
+
+
+def _may_be_wrapped(before: str, space: str, after: str) -> bool:
+    is_open = len(before) >= WRAPPED_LENGTH and before[-1] not in ".!?:"
+    return is_open and after[:1].isalpha() and bool(WRAP.fullmatch(space))

@@ -256,3 +256,14 @@ def test_two_lone_codes_that_hug_words_stay_around_them():
     text = 'the man sees <x id="1"></x>old dogs<x id="2"></x> today'
     (output,) = engines.reversing().translate([text], tags="xml", ignored_tags=["x"])
     assert output == 'today <x id="1"></x>dogs old<x id="2"></x> sees man the'
+
+
+def test_a_wrapped_paragraph_goes_on_before_a_name_and_long_titles_stay_apart():
+    wrapped = (
+        "The old teacher has written a long letter to\n"
+        "the sister of the king, and has sent it to\nAnna."
+    )
+    titles = "A long title about the teacher and the king\nAnother title"
+    translator = engines.copying()
+    assert translator.translate([wrapped, titles]) == [wrapped, titles]
+    assert translator.engine.asked == [wrapped.replace("\n", " "), *titles.splitlines()]
