@@ -152,6 +152,11 @@ def test_madlad_has_a_direction_for_each_token_that_names_a_language(madlad):
     assert len(tables) == 1  # The real one has 450 directions and 256,000 tokens.
 
 
+def test_a_server_of_madlad_needs_no_source_language(madlad, read):
+    ask(started(madlad), "", "ZH-HANT", "The dog sleeps.")
+    assert ("<2zh_Hant>", "The dog sleeps.") in read
+
+
 def test_madlad_reads_its_token_as_sentencepiece_cuts_it_and_never_from_a_text(madlad):
     source, target = tiny.load(madlad, "en", "de").vocabularies
     theirs = sentencepiece.SentencePieceProcessor(str(madlad / "spiece.model"))
