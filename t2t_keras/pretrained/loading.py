@@ -81,6 +81,7 @@ def on_hub(name: str | Path) -> str:
     return HUB + rest.strip("/") if scheme == "hf" else ""
 
 
+FAMILIES = (T5, Marian)
 CACHE_VERSION = 2  # Raise it when the same files should give another model.
 
 
@@ -93,9 +94,8 @@ def open_published(name: str, cache_dir: str = "") -> TrainedModel:
 
 
 def _convert(source: Source) -> TrainedModel:
-
     kind = source.config().get("model_type", "unknown")
-    for family in (T5, Marian):
+    for family in FAMILIES:
         if family.model_type == kind:
             return family(source).convert()
     raise source.fault(f"is a {kind} model: give a T5 or a Marian one, such as OPUS-MT's")
