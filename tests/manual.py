@@ -53,6 +53,7 @@ INTERPRETERS = {"sh": ["bash", "-c", SHELL], "python": ["python", "-u", "-c", PY
 
 class Block(NamedTuple):
     place: str
+    heading: str
     language: str
     code: str
     comment: str  # The HTML comment right above it, if there is one.
@@ -64,11 +65,14 @@ class Block(NamedTuple):
 
 
 def blocks_of(page):
-    blocks, comment = [], ""
-    for token in MarkdownIt().parse(page.read_text(encoding="utf-8")):
+    blocks, heading, comment = [], "", ""
+    tokens = MarkdownIt().parse(page.read_text(encoding="utf-8"))
+    for number, token in enumerate(tokens):
+        if token.type == "heading_open":
+            heading = tokens[number + 1].content
         if token.type in ("fence", "code_block"):
             place = f"{page.name}, line {token.map[0] + 1}"
-            blocks.append(Block(place, token.info.strip(), token.content, comment))
+            blocks.append(Block(place, heading, token.info.strip(), token.content, comment))
         comment = token.content.strip() if token.type == "html_block" else ""
     return blocks
 
@@ -77,13 +81,18 @@ def runnable(page):
     return [x for x in blocks_of(page) if x.language in INTERPRETERS and not x.reason_not_to_run]
 
 
-def copy_from_checkout(folder, *paths):
+def files_of_checkout(*folders):
     """Without what git ignores, such as the models that someone trained in the checkout."""
-    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "-z", *paths]
-    for name in subprocess.check_output(command, cwd=ROOT, text=True).split("\0"):
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
+    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "-z", *folders]
+    names = subprocess.check_output(command, cwd=ROOT, encoding="utf-8").split("\0")
+    return sorted(ROOT / name for name in names if (ROOT / name).is_file())
+
+
+def copy_from_checkout(destination, *folders):
+    for path in files_of_checkout(*folders):
+        copy = destination / path.relative_to(ROOT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
 
 
 def make_venv_with_our_dependencies(venv):
