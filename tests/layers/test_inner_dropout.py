@@ -47,6 +47,24 @@ def test_a_kernel_drops_weights_after_the_softmax_and_has_their_gradient(kernel,
     np.testing.assert_allclose(*gradients, atol=1e-5)
 
 
+@pytest.mark.slow
+def test_flash_attention_drops_the_same_weights_under_xla(monkeypatch):
+    monkeypatch.setattr("t2t_keras.layers.flash.TILE", 10)
+    x, segments = (
+        tf.random.stateless_normal([1, 2, LENGTH, 4], [0, 0]),
+        tf.ones([1, LENGTH], "int32"),
+    )
+
+    def gradient(x, key):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = flash_attention(x, x, x, Visibility(segments, segments, dropout=Dropout(RATE, key)))
+        return tape.gradient(y, x, x)
+
+    compiled = tf.function(gradient, jit_compile=True)
+    np.testing.assert_allclose(compiled(x, derive_key(1)), gradient(x, derive_key(1)), atol=1e-4)
+
+
 def test_activations_are_dropped_after_the_gate():
     block = FeedForward(32, 32, gated=True)
     block.outer.kernel.assign(np.eye(32))
