@@ -17,6 +17,7 @@ from t2t_keras.config.model import ModelConfig
 from t2t_keras.config.training import HardwareConfig, TrainingConfig
 from t2t_keras.decoding.agreement import check_plugged_in_parts
 from t2t_keras.layers.dropout import derive_key
+from t2t_keras.layers.multi_head import MultiHeadAttention
 from t2t_keras.model.costs import count_parameters
 from t2t_keras.model.training_pass import training_pass
 from t2t_keras.model.weights import named_variables, read_variables, weight_shapes
@@ -79,11 +80,26 @@ def test_weights_are_named_by_their_attributes_and_counted():
     assert count_parameters(config) == Transformer(config).count_params()
 
 
+@pytest.mark.slow
 def test_a_keras_file_keeps_a_plugins_weights(tmp_path):
     model = tiny.random_model(architecture(qk_norm=True))
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
     np.testing.assert_equal(*(read_variables(named_variables(each)) for each in (loaded, model)))
+
+
+@pytest.mark.slow
+def test_multi_head_attention_takes_a_layer_and_a_mask_in_a_functional_model(tmp_path):
+    kind = plugins.find("attention", "tempered")
+    x, mask = keras.Input([None, 4]), keras.Input([None, None], dtype="bool")
+    attention = MultiHeadAttention(4, 2, 2, 2, kernel=kind())
+    model = keras.Model([x, mask], attention(x, attention_mask=mask))
+    attention.plugin.temperature.assign([[[2.0]], [[-3.0]]])
+    model.save(tmp_path / "model.keras")
+    loaded = keras.saving.load_model(tmp_path / "model.keras", {kind.__name__: kind})
+    rows, causal = np.random.default_rng(0).normal(size=(1, 3, 4)), np.tri(3, dtype=bool)[None]
+    expected = attention(rows, use_causal_mask=True)
+    np.testing.assert_allclose(loaded([rows, causal]), expected, atol=1e-6)
 
 
 def test_a_keras_dropout_follows_the_key_and_a_pass_changes_nothing():
@@ -252,6 +268,8 @@ def test_the_experts_move_resume_average_and_export(cli, tmp_path, monkeypatch):
     expected = Translator.load(run).n_best(texts)
     status, _, err = cli("export", f"--model_dir={run}", "--format=ctranslate2")
     assert (status, err.count("\n")) == (2, 1) and "CTranslate2 cannot express a plug-in" in err
+    card = (export / "1" / "MODEL_CARD.md").read_text().replace("\\", "")
+    assert "feed_forward experts, activation_dropout 0.2" in card
     forget_plugins()
     exported = Translator.load(export)
     assert exported.n_best(texts) == expected

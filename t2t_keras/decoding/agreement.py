@@ -86,9 +86,8 @@ def _small_model(config: TransformerConfig, **changes: Any) -> Transformer:
 
 def _training_states(model: Transformer) -> np.ndarray:
     ids, shares = tf.range(1, PIECES)[None], {"source": 1.0, "target": 1.0}
-    return training_pass(
-        model, {"source": ids, "target": ids}, derive_key(0), shares
-    ).states.numpy()
+    inputs = {"source": ids, "target": ids}
+    return training_pass(model, inputs, derive_key(0), shares).states.numpy()
 
 
 @contextlib.contextmanager

@@ -12,6 +12,16 @@ from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.text.directions import describe
 from t2t_keras.text.languages import Language
 
+# A stack's line names these only where they differ from the paper.
+SWITCHES = (
+    "feed_forward",
+    "gated",
+    "rms_norm",
+    "qk_norm",
+    "attention_dropout",
+    "activation_dropout",
+)
+
 
 def write_card(folder: Path, model: TrainedModel) -> None:
     info, history = model.info, model.info.history
@@ -86,11 +96,16 @@ def _settings(model: TrainedModel) -> list[tuple[str, str]]:
 
 
 def _stack(stack: StackConfig) -> str:
+    switches = "".join(
+        f", {name} {getattr(stack, name)}".removesuffix(" True")
+        for name in SWITCHES
+        if getattr(stack, name) != getattr(StackConfig, name)
+    )
     return (
         f"{stack.num_layers} layers, d_model {stack.d_model}, d_ff {stack.d_ff}, "
         f"{stack.num_heads} heads, {stack.norm}-norm, {stack.activation}, {stack.positions} "
         f"positions, {stack.attention} attention, dropout {stack.dropout:g}, "
-        f"{stack.vocab_size:,} pieces"
+        f"{stack.vocab_size:,} pieces{switches}"
     )
 
 

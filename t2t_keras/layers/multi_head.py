@@ -52,6 +52,7 @@ class MultiHeadAttention(Layer):
         norm_epsilon: float = 1e-6,
         **kwargs: Any,
     ) -> None:
+        kernel = _restored(kernel)
         sizes = {"d_model": d_model, "num_heads": num_heads, "d_k": d_k, "d_v": d_v}
         settings = {"d_memory": d_memory, "kernel": kernel, "use_bias": use_bias, "scale": scale}
         norms = {"qk_norm": qk_norm, "norm_epsilon": norm_epsilon}
@@ -139,10 +140,9 @@ class ScaledDotProductAttention(Layer):
     query [batch, heads, q, d_k], key [batch, heads, k, d_k], value [batch, heads, k, d_v]
     """
 
-    def __init__(self, kernel: Any = "plain", **kwargs: Any) -> None:
+    def __init__(self, kernel: str | keras.Layer = "plain", **kwargs: Any) -> None:
+        kernel = _restored(kernel)
         super().__init__({"kernel": kernel}, **kwargs)
-        if isinstance(kernel, dict):
-            kernel = keras.saving.deserialize_keras_object(kernel)
         if isinstance(kernel, str) and isinstance(plugins.find("attention", kernel), type):
             raise UserError(f"The attention {kernel!r} is a layer: give one of it, not its name.")
         self.kernel = kernel
@@ -159,9 +159,8 @@ class ScaledDotProductAttention(Layer):
             if key_mask is not None and key_mask.shape.rank == 3:
                 key_mask = key_mask[:, 0]  # Keras gives each head a copy.
             visibility = Visibility(segments_of(query[:, 0]), segments_of(key[:, 0], key_mask))
-        kernel = (
-            find_kernel(self.kernel, visibility) if isinstance(self.kernel, str) else self.by_layer
-        )
+        is_named = isinstance(self.kernel, str)
+        kernel = find_kernel(self.kernel, visibility) if is_named else self.by_layer
         if (watched := _watched.get()) is not None:
             # The weights times the identity are the weights, however a kernel computes them.
             batch, heads, length, _ = ops.shape(key)
@@ -170,7 +169,13 @@ class ScaledDotProductAttention(Layer):
         return kernel(query, key, value, visibility)
 
     def by_layer(self, query: Tensor, key: Tensor, value: Tensor, visibility: Visibility) -> Tensor:
-        return tf.cast(self.kernel(query, key, value, visibility=visibility), value.dtype)
+        layer: Any = self.kernel
+        return tf.cast(layer(query, key, value, visibility=visibility), value.dtype)
+
+
+def _restored(kernel: Any) -> str | keras.Layer:
+    """A layer comes out of a `.keras` file as its config."""
+    return keras.saving.deserialize_keras_object(kernel) if isinstance(kernel, dict) else kernel
 
 
 def find_kernel(name: str, visibility: Visibility) -> Kernel:
