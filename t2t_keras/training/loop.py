@@ -68,9 +68,10 @@ class Loop:
         with contextlib.ExitStack() as stack:
             if self.cluster.is_chief:
                 self.summaries = stack.enter_context(contextlib.closing(Summaries(self.run.folder)))
-                self.summaries.settings(self.run.info.settings)
-                if self.run.info.settings.init_from and not self.state.step:
-                    self._score_parent()
+                if not self.state.step:
+                    self.summaries.settings(self.run.info.settings)
+                    if self.run.info.settings.init_from:
+                        self._score_parent()
                 self.display = stack.enter_context(contextlib.closing(Display(self.budget)))
             self.signals = stack.enter_context(caught_signals())
             self.clock_start = time.monotonic() - self.state.seconds

@@ -30,7 +30,8 @@ def products(step):
     """The shapes of the matrix products in the forward and backward pass."""
     (batch,) = step.micro_batches(make_update())
     batch = {name: array[0] for name, array in batch.items()}
-    traced = step._add_gradients.get_concrete_function(batch, np.zeros(4, np.int32), np.float32(26))
+    key, tokens = np.zeros(4, np.int32), np.float32([26, 26])
+    traced = step._add_gradients.get_concrete_function(batch, key, tokens)
     return [
         tuple(op.outputs[0].shape) for op in traced.graph.get_operations() if op.type == "MatMul"
     ]

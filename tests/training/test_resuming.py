@@ -140,3 +140,11 @@ def test_a_run_of_the_first_reading_resumes_with_a_notice_and_only_once(begin, c
     assert "reads de.po differently" in RunFolder("run").trained_model().info.history.changes[-1]
     write_catalogue("de.po", tiny.pairs(300))
     assert "holds another run" in cli(*command).err
+
+
+def test_another_optimiser_is_taken_and_starts_anew(begin):
+    assert "no momentum" not in begin().err + begin("--train_steps=3").err
+    told = begin("--train_steps=4", "--optimizer=lion").err
+    assert "After step 3: --optimizer was adam and is lion" in told and "no momentum" in told
+    stored = RunFolder("runs/a").checkpoints.newest().optimizer
+    assert {name.partition("/")[0] for name in stored} == {"lion", "loss_scale"}
