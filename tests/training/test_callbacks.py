@@ -88,6 +88,7 @@ def test_a_stop_within_an_epoch_is_validated_and_saved_and_the_run_can_go_on(tra
     assert recorder.calls == ["epoch 1", 0, 10.0, "end"]
 
 
+@pytest.mark.slow
 def test_terminate_on_nan_ends_the_run_with_no_model_and_no_error(train, monkeypatch):
     monkeypatch.setattr(TrainStep, "__call__", lambda *_: StepResult(math.nan, 1, 1, 1, 1))
     recorder = Recorder()
@@ -95,6 +96,7 @@ def test_terminate_on_nan_ends_the_run_with_no_model_and_no_error(train, monkeyp
     assert recorder.calls == ["epoch 0", 0, "end"] and not RunFolder("runs/a").final_folders()
 
 
+@pytest.mark.slow
 def test_a_callback_that_sets_the_rate_is_not_ignored(train):
     def set_rate(epoch, logs):
         setter.model.optimizer.learning_rate = 0.5

@@ -142,6 +142,7 @@ def test_a_run_of_the_first_reading_resumes_with_a_notice_and_only_once(begin, c
     assert "holds another run" in cli(*command).err
 
 
+@pytest.mark.slow
 def test_another_optimiser_is_taken_and_starts_anew(begin):
     assert "no momentum" not in begin().err + begin("--train_steps=3").err
     told = begin("--train_steps=4", "--optimizer=lion").err
