@@ -16,11 +16,11 @@ class CorpusFlags(Options):
     """Corpus"""
 
     data: tuple[str, ...] = option(
-        (), "SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable."
+        (), "The pairs: SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable."
     )
-    dev_data: tuple[str, ...] = option((), "Report which of these sentences are in --data.")
-    test_data: tuple[str, ...] = option((), "Report which of these sentences are in --data.")
-    pairs: bool = option(True, "Print the pairs as JSON Lines, and not the report alone.")
+    dev_data: tuple[str, ...] = option((), "A dev set. Report its sentences that are in --data.")
+    test_data: tuple[str, ...] = option((), "A test set. Report its sentences that are in --data.")
+    pairs: bool = option(True, "Print the pairs as JSON Lines. --nopairs prints only the report.")
 
 
 FLAGS = flags.group(CorpusFlags) | flags.group(ReadConfig)

@@ -34,9 +34,11 @@ class ReadConfig(Options):
     )
     delimiter: str = option("", "Separator of a table, such as ; or tab. Detected when left out.")
     quoting: str = option(
-        "auto", "Whether quotes wrap a table's cells or are text.", choices=("auto", "csv", "none")
+        "auto",
+        "Whether quotes wrap a table's cells (csv) or are part of the text (none).",
+        choices=("auto", "csv", "none"),
     )
-    sheet: str = option("", "The sheet of a workbook to read. All with a header when left out.")
+    sheet: str = option("", "The sheet of a workbook to read. By default, all that have a header.")
 
     @property
     def direction(self) -> Direction:
@@ -68,17 +70,19 @@ class DataConfig(ReadConfig):
         (), "Pairs for the final score. By default some training pairs are held out."
     )
     test_on_dev: bool = option(
-        False, "End with the score of the dev set, to compare settings and leave the test unseen."
+        False, "Compute the final score on the dev set, so that the test set stays unseen."
     )
     holdout_pairs: int = option(
         2000, "Size of a held-out dev or test set, up to a twentieth of the corpus.", least=1
     )
     max_examples: int | None = option(
-        None, "Train on a random subset of this many pairs, of each direction and weight.", least=1
+        None,
+        "Train on a random subset of this many pairs from each direction and weighted set.",
+        least=1,
     )
     data_seed: int = option(
         1,
-        "Draws the pairs of --max_examples and --augment, and the vocabulary's sample.",
+        "Seed for --max_examples, --augment and the sample that the vocabulary is learned from.",
         least=0,
         below=2**31,
     )
@@ -87,7 +91,7 @@ class DataConfig(ReadConfig):
         "Most tokens in a sentence. Training drops longer pairs; translating splits the text.",
         least=4,
     )
-    drop_duplicates: bool = option(False, "Keep one of each set of equal training pairs.")
+    drop_duplicates: bool = option(False, "Drop training pairs that repeat an earlier pair.")
     drop_copies: bool = option(False, "Drop training pairs whose two sides are equal.")
     drop_leaks: bool = option(False, "Drop training pairs whose source is in the dev or test set.")
     max_length_ratio: float | None = option(
@@ -98,34 +102,46 @@ class DataConfig(ReadConfig):
         "Mask placeholders in the training pairs, as translating does. --protect turns it on too.",
     )
     train_weights: tuple[str, ...] = option(
-        (), "The ratio of pairs from each --train_data, such as 3,1. Their sizes when left out."
+        (), "The ratio in which to mix the --train_data sets, such as 3,1. By default, their sizes."
     )
     language_pairs: tuple[str, ...] = option(
-        (), "The directions of one model for several, such as en-de,en-fr."
+        (), "Train one model for several directions, such as en-de,en-fr."
     )
     drop_worst: float = option(
         0.0,
-        "Drop this share of the training pairs: the least likely to --scorer.",
+        "Drop this share of the training pairs: those that --scorer finds least likely.",
         least=0,
         below=1,
     )
     scorer: str = one_input("", "The model that ranks the pairs for --drop_worst.")
-    teacher: str = one_input("", "A model whose translations of --source_text join the data.")
-    source_text: tuple[str, ...] = option((), "Lines in the source language. Repeatable.")
-    back_translator: str = one_input(
-        "", "A model of the other direction, which makes sources for --target_text."
+    teacher: str = one_input("", "A model that translates --source_text into more training pairs.")
+    source_text: tuple[str, ...] = option(
+        (), "A file of source-language sentences for --teacher. Repeatable."
     )
-    target_text: tuple[str, ...] = option((), "Lines in the target language. Repeatable.")
+    back_translator: str = one_input(
+        "",
+        "A model of the opposite direction that translates --target_text into more training pairs.",
+    )
+    target_text: tuple[str, ...] = option(
+        (), "A file of target-language sentences for --back_translator. Repeatable."
+    )
     teacher_beam_size: int | None = option(
-        None, "The beam of --teacher and --back_translator, if not their own.", least=1, below=129
+        None,
+        "Beam size of --teacher and --back_translator. By default, each model's own.",
+        least=1,
+        below=129,
     )
     augment: bool = option(
         False,
         "Add single words, and copies of pairs with other numbers, names, case or punctuation.",
     )
-    vocab_size: int = option(37000, "BPE pieces, of which 260 are bytes and markers.", least=300)
+    vocab_size: int = option(
+        37000, "Number of BPE tokens, of which 260 are bytes and special tokens.", least=300
+    )
     vocabulary: str = option(
-        "shared", "One vocabulary for both languages, or one each.", choices=("shared", "separate")
+        "shared",
+        "One vocabulary for both languages, or one for each.",
+        choices=("shared", "separate"),
     )
     vocab_from: str = one_input(
         "", "A run or an export whose vocabulary is used, in place of learning one."
@@ -164,7 +180,7 @@ class DataConfig(ReadConfig):
 
     def _check_for_trees(self) -> None:
         if self.dataset and not self.train_data:
-            raise UserError(f"--dataset={self.dataset} has no trees: give --train_data.")
+            raise UserError(f"--dataset={self.dataset} has no parse trees: give --train_data.")
         if self.vocabulary == "separate":
             raise UserError("A parser copies words, so remove --vocabulary=separate.")
         for name in ("language_pairs", "teacher", "back_translator", "augment"):
@@ -178,9 +194,7 @@ class DataConfig(ReadConfig):
             raise UserError(f"{flag} is not allowed: give numbers above 0, such as 3,1.")
         made = bool(self.teacher) + bool(self.back_translator)
         if given and len(given) not in (self.given_sets, self.given_sets + made):
-            more = ", and then one for each of --source_text and --target_text, or none" * bool(
-                made
-            )
+            more = ", and optionally one each for --source_text and --target_text" if made else ""
             raise UserError(
                 f"{flag} does not fit {self.given_sets} sets of pairs: give one weight for each "
                 f"--train_data{more}."
@@ -197,7 +211,7 @@ class DataConfig(ReadConfig):
                 )
         if self.directions and (self.source_lang or self.target_lang):
             raise UserError(
-                "--language_pairs has the languages: remove --source_lang and --target_lang."
+                "--language_pairs sets the languages: remove --source_lang and --target_lang."
             )
         for side, flag in enumerate(("source_text", "target_text")):
             if getattr(self, flag) and len({each[side] for each in self.directions}) > 1:

@@ -11,33 +11,41 @@ class SyncConfig(Options):
     """Syncing"""
 
     files: tuple[str, ...] = option(
-        (), "SOURCE,TARGET patterns with {lang}, * and **, or one for bilingual files. Repeatable."
+        (),
+        "Source and target, as in en.json,{lang}.json, with * and ** as wildcards. A bilingual "
+        "file needs only one pattern. Repeatable.",
     )
-    source_lang: str = option("en", "Language of the sources.")
+    source_lang: str = option("en", "Language of the source files.")
     target_lang: tuple[str, ...] = option((), "Languages to keep up to date, such as de,fr,pt-BR.")
     model_dir: tuple[str, ...] = option(
-        (), "A model. Each language takes the one with its direction. Repeatable."
+        (), "A model. Repeat it, and each language uses the model that translates into it."
     )
     glossary: tuple[str, ...] = option(
-        (), "Terms to use: TBX, or any bilingual file. Its name may hold {lang}. Repeatable."
+        (), "Required terms, in TBX or any bilingual file. The path may hold {lang}. Repeatable."
     )
     memory: tuple[str, ...] = option(
-        (), "Earlier translations from elsewhere. Its name may hold {lang}. Repeatable."
+        (), "A translation memory from outside the project. The path may hold {lang}. Repeatable."
     )
-    lock_file: str = option("t2t-keras.lock", "The record of what the machine wrote. Commit it.")
-    check: bool = option(False, "Write nothing. List what is missing or out of date, and exit 1.")
-    refresh: bool = option(False, "Translate again all that the machine wrote.")
-    approve: bool = option(False, "Take the translations as a person's, and clear their marks.")
+    lock_file: str = option(
+        "t2t-keras.lock", "The file that records which translations the machine wrote. Commit it."
+    )
+    check: bool = option(
+        False, "Write nothing. List what is missing or out of date, and exit with 1 if anything is."
+    )
+    refresh: bool = option(False, "Redo every machine translation. People's translations stay.")
+    approve: bool = option(
+        False, "Accept all translations as reviewed by a person, and clear marks such as fuzzy."
+    )
     review: str = option(
-        "", "Write all machine text, least sure first, to this .html or .csv file."
+        "", "List the machine translations, least confident first, in this .html or .csv file."
     )
-    overwrite: bool = option(False, "Replace a CSV file that exists at --review.")
+    overwrite: bool = option(False, "Let --review replace an existing CSV file.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         modes = [f"--{name}" for name in ("check", "refresh", "approve") if getattr(self, name)]
         if len(modes) > 1:
-            raise UserError(f"{' and '.join(modes)} do not go together: give one at a time.")
+            raise UserError(f"{' and '.join(modes)} cannot be combined: give one at a time.")
 
     @property
     def languages(self) -> list[str]:

@@ -110,7 +110,7 @@ def _wanted(catalogues: list[Catalogue], source: str, target: str) -> list[Catal
         elif any(closeness(target, label) for label in bare_targets):
             raise UserError(
                 f"There are catalogues for both {source} and {target}, but each translates its "
-                "msgid texts: give the language of those as --source_lang."
+                "msgid texts: give the language of the msgids as --source_lang."
             )
     forward = [
         each

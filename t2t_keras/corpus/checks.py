@@ -65,5 +65,5 @@ def no_pairs(origin: str, dropped: Counter[str]) -> UserError:
 def describe_leak(split: str, seen: list[Pair], held: list[Pair]) -> str:
     return (
         f"{len(seen):,} of {len(held):,} {split} sentences are in the training data, such as "
-        f"{seen[0].source[:60]!r}, which flatters the score: train with --drop_leaks."
+        f"{seen[0].source[:60]!r}, which inflates the score: train with --drop_leaks."
     )

@@ -35,7 +35,7 @@ def _parts(value: str, config: ReadConfig) -> list[Part]:
     if len(commas) > 1 and all(_matching(name) for name in value.split(",")):
         raise UserError(
             f"{value} names {len(commas) + 1} files: give SOURCE_FILE,TARGET_FILE or one "
-            "bilingual file, and repeat the flag for more."
+            "bilingual file, and repeat the option for more."
         )
     raise UserError(
         f"{missing or value} was not found: give SOURCE_FILE,TARGET_FILE or one bilingual file."
@@ -61,7 +61,7 @@ def _side_by_side(value: str, sources: list[DataFile], targets: list[DataFile]) 
     if len(sources) != len(targets):
         raise UserError(
             f"{value} matches {len(sources)} source and {len(targets)} target files: "
-            "give patterns that match one of each, part for part."
+            "give patterns that match one target file for each source file."
         )
     return list(zip(sources, targets, strict=True))
 

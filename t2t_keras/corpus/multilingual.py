@@ -33,7 +33,7 @@ def data_by_direction(
             found[direction].append(value)
         unused += [] if offered else [str(part[0])]
     if unused:
-        more = f" and {len(unused) - 1:,} more" * (len(unused) > 1)
+        more = f" and {len(unused) - 1:,} more" if len(unused) > 1 else ""
         log.warning(f"Left out, with no pairs for --language_pairs: {unused[0]}{more}.")
     return {direction: tuple(values) for direction, values in found.items()}
 
@@ -55,8 +55,8 @@ def languages_of_files(data: DataConfig) -> dict[str, Direction]:
 def _aligned(part: Part, directions: Sequence[Direction]) -> dict[Direction, str]:
     if not (languages := languages_by_suffix(part)):
         raise UserError(
-            f"{' and '.join(map(str, part))} do not say their languages, which --language_pairs "
-            "needs: end their names in those, as in train.en and train.de."
+            f"{' and '.join(map(str, part))} do not name their languages, which --language_pairs "
+            "needs: give them suffixes as in train.en and train.de."
         )
     return {
         direction: ",".join(map(str, part[::turn]))
@@ -78,7 +78,7 @@ def _bilingual(
         if starts[one] == starts[other] and not all(map(closeness, one, other)):
             raise UserError(
                 f"{value} reads the same for {one.name} and {other.name}, so it does not "
-                "say its languages: give it a header that names them, such as en and de."
+                "name its languages: give it a header that names them, such as en and de."
             )
     return dict.fromkeys(starts, value)
 

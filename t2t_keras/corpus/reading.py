@@ -105,7 +105,7 @@ def _describe_slip(part: Part, slip: Slip) -> str:
     names = " and ".join(map(str, part)) if len(part) == 2 else f"The sides of {part[0]}"
     distance = f"{abs(slip.shift)} {unit}{'s' * (abs(slip.shift) > 1)}"
     return (
-        f"{names} seem to slip out of step near {unit} {slip.line}: from there a translation is "
+        f"{names} seem to be misaligned from about {unit} {slip.line}: a translation is then "
         f"{distance} {'below' if slip.shift > 0 else 'above'} its source. "
         "Look for a sentence that is missing or split."
     )

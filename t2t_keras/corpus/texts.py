@@ -140,7 +140,7 @@ def texts_of(given: Iterable[tuple[str, str]], cache_dir: str) -> Texts:
             case (str(source), str(target)):
                 pairs.append(Pair(source, target))
             case _:
-                raise UserError(f"{pair!r:.60} is no pair: give two strings, (source, target).")
+                raise UserError(f"{pair!r:.60} is not a pair: give two strings, (source, target).")
     digest = hashlib.sha256(repr(pairs).encode()).hexdigest()
     corpus = Corpus("the list of pairs", digest, lambda dropped: iter(pairs))
     spool = _spool(corpus, cache_dir)
@@ -277,10 +277,12 @@ def _report(texts: Texts, origins: dict[str, str], dropped: Counter[str], task: 
         "with equal sides (--drop_copies)": checks.copies(texts.spool),
     }
     if TASKS[task].target_is_text:
-        doubtful[f"lopsided (--max_length_ratio={ratio})"] = checks.lopsided(texts.spool, ratio)
+        doubtful[f"of very unequal length (--max_length_ratio={ratio})"] = checks.lopsided(
+            texts.spool, ratio
+        )
     counts = Counter({kind: int((mask & texts.kept).sum()) for kind, mask in doubtful.items()})
     if counts.total():
-        log.info(f"Kept, unless you add the flag: {checks.describe_dropped(counts)}.")
+        log.info(f"Kept, unless you add the option: {checks.describe_dropped(counts)}.")
     for split, pairs in splits.items():
         if seen := checks.leaked(texts.spool, texts.kept, pairs):
             log.warning(checks.describe_leak(split, seen, pairs))

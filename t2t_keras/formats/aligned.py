@@ -31,7 +31,7 @@ def read(
         raise UserError(
             f"{source_file} has {len(lengths[0])} lines but {target_file} has {len(lengths[1])}: "
             "give files with one line for each pair."
-            + (f" They seem to slip out of step near line {slip.line}." if slip else "")
+            + (f" They seem to be misaligned from about line {slip.line}." if slip else "")
         )
 
 
@@ -39,7 +39,7 @@ def _check_kinds(source_file: DataFile, target_file: DataFile, encoding: str) ->
     if is_bilingual(source_file) and is_bilingual(target_file):
         raise UserError(
             f"{source_file} and {target_file} each look like a table or a bilingual file, but a "
-            "comma joins two files of plain sentences: repeat the flag, once for each file."
+            "comma joins two files of plain sentences: repeat the option, once for each file."
         )
     if source_file.suffix == target_file.suffix == ".sgm":
         ours, theirs = document_ids(source_file, encoding), document_ids(target_file, encoding)

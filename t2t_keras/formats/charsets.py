@@ -120,7 +120,7 @@ def _detected(file: DataFile, sample: bytes) -> str:
 def _warn_once(file: DataFile, encoding: str) -> None:
     """Once, because a file may be read several times."""
     name = re.sub(r"^CP(?=125)", "Windows-", codecs.lookup(encoding).name.upper())
-    log.warning(f"{file} is not UTF-8 and is read as {name}: give --encoding if it is not.")
+    log.warning(f"{file} is not UTF-8 and is read as {name}: if that is wrong, give --encoding.")
 
 
 def _undecodable(file: DataFile, encoding: str, error: UnicodeError, line: int) -> UserError:

@@ -94,7 +94,7 @@ def _opened(source: Source) -> zipfile.ZipFile:
         is_whole = False
     if not is_whole or not any(entry.filename.startswith("word/document") for entry in entries):
         raise UserError(
-            f"{source.file} is damaged, has a password or is no .docx: save it again from Word."
+            f"{source.file} is damaged, has a password or is not a .docx: save it again from Word."
         )
     source.check_size(sum(e.file_size for e in entries if e.filename.endswith(".xml")))
     return archive
@@ -105,7 +105,7 @@ def _part(source: Source, archive: zipfile.ZipFile, name: str) -> Element:
     source.check_count(data.count(b"</w:p>"))  # Before the tree, which takes far more memory.
     root = parse(data, source, name)
     if root.getroottree().docinfo.doctype:
-        raise source.fault(name, "Word writes no DOCTYPE: save the file again from Word")
+        raise source.fault(name, "a Word file has no DOCTYPE: save the file again from Word")
     return root
 
 

@@ -73,7 +73,7 @@ class _Parser(FluentParser):
 def _parsed(text: str, source: Source) -> list[Node]:
     source.limited(_ENTRY.finditer(text))
     if "\r" in text.strip() and "\n" not in text:
-        raise source.fault("line 1", "in Fluent, CR alone ends no line: save it with LF or CRLF")
+        raise source.fault("line 1", "its lines end in CR alone: save it with LF or CRLF")
     try:
         body: list[Node] = _Parser().parse(text).body
     except RecursionError:

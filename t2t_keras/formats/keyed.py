@@ -42,7 +42,7 @@ def read(
     if sources and targets and sources.keys().isdisjoint(targets):
         raise UserError(
             f"{source_file} and {target_file} share no key: give one file's messages in two "
-            "languages, or repeat the flag for files that each hold both."
+            "languages, or repeat the option for files that each hold both."
         )
     dropped.update("with no source" for _ in targets.keys() - sources.keys())
     for name, forms in sources.items():

@@ -64,7 +64,7 @@ def split_lines(file: DataFile, pieces: Iterable[str]) -> Iterator[str]:
         count += len(lines)
         yield from lines
     if not count and "\r" in rest.strip():
-        log.warning(f"{file} is one line, since CR alone ends none: save it with LF or CRLF.")
+        log.warning(f"{file} is read as one line, as it has only CR: save it with LF or CRLF.")
     if rest:
         yield rest.removesuffix("\r")
 

@@ -117,8 +117,7 @@ def format_to_translate(path: Path, source_lang: str) -> str:
     if suffix[1:] in ("", source_lang, *CORPUS_SUFFIXES) or _is_language(suffix[1:]):
         return "lines"
     raise UserError(
-        f"{path} is of no format that can be translated: if each of its lines is plain text, add "
-        "--input_format=lines."
+        f"{path} has no known format: if each of its lines is plain text, add --input_format=lines."
     )
 
 
@@ -152,7 +151,7 @@ def bilingual_format(file: DataFile) -> str:
     if file.suffix in (".mo", ".gmo"):
         raise UserError(f"{file} is a compiled catalogue: give its .po file, or run msgunfmt.")
     if re.match(_TREE, head):
-        raise UserError(f"{file} holds trees: add --task=parsing.")
+        raise UserError(f"{file} holds parse trees: add --task=parsing.")
     if file.suffix in (".sgm", ".sgml"):
         raise UserError(f"{file} holds one language: give SOURCE.sgm,REFERENCE.sgm.")
     if format_of_file(file) in KEYED:

@@ -53,7 +53,7 @@ class Sides:
             kind = "lang" if len(named) > 2 else "column"
             flags = [f"--{SIDES[side]}_{kind}" for side in (0, 1) if chosen[side] is None]
             raise UserError(
-                f"{place} has {listed(labels)}, which leaves the sides open: "
+                f"{place} has {listed(labels)}, so the source and the target are unclear: "
                 f"give {' and '.join(flags)}."
             )
         source, target = (free.pop(0) if index is None else index for index in chosen)
@@ -79,7 +79,7 @@ class Sides:
         self.say_once(
             "direction",
             f"{place} is read from {source.strip()} into {target.strip()}: "
-            "--source_lang and --target_lang choose otherwise.",
+            "to change that, give --source_lang and --target_lang.",
             is_guess,
         )
 

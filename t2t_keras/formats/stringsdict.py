@@ -54,7 +54,7 @@ def _entries(
                 message = _message((*path, name), own_note)
                 units = messages.add(value, message.key, message.context, own_note)
             else:
-                messages.left_out.append((place_of(key), f"{name} is no text or plural form"))
+                messages.left_out.append((place_of(key), f"{name} is not a text or a plural form"))
         entries.append(messages.entry(name, key, element, units))
     return entries
 
@@ -88,7 +88,7 @@ def _forms(messages: Messages, rule: dict[str, Element], message: Unit) -> dict[
     forms = {name: each for name, each in rule.items() if name in CATEGORIES}
     for name, element in forms.items():
         if not _is_text(element):
-            raise messages.fault(element, f"the form {name} is no plain <string>: make it one")
+            raise messages.fault(element, f"the form {name} is not a plain <string>: make it one")
     values = {name: _value(messages.tree, each, is_format=True) for name, each in forms.items()}
     return messages.add_forms(values, message, _key_of, zero_is_exact=True)
 

@@ -117,7 +117,9 @@ def _lines(text: str, source: Source) -> Iterator[Line]:
         elif state == "other" or _NOT_A_CUE.match(line):
             state = "other"
         else:
-            cause = "this is no part of a cue: check its times, as in 00:00:01,000 --> 00:00:02,000"
+            cause = (
+                "this line is not in a cue: check its times, as in 00:00:01,000 --> 00:00:02,000"
+            )
             raise source.fault(f"line {number + 1}", cause)
 
 

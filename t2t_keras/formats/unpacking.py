@@ -104,7 +104,7 @@ class DataFile:
             return archive.open(entry)
         except (RuntimeError, OSError, zipfile.BadZipFile):
             raise UserError(
-                f"{self} is damaged, has a password or is packed in a rare way: unzip it first."
+                f"{self} is damaged, has a password or uses a rare compression: unzip it first."
             ) from None
 
 

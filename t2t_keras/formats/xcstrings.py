@@ -159,7 +159,7 @@ def _strings(tree: Tree, path: Path = ()) -> dict[Path, _String]:
 def _target_language(labels: list[str], source: Source) -> str:
     """As the file names it, or as Xcode would."""
     if not (tag := source.target_tag):
-        raise UserError(f"{source.file} holds every language under its name: give --target_lang.")
+        raise UserError(f"{source.file} needs the name of the language to add: give --target_lang.")
     ours, base = Language.of(source.source_lang), Language.of(labels[0])
     if ours and base and ours.code != base.code or closeness(tag, labels[0]) == 2:
         raise UserError(

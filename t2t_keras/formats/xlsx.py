@@ -61,7 +61,10 @@ def _data_sheets(file: DataFile, sheets: list[Any], sides: Sides) -> list[Any]:
             "header that names languages: choose one with --sheet."
         )
     if skipped := [sheet.title for sheet in wide if headed and sheet not in headed]:
-        log.warning(f"{file}: skipped {listed(skipped)}, with no header: --sheet reads one.")
+        log.warning(
+            f"{file}: skipped {listed(skipped)}, with no header. To read such a sheet, name it "
+            "with --sheet."
+        )
     return headed or wide
 
 

@@ -102,11 +102,11 @@ class _File:
                 return None
             codes.append(code)
         if len(codes) > 1 and ours.code in codes:
-            raise self.source.fault(place, "this has several languages: give each its own file")
+            raise self.source.fault(place, "the file has several languages: give each its own file")
         if len(codes) != 1:
             return None
         if ours and self.source.target_lang and codes != [ours.code]:
-            cause = f"this is {codes[0]}, and the model translates from {ours.tag}"
+            cause = f"the file is in {codes[0]}, and the model translates from {ours.tag}"
             raise self.source.fault(place, f"{cause}: give another model or file")
         return root.children[0]
 

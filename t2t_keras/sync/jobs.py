@@ -36,7 +36,7 @@ class Job(NamedTuple):
         path = Path(self.target if is_own_source else self.source)
         if kind := format_of_file(DataFile(path)):
             return kind
-        raise UserError(f"{path} is damaged or of no known format: fix it, or its --files.")
+        raise UserError(f"{path} is damaged or has no known format: fix the file or its --files.")
 
     def to_translate(self, path: str, data: bytes | None = None) -> Document:
         file = DataFile(Path(path), data=data)
@@ -64,13 +64,13 @@ class Files:
         self.value = value
         texts = [self._relative(text.strip()) for text in value.split(",")]
         if len(texts) > 2:
-            raise self._fault("has over two patterns: give SOURCE,TARGET, and repeat the flag")
+            raise self._fault("has over two patterns: give SOURCE,TARGET, and repeat the option")
         self.source, self.target = Pattern(texts[0]), Pattern(texts[-1])
         self.has_one_pattern = len(texts) == 1
         if not self.has_one_pattern and LANG not in self.target.text:
             raise self._fault(f"has no {LANG} in its target: put it where the language goes")
         if self.source.stars != self.target.stars:
-            raise self._fault("has other wildcards in its target: give both the same * and **")
+            raise self._fault("has different wildcards on its sides: give both the same * and **")
 
     def jobs(self, source_lang: str, languages: Sequence[str]) -> Iterator[Job]:
         if self.has_one_pattern:

@@ -93,7 +93,7 @@ class Lock:
                 partial.write_bytes(data)
                 self._store(intent + _text(section, records))
                 if bytes_at(target) != before:
-                    raise UserError(f"{section.path} was changed meanwhile: run sync again.")
+                    raise UserError(f"{section.path} was changed during this run: run sync again.")
         finally:
             if bytes_at(target) == data:
                 self.sections[section] = records
@@ -105,7 +105,7 @@ class Lock:
         if data == (self._stored or b"").replace(b"\r\n", b"\n"):
             return
         if bytes_at(self.path) != self._stored:
-            raise UserError(f"{self.path} was changed meanwhile: run sync again.")
+            raise UserError(f"{self.path} was changed during this run: run sync again.")
         try:
             with atomic(self.path.resolve()) as partial:
                 partial.write_bytes(data)
@@ -143,7 +143,7 @@ class Lock:
         header, *lines = text.replace("\r\n", "\n").split("\n")
         found = re.match(r"# t2t-keras lock, version (\d+)\.", header)
         if self._stored is not None and not found:
-            raise self._fault(1, "this is no lock file: restore it, or give another --lock_file")
+            raise self._fault(1, "this is not a lock file: restore it, or give another --lock_file")
         if found and int(found[1]) > VERSION:
             raise self._fault(1, "a later release wrote this lock file: upgrade t2t-keras")
         return enumerate(lines, 2)

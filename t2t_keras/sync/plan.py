@@ -22,14 +22,14 @@ class Need(enum.Enum):
     MISSING = "missing"
     CHANGED = "out of date, to be translated again"
     GONE = "out of date, to be removed as its source has gone"
-    LAYOUT = "out of date in its order, or in what stands between its paragraphs"
+    LAYOUT = "out of date in its order, or in the text between its paragraphs"
     RENAMED = "out of date, to be renamed as its source was"
     # A run leaves these to a person.
     LEFT_OUT = "missing, as its translation could not be written into the file: add it by hand"
     OUTDATED = "out of date, as the source of a person's translation changed"
     ORPHAN = "out of date, as the source of a person's translation has gone"
     CONFLICT = "out of date, as a person and the source both changed this line"
-    UNMATCHED = "left alone, as its blocks do not match its source's: give it the same ones"
+    UNMATCHED = "left alone, as its paragraphs do not match its source's: make them match"
     ABANDONED = "out of date, as its source file has gone: delete it"
 
     @property
@@ -109,12 +109,12 @@ class Plan(abc.ABC):
         with contextlib.suppress(UnicodeEncodeError):
             if old_text.encode("cp1252") == self.data:
                 return text.encode("cp1252")
-        raise UserError(f"{self.job.target} is left alone for its encoding: save it as UTF-8.")
+        raise UserError(f"{self.job.target} cannot be updated in its encoding: save it as UTF-8.")
 
     def not_as_meant(self) -> UserError:
         return UserError(
-            f"{self.job.target} is left alone, as it would not read back as meant: lay it out as "
-            f"{self.job.source} is, or make the changes that --check lists by hand."
+            f"{self.job.target} is left alone, as it cannot be edited safely: give it the layout "
+            f"of {self.job.source}, or make by hand the changes that --check lists."
         )
 
 

@@ -87,8 +87,8 @@ def _refuse_machine_memory(memories: Sequence[str], jobs: Sequence[Job], lock: L
         _, comma, target = name.rpartition(",")
         if comma and target and any(map(Pattern(relative(target)).match, paths)):
             raise UserError(
-                f"--memory={name} is a file that sync writes: give it as --files alone, and what "
-                "people have translated in it is the memory."
+                f"--memory={name} is a file that sync writes: remove it from --memory, as sync "
+                "already uses people's translations in --files."
             )
 
 

@@ -16,10 +16,10 @@ def tags_of(config: SyncConfig) -> tuple[str, list[str]]:
     tags = []
     for name in [config.source_lang, *config.languages]:
         if not (language := language_spelled(name) or Language.of(name)):
-            raise UserError(f"{name!r} is no language: give a code such as de or pt-BR.")
+            raise UserError(f"{name!r} is not a language: give a code such as de or pt-BR.")
         tags.append(language.tag)
     if tags[0] in tags[1:]:
-        raise UserError(f"--target_lang has {tags[0]}, the source's language: take it out.")
+        raise UserError(f"--target_lang has {tags[0]}, which is the source language: remove it.")
     return tags[0], list(dict.fromkeys(tags[1:]))
 
 

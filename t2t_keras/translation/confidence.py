@@ -77,8 +77,8 @@ def judged(sentence: Sentence, evidence: Evidence) -> Judgement:
     doubts = {
         "the model is unsure": evidence.score < -1.2,
         "the candidates disagree": evidence.agreement < 0.6,
-        "the memory has little like it": guide and evidence.source_coverage < 0.6,
-        "the memory words it otherwise": evidence.target_coverage < evidence.source_coverage - 0.3,
+        "the memory has few of its words": guide and evidence.source_coverage < 0.6,
+        "the memory uses other words": evidence.target_coverage < evidence.source_coverage - 0.3,
     }
     judgement = Judgement(model.of(evidence), "model", tuple(x for x in doubts if doubts[x]))
     if not guide or not guide.is_near:

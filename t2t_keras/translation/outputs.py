@@ -15,7 +15,7 @@ def refuse_inputs(
     read = set(map(_identity, inputs)) - {None}
     for output in outputs:
         if output.is_file() and _identity(output) in read:
-            raise UserError(f"{output} is also an input: keep --{flag} apart from what is read.")
+            raise UserError(f"{output} is also an input: give another --{flag}.")
 
 
 def refuse_existing(output: Path, flag: str = "output") -> None:

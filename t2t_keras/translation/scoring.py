@@ -38,7 +38,7 @@ def likelihoods(
             yield Likelihood(score, len(target))
     if too_long and warn:
         log.warning(
-            f"{too_long:,} pairs are longer than the model's {limit} pieces, so only their starts "
+            f"{too_long:,} pairs are longer than the model's {limit} tokens, so only their starts "
             "are scored."
         )
 

@@ -167,7 +167,7 @@ class Translator:
         for side, each in zip(vocabularies, (text, translation), strict=True):
             if each is not None and not 0 < (size := len(*side.encode([each]))) <= trained.room:
                 raise UserError(
-                    f"The text has {size:,} pieces: give a sentence of 1 to {trained.room}."
+                    f"The text has {size:,} tokens: give a sentence of 1 to {trained.room}."
                 )
         if translation is not None:
             pairs = sentence_pairs(
@@ -257,7 +257,7 @@ class Translator:
             for number, text in chunk.items() if warn and not trained.splits_sentences else ():
                 if len(search.encode(text)) > trained.room:
                     log.warning(
-                        f"Line {number} is longer than --max_length={info.max_length} pieces, so "
+                        f"Line {number} is longer than --max_length={info.max_length} tokens, so "
                         "it is split, translated in parts and joined."
                     )
             yield from translate(list(chunk.values()))

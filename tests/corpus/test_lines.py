@@ -59,7 +59,7 @@ def test_broken_utf8_is_named_by_line(lines, content):
 )
 def test_a_legacy_encoding_is_found_and_named(lines, caplog, text, encoding, name):
     assert lines(b"Plain English\n" * 5000 + text.encode(encoding))[-1] == text
-    assert f"is read as {name}: give --encoding" in caplog.text
+    assert f"is read as {name}: if that is wrong" in caplog.text
 
 
 @pytest.mark.parametrize(

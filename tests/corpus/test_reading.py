@@ -44,13 +44,13 @@ def test_a_slip_is_placed_even_when_the_files_are_equally_long(tmp_path, caplog)
     assert not caplog.text
     del targets[300], sources[700]
     read(aligned(tmp_path, "".join(sources), "".join(targets)))
-    assert "out of step near line 30" in caplog.text and "1 line above" in caplog.text
+    assert "misaligned from about line 30" in caplog.text and "1 line above" in caplog.text
 
 
 def test_unequal_files_are_told_where_they_part(tmp_path):
     sources, targets = matched_lines()
     targets[500:500] = ["An extra line\n"] * 40
-    assert "near line 50" in refusal(aligned(tmp_path, "".join(sources), "".join(targets)))
+    assert "about line 50" in refusal(aligned(tmp_path, "".join(sources), "".join(targets)))
 
 
 def test_paths_may_hold_commas_spaces_brackets_and_accents(tmp_path):
@@ -79,7 +79,7 @@ def test_later_files_follow_the_direction_of_the_first(tmp_path):
 @pytest.mark.parametrize("name, write", [("tsv", as_tsv), ("tmx", as_tmx)])
 def test_two_bilingual_files_are_not_taken_for_aligned_text(tmp_path, name, write):
     first, second = (save(tmp_path / f"{n}.{name}", write(PAIRS)) for n in (1, 2))
-    assert "repeat the flag" in refusal(f"{first},{second}")
+    assert "repeat the option" in refusal(f"{first},{second}")
 
 
 def test_sgm_documents_in_another_order_are_refused(tmp_path):

@@ -68,7 +68,7 @@ def test_keras_finds_the_loss_that_the_translator_does(batching):
     [
         (PAIRS, {"split": "valid"}, "no split 'valid'"),
         (PAIRS, {"batch_size": 8}, "batch_size is no setting"),
-        (["train.en", "train.de"], {}, "'train.en' is no pair"),
+        (["train.en", "train.de"], {}, "'train.en' is not a pair"),
         ([], {}, "the list of pairs"),
         (t2t.DataConfig(dataset="builtin", language_pairs="en-de"), {}, "use t2t_keras.train"),
     ],

@@ -95,7 +95,7 @@ def test_training_learns_the_rule_behind_the_trees(cli, tmp_path):
         f"--model_dir={run}",
         "--noexport",
     )
-    assert "lopsided" not in trained.err
+    assert "unequal length" not in trained.err
     assert trained.out.startswith(f"Test F1 {tiny.metrics(run, 'test_f1')[0][1]:.2f}")
     assert tiny.metrics(run, "dev_f1")[0][1] > 70
     lines = cli("evaluate", f"--model_dir={run}", f"--test_data={data}").out.splitlines()

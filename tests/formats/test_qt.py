@@ -169,7 +169,7 @@ def test_finished_translations_are_pairs(tmp_path):
 
 def test_typescript_is_not_taken_for_qt(tmp_path):
     assert format_to_translate(saving.save(tmp_path / "a.ts", SAMPLE), "en") == "qt"
-    with pytest.raises(UserError, match="no format"):
+    with pytest.raises(UserError, match="no known format"):
         format_to_translate(saving.save(tmp_path / "b.ts", "let a = 1;"), "en")
 
 

@@ -114,7 +114,7 @@ def test_two_catalogues_give_pairs_from_one_language_into_the_other(tmp_path):
 
     files = {"de.po": catalogue("de", "Hund"), "fr.po": catalogue("fr", "chien")}
     assert pairs_of(tmp_path, files)[0] == [("Hund", "chien")]
-    with pytest.raises(UserError, match="repeat the flag"):
+    with pytest.raises(UserError, match="repeat the option"):
         pairs_of(tmp_path, files | {"fr.po": catalogue("de", "Köter")})
 
 

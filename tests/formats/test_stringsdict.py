@@ -136,7 +136,9 @@ def test_the_outline_has_keys_with_their_values():
 
 def test_a_value_of_another_kind_is_counted_as_left_out():
     text = SAMPLE.replace("<string>Tap</string>", "<array><string>Tap</string></array>")
-    assert read("stringsdict", text).left_out == [("line 26", "iphone is no text or plural form")]
+    assert read("stringsdict", text).left_out == [
+        ("line 26", "iphone is not a text or a plural form")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -219,7 +219,7 @@ def test_the_outline_has_each_unit_once_under_names_without_a_language():
         ("é: b\nc: d\x7f\n", "line 2: YAML allows no control character"),
         ("a: b\nc: *required\n", r"line 2: \*required has no anchor"),
         ("a: " + "[" * 200, "nested over 100 deep"),
-        ("fr:\n  a: b\n", "this is fr, and the model translates from en"),
+        ("fr:\n  a: b\n", "the file is in fr, and the model translates from en"),
         ("en:\n  a: b\nde:\n  a: c\n", "several languages"),
         ("- a\n" * 51 + "]", "over 50 messages"),
     ],

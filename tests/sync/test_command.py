@@ -59,9 +59,9 @@ def test_checking_lists_the_work_and_neither_writes_nor_opens_a_model(cli, opene
     "flags, cause",
     [
         ("--target_lang=de,ro", "No --model_dir translates en to ro"),
-        ("--target_lang=en", "the source's language"),
-        ("--target_lang=x1", "no language"),
-        ("--check --approve", "do not go together"),
+        ("--target_lang=en", "the source language"),
+        ("--target_lang=x1", "not a language"),
+        ("--check --approve", "cannot be combined"),
         ("--files=en.json", "holds one language"),
         ("--plugin=a.py", "no flag --plugin"),
     ],

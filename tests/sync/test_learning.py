@@ -81,7 +81,7 @@ def test_a_file_with_machine_text_is_refused_as_a_memory(files, memory):
     write("en.json", '{"a": "Dog"}')
     write("en.md", "Dog\n")
     Project("en.json,{lang}.json").sync()
-    with pytest.raises(UserError, match="give it as --files"):
+    with pytest.raises(UserError, match="remove it from --memory"):
         Project(files).sync(memory=[memory])
 
 

@@ -84,7 +84,7 @@ def test_a_file_that_a_person_saves_during_a_run_is_left_alone():
     write("en.json", '{"a": "one"}')
     model = engines.in_english(lambda text: write("de.json", '{"a": "eins"}') or "EINS")
     (error,) = JSON.sync(model_dir=model).errors
-    assert "changed meanwhile" in error and read("de.json") == '{"a": "eins"}'
+    assert "changed during this run" in error and read("de.json") == '{"a": "eins"}'
 
 
 def test_a_second_run_waits_for_the_first(monkeypatch):
@@ -122,7 +122,7 @@ def test_a_damaged_file_is_named_and_holds_up_no_other():
         (lambda text: text + "<<<<<<< HEAD\n=======\n>>>>>>> b\n", "line 4: this is a merge"),
         (lambda text: text[:-5], "line 3: this line is damaged"),
         (lambda text: text.replace("version 1", "version 2"), "later release"),
-        (lambda text: "", "no lock file"),
+        (lambda text: "", "not a lock file"),
     ],
 )
 def test_a_damaged_lock_stops_the_run(damage, cause):
@@ -153,7 +153,7 @@ def test_a_lock_that_git_gave_other_line_ends_stays_as_it_is():
         (["en.json,{lang}.json", "de.json,x/{lang}.json"], "both a source and a target"),
         (["en.json,x/{lang}.json", "de.json,x/{lang}.json"], "would be the de of en.json"),
         (["en.json,x.json"], "has no {lang}"),
-        (["*.json,{lang}.json"], "other wildcards"),
+        (["*.json,{lang}.json"], "different wildcards"),
         (["none.json,{lang}.json"], "matches no file"),
     ],
 )

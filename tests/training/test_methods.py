@@ -226,8 +226,8 @@ def test_the_scorer_sees_the_masks_that_training_will(prepared, monkeypatch):
         ("--source_text=train.en", "needs --teacher"),
         ("--language_pairs=en-pt-BR", "en-pt_BR"),
         ("--language_pairs=en-de,en-fr", "No --train_data has pairs for en-fr"),
-        ("--language_pairs=en-de,de-en --train_data=bare.tsv", "does not say its languages"),
-        ("--language_pairs=en-de --train_data=bare.tsv,train.de", "end their names in those"),
+        ("--language_pairs=en-de,de-en --train_data=bare.tsv", "does not name its languages"),
+        ("--language_pairs=en-de --train_data=bare.tsv,train.de", "give them suffixes"),
         (
             f"--back_translator={tiny.SHIPPED} --target_text=train.de"
             " --source_lang=en --target_lang=de",

@@ -117,7 +117,7 @@ def test_the_score_command_ranks_a_wrong_pair_last(cli, tmp_path):
     assert (right["source"], right["target"]) == pairs[0] and 0 > right["score"] > wrong[
         "score"
     ] + 3
-    assert "1 pairs are longer than the model's 96 pieces" in err
+    assert "1 pairs are longer than the model's 96 tokens" in err
 
 
 def test_a_keyword_that_is_no_setting_gets_its_mend():

@@ -62,7 +62,7 @@ def _fetch(split: str, language: str, cache_dir: str) -> str:
     except OSError as error:
         raise network.fetch_error("Multi30k", store.get_url(name), error) from error
     except ValueError as error:
-        reason = ValueError("what came has the wrong checksum")
+        reason = ValueError("the download has the wrong checksum")
         raise network.fetch_error("Multi30k", store.get_url(name), reason) from error
 
 

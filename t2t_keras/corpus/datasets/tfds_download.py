@@ -41,7 +41,7 @@ def prepare(builder: tfds.core.DatasetBuilder, title: str, cache_dir: str) -> No
             return
         if not _has_archives(builder):
             _require_network(builder, title)
-        log.info(f"Downloading and preparing {title}, this once.")
+        log.info(f"Downloading and preparing {title}. This is done only once.")
         try:
             builder.download_and_prepare(
                 download_config=tfds.download.DownloadConfig(try_download_gcs=False)
@@ -49,14 +49,14 @@ def prepare(builder: tfds.core.DatasetBuilder, title: str, cache_dir: str) -> No
         except download_manager.NonMatchingChecksumError as error:
             archive = str(error).partition(", has wrong checksum")[0]
             raise UserError(
-                f"{archive}, has the wrong checksum for {title}: delete it and try again."
+                f"{archive} has the wrong checksum for {title}: delete it and try again."
             ) from error
         except (requests.RequestException, tfds.download.DownloadError) as error:
             raise network.fetch_error(title, "its servers", error) from error
         except (AssertionError, ImportError, OSError, extractor.ExtractError) as error:
             # Such as an archive that only a person can download, or a full disk.
             raise UserError(
-                f"{title} could not be prepared ({' '.join(str(error).split())}): mend that, "
+                f"{title} could not be prepared ({' '.join(str(error).split())}): fix that, "
                 "or give local data with --train_data=SOURCE_FILE,TARGET_FILE."
             ) from error
 
