@@ -72,7 +72,9 @@ class ModelInfo(Options):
     @property
     def purpose(self) -> str:
         """Of a model that does not translate, for a message."""
-        return f'--prefix="{self.prefix}" with no other --target_lang' if self.prefix else self.task
+        if not self.prefix:
+            return self.task
+        return f'"{self.prefix.strip()}" (if that asks for a translation, add --target_lang)'
 
 
 @dataclasses.dataclass(frozen=True)

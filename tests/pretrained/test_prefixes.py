@@ -208,7 +208,7 @@ def test_under_any_other_prefix_a_line_is_read_whole_and_once(cli, t5, read, tmp
     flags = [f"--model_dir={t5}", f"--prefix={TASK}", f"--input={path}", *languages]
     assert cli("translate", *flags, "--input_format=lines").out == f"{TWO}\n"
     assert read == [("the dog:", TWO)]  # A translation that copies its source is tried again.
-    assert "with no other --target_lang" in cli("translate", *flags, "--input_format=po").err
+    assert "add --target_lang" in cli("translate", *flags, "--input_format=po").err
 
 
 def test_an_export_and_a_server_keep_the_prefix(cli, bare, read, tmp_path):
