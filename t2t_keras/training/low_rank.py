@@ -29,7 +29,7 @@ class LowRank:
             a = keras.Variable(keras.initializers.LecunUniform(), (inputs, rank), name="a")
             b = keras.Variable(keras.initializers.Zeros(), (rank, outputs), name="b")
             self.factors |= {f"{name}/a": a, f"{name}/b": b}
-            layer = layers[id(kernel)]
+            layer: Any = layers[id(kernel)]
             layer.call = _reaching_factors(layer.call, a, b)
 
     @contextlib.contextmanager

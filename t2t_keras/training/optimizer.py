@@ -4,7 +4,6 @@ Left to itself, Keras clips and looks for overflow before that sum, and cannot b
 kernel under a strategy.
 """
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -108,14 +107,10 @@ def _make(config: TrainingConfig, compute_dtype: str) -> keras.optimizers.Optimi
             f"{flag} must return a Keras optimiser with the learning_rate that it is given: fix "
             "it, and set the rate with --learning_rate and --schedule."
         )
-    made.__class__ = _on_one_replica(type(made))
+    # The methods of `_OnOneReplica` come after the class's own, and before those of Keras.
+    kind = type(made)
+    made.__class__ = type(kind.__name__, (kind, _OnOneReplica), {"__module__": kind.__module__})
     return made
-
-
-@functools.cache
-def _on_one_replica(kind: type) -> type:
-    """The methods of `_OnOneReplica` come after the class's own, and before those of Keras."""
-    return type(kind.__name__, (kind, _OnOneReplica), {"__module__": kind.__module__})
 
 
 def _without_aggregation(create: Callable[..., tf.Variable], **arguments: Any) -> tf.Variable:

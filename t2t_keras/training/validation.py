@@ -20,7 +20,7 @@ from t2t_keras.evaluation.tasks import final_scores
 from t2t_keras.model.weights import assign_variables, named_variables
 from t2t_keras.storage.directions import in_each_direction
 from t2t_keras.storage.runs import Outputs
-from t2t_keras.storage.trained import TrainedModel
+from t2t_keras.storage.trained import ModelInfo, TrainedModel
 from t2t_keras.translation.translator import Translator
 from t2t_keras.vocabulary.vocabulary import encode_pairs
 
@@ -58,7 +58,10 @@ class Trial:
 
     def score(self, metric: str) -> tuple[float, Scores]:
         """And that of each direction, if there are several."""
-        scores = [measure(metric, *texts, info.target_lang) for info, *texts in self._each()]
+        scores = [
+            measure(metric, outputs, references, info.target_lang)
+            for info, outputs, references in self._each()
+        ]
         return statistics.fmean(scores), self._named(scores)
 
     def final_scores(self, metric: str) -> tuple[Scores, str, dict[str, Scores]]:
@@ -68,9 +71,7 @@ class Trial:
         means = {name: statistics.fmean(each[name] for each in scores) for name in scores[0]}
         return means, " and ".join(dict.fromkeys(signatures)), self._named(scores)
 
-    def _each(
-        self,
-    ) -> list[Any]:
+    def _each(self) -> list[tuple[ModelInfo, list[str], list[str]]]:
         """For each direction, its model's info, its outputs and its references."""
         found = zip(self.translators, self._outputs, strict=True)
         return [(each.trained.info, own.outputs, own.references) for each, own in found]
