@@ -45,7 +45,8 @@ class Sentences(NamedTuple):
     def repeated(self, times: Tensor) -> "Sentences":
         """All of them once for each of the n best translations."""
         copies = tf.range(times)[:, None] * tf.size(self.text) + self.sentence_of_word
-        return Sentences(*(tf.tile(each, [times]) for each in self[:-1]), tf.reshape(copies, [-1]))
+        tiled = Sentences(*(tf.tile(each, [times]) for each in self))
+        return tiled._replace(sentence_of_word=tf.reshape(copies, [-1]))
 
 
 def masked_sentences(text: Tensor, trained: TrainedModel) -> Sentences:
