@@ -16,6 +16,8 @@ from t2t_keras.base import plugins
 from t2t_keras.config.model import ModelConfig
 from t2t_keras.config.training import HardwareConfig, TrainingConfig
 from t2t_keras.decoding.agreement import check_plugged_in_parts
+from t2t_keras.decoding.attention_maps import attention_maps
+from t2t_keras.layers.attention import plain_attention
 from t2t_keras.layers.dropout import derive_key
 from t2t_keras.layers.multi_head import MultiHeadAttention
 from t2t_keras.model.costs import count_parameters
@@ -100,6 +102,31 @@ def test_multi_head_attention_takes_a_layer_and_a_mask_in_a_functional_model(tmp
     rows, causal = np.random.default_rng(0).normal(size=(1, 3, 4)), np.tri(3, dtype=bool)[None]
     expected = attention(rows, use_causal_mask=True)
     np.testing.assert_allclose(loaded([rows, causal]), expected, atol=1e-6)
+
+
+@pytest.mark.slow
+def test_a_layer_that_needs_values_of_its_width_is_drawn_like_the_plain_kernel():
+    @t2t_keras.register("attention", "scaled")
+    class Scaled(keras.layers.Layer):
+        def __init__(self, config):
+            super().__init__()
+            self.scale = self.add_weight((config.value_width,), "ones")
+
+        def call(self, query, key, value, visibility):
+            return plain_attention(query, key, value * self.scale, visibility)
+
+    def maps(kernel):
+        keras.utils.set_random_seed(0)
+        model = Transformer(tiny.architecture(num_layers=1, attention=kernel))
+        draw = tf.function(
+            lambda source, target: attention_maps(model, source, target, 2),
+            [tf.TensorSpec([None], tf.int32)] * 2,
+            autograph=False,
+        )
+        return draw(tf.range(4, 15), tf.range(4, 7))  # Longer and shorter than a head is wide.
+
+    for found, expected in zip(maps("scaled"), maps("plain"), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-6)
 
 
 def test_a_keras_dropout_follows_the_key_and_a_pass_changes_nothing():

@@ -23,10 +23,10 @@ PIECES, BEAM, STEPS, END = 20, 3, 6, 1
 TOLERANCE = 1e-2
 # Flags that our own parts carry out, and what a plug-in in their place has to do for each.
 SWITCHES = {
-    "attention_dropout": "apply visibility.dropout(weights)",
-    "activation_dropout": "read config.activation_dropout",
-    "activation": "read config.activation",
-    "gated": "read config.gated",
+    "attention_dropout": ("attention", "apply visibility.dropout(weights)"),
+    "activation_dropout": ("feed_forward", "read config.activation_dropout"),
+    "activation": ("feed_forward", "read config.activation"),
+    "gated": ("feed_forward", "read config.gated"),
 }
 
 
@@ -61,9 +61,9 @@ def _check_training(model: Transformer, flags: str) -> None:
             f"{flags} draws random numbers that a resumed run could not repeat: in a layer, use "
             "keras.layers.Dropout, or keras.random with a keras.random.SeedGenerator of its own."
         )
-    for switch, fix in SWITCHES.items():
+    for switch, (kind, fix) in SWITCHES.items():
         default = getattr(StackConfig, switch)
-        if getattr(config.decoder, switch) != default:
+        if kind in dict(config.plugged_in()) and getattr(config.decoder, switch) != default:
             without = _small_model(config, **{switch: default})
             if np.array_equal(states, _training_states(without)):
                 raise UserError(f"{flags} takes no notice of --{switch}: {fix}, or remove it.")

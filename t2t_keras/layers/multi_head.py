@@ -165,12 +165,25 @@ class ScaledDotProductAttention(Layer):
             # The weights times the identity are the weights, however a kernel computes them.
             batch, heads, length, _ = ops.shape(key)
             identity = tf.eye(length, batch_shape=[batch, heads], dtype=value.dtype)
-            watched.append(kernel(query, key, identity, visibility))
+            if is_named:
+                watched.append(kernel(query, key, identity, visibility))
+            else:  # A layer's weights may fit values of the usual width alone.
+                attend = partial(self.by_layer, query, key, visibility=visibility)
+                watched.append(_in_slices(attend, identity, value.shape[-1]))
         return kernel(query, key, value, visibility)
 
     def by_layer(self, query: Tensor, key: Tensor, value: Tensor, visibility: Visibility) -> Tensor:
         layer: Any = self.kernel
         return tf.cast(layer(query, key, value, visibility=visibility), value.dtype)
+
+
+def _in_slices(function: Callable[[Tensor], Tensor], x: Tensor, width: int) -> Tensor:
+    """`function` on each `width` columns of x [batch, heads, k, columns], side by side."""
+    *rows, columns = ops.shape(x)
+    padded = tf.pad(x, [[0, 0]] * 3 + [[0, -columns % width]])
+    slices = tf.map_fn(function, ops.moveaxis(tf.reshape(padded, [*rows, -1, width]), 3, 0))
+    joined = ops.moveaxis(slices, 0, 3)
+    return tf.reshape(joined, [*ops.shape(joined)[:3], -1])[..., :columns]
 
 
 def _restored(kernel: Any) -> str | keras.Layer:

@@ -18,13 +18,12 @@ from t2t_keras.config.model import StackConfig
 from t2t_keras.layers.basic import Layer
 from t2t_keras.layers.visibility import Visibility
 
-Policy = keras.DTypePolicy
 FLOAT32 = keras.DTypePolicy("float32")
 # Keras's own attributes of every layer, which hold its weights a second time.
 BOOKKEEPING = re.compile(r"_layers|_(non_)?trainable_variables|_self_.*|_arguments")
 
 
-def attention_layer(config: StackConfig, policy: Policy = FLOAT32) -> keras.Layer | None:
+def attention_layer(config: StackConfig, policy: keras.DTypePolicy = FLOAT32) -> keras.Layer | None:
     """A new one of what `config.attention` names, with its weights, unless that is a function."""
     make = plugins.find("attention", config.attention)
     if not inspect.isclass(make):
@@ -58,7 +57,9 @@ class PluggedFeedForward(Layer):
         return y[:, 0] if x.shape.rank == 2 else y
 
 
-def _new_layer(make: Callable[..., Any], config: StackConfig, policy: Policy) -> keras.Layer:
+def _new_layer(
+    make: Callable[..., Any], config: StackConfig, policy: keras.DTypePolicy
+) -> keras.Layer:
     """It and the layers that it makes get the model's precision, without being told."""
     arguments = _wanted(make.__init__ if inspect.isclass(make) else make, config=config)
     usual = keras.config.dtype_policy()

@@ -54,12 +54,12 @@ class TransformerLayer(ConfiguredLayer):
 
     def make_layers(self, d_memory: int | None) -> None:
         config, policy = self.config, self.dtype_policy
-        self.self_attention = self.new_attention()
+        self.self_attention: Any = self.new_attention()
         self.self_attention_norm = self.new_norm()
-        self.cross_attention = self.new_attention(d_memory) if d_memory else None
-        self.cross_attention_norm = self.new_norm() if d_memory else None
+        self.cross_attention: Any = self.new_attention(d_memory) if d_memory else None
+        self.cross_attention_norm: Any = self.new_norm() if d_memory else None
         if config.feed_forward == "plain":
-            self.feed_forward = plain_feed_forward(config, dtype=policy)
+            self.feed_forward: Any = plain_feed_forward(config, dtype=policy)
         else:
             self.feed_forward = PluggedFeedForward(config, dtype=policy)
         self.feed_forward_norm = self.new_norm()

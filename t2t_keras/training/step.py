@@ -77,7 +77,8 @@ class TrainStep:
     def __call__(self, update: Update, step: int, decay: float = 1.0) -> StepResult:
         """Train on `update`, which is number `step` from 0, at `decay` times the scheduled rate."""
         # The whole update's source and target tokens: a mean of micro-batches' means is wrong.
-        tokens = np.float32([np.count_nonzero(update["source_segments"]), count_tokens(update)])
+        source_tokens = np.count_nonzero(update["source_segments"])
+        tokens = np.array([source_tokens, count_tokens(update)], np.float32)
         for number, batch in enumerate(self.micro_batches(update)):
             self._accumulate(batch, np.array([self.config.seed, step, number], np.int32), tokens)
         return StepResult(*self._finish(np.int32(step), np.float32(decay)).numpy().tolist())
