@@ -44,7 +44,8 @@ class Joiner:
             engine.scheduler,
             CHARACTERS_PER_PIECE * engine.pieces,
         )
-        self.groups_at_once = engine.workers + 1  # One is in Python while the others are searched.
+        # Two, so that the engine has work while one is in Python. More only make them smaller.
+        self.groups_at_once = max(2, engine.workers)
         self._queues = weakref.WeakValueDictionary[Hashable, _Queue]()
 
     async def run(
