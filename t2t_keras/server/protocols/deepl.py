@@ -11,7 +11,7 @@ from t2t_keras.server.protocols.deepl_languages import bare
 from t2t_keras.text.tags import unwrapped
 
 NO_LIMIT = 10**12  # What DeepL's own plans without a limit report.
-# These ask for a result that no model here can promise. docs/service.md lists those with no effect.
+# These ask for a result that no model here can promise. docs/serving.md lists those with no effect.
 REFUSED = (
     "splitting_tags",
     "style_id",
