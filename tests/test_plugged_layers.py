@@ -294,7 +294,7 @@ def test_the_experts_move_resume_average_and_export(cli, tmp_path, monkeypatch):
     texts = [pair.source for pair in tiny.pairs(4)]
     expected = Translator.load(run).n_best(texts)
     status, _, err = cli("export", f"--model_dir={run}", "--format=ctranslate2")
-    assert (status, err.count("\n")) == (2, 1) and "CTranslate2 cannot express a plug-in" in err
+    assert (status, err.count("\n")) == (2, 1) and "does not support a plug-in" in err
     card = (export / "1" / "MODEL_CARD.md").read_text().replace("\\", "")
     assert "feed_forward experts, activation_dropout 0.2" in card
     forget_plugins()

@@ -22,19 +22,25 @@ from t2t_keras.storage.trained import TrainedModel
 class EvaluateFlags(Options):
     """Scoring"""
 
-    hypotheses: str = one_input("", "A file of translations, one a line, or of trees. - is stdin.")
-    references: tuple[str, ...] = option((), "A file of references. Repeat it for several.")
+    hypotheses: str = one_input("", "A file of translations or parse trees to score. - is stdin.")
+    references: tuple[str, ...] = option(
+        (), "A file of correct answers for --hypotheses. Repeat it for several."
+    )
     model_dir: tuple[str, ...] = option(
-        (), "In place of those two: a model, or repeated an ensemble, that translates..."
+        (), "A model to score on --test_data or --dataset. Repeat it for an ensemble."
     )
     test_data: tuple[str, ...] = option(
-        (), "...SOURCE_FILE,TARGET_FILE, a bilingual file or a folder."
+        (), "The test set: SOURCE_FILE,TARGET_FILE, a bilingual file or a folder."
     )
-    dataset: str = one_input("", "...or the test split of builtin, multi30k or tfds:NAME/CONFIG.")
+    dataset: str = one_input(
+        "", "Score on the test split of builtin, multi30k or tfds:NAME/CONFIG."
+    )
     cache_dir: str = option(
         "", "Folder for downloads and converted models: $T2T_KERAS_CACHE or ~/.cache/t2t-keras."
     )
-    evalb_params: str = one_input("", "An EVALB parameter file to score trees by: COLLINS.prm.")
+    evalb_params: str = one_input(
+        "", "An EVALB parameter file to score trees by. By default, COLLINS.prm."
+    )
     json: bool = option(False, "Print one JSON object.")
 
 
@@ -48,9 +54,9 @@ LINES = {
     "{unlabeled_f1:.2f}, exact match {exact_match:.2f}",
     "baseline_f1": "Right-branching F1 {baseline_f1:.2f}  unlabelled {baseline_unlabeled_f1:.2f}",
     "scored": "Sentences {scored}  without {skipped} blank and {mismatched} whose words differ",
-    "perplexity": "Perplexity {perplexity:.2f}  a piece",
+    "perplexity": "Perplexity {perplexity:.2f}  per token",
     "tokenized_bleu": "Paper-style BLEU {tokenized_bleu:.2f}  by Moses, German compounds split",
-    "sentence_bleu_pieces": "Mean sentence BLEU {sentence_bleu_pieces:.2f}  on pieces",
+    "sentence_bleu_pieces": "Mean sentence BLEU {sentence_bleu_pieces:.2f}  on tokens",
     "sentence_bleu_words": "Mean sentence BLEU {sentence_bleu_words:.2f}  on words",
     "length_ratio": "Length ratio {length_ratio:.3f}  {looping_percent:.2f}% of outputs loop",
 }

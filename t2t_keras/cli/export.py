@@ -24,10 +24,12 @@ class ExportFlags(Options):
 
     model_dir: str = one_input("", MODEL_HELP)
     export_dir: str = option(
-        "", "The next free version goes under it: saved_models/RUN_NAME, or RUN_NAME_ctranslate2."
+        "",
+        "The folder that gets the new version. By default saved_models/RUN_NAME, or "
+        "saved_models/RUN_NAME_ctranslate2.",
     )
     format: str = option(
-        "saved_model", "For TF Serving or CTranslate2.", choices=("saved_model", "ctranslate2")
+        "saved_model", "saved_model is for TF Serving.", choices=("saved_model", "ctranslate2")
     )
     quantization: str = option(
         "float32", "The type of a CTranslate2 model's weights.", choices=("float32", "int8")

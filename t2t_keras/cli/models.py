@@ -13,7 +13,7 @@ from t2t_keras.pretrained.loading import open_ensemble
 from t2t_keras.storage.directions import with_direction
 from t2t_keras.storage.trained import TrainedModel
 
-MODEL_HELP = "A run, a checkpoint, an export, hf://OWNER/NAME, or a folder in the Hub's layout."
+MODEL_HELP = "A run, a checkpoint, an export, or a Hugging Face model: hf://OWNER/NAME or a folder."
 ENSEMBLE_HELP = f"{MODEL_HELP} Repeat it for an ensemble."
 
 

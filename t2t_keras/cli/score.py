@@ -27,7 +27,7 @@ class ScoreFlags(Options):
 
     model_dir: tuple[str, ...] = option((), ENSEMBLE_HELP)
     data: tuple[str, ...] = option(
-        (), "SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable."
+        (), "The pairs: SOURCE_FILE,TARGET_FILE, a bilingual file or a folder. Repeatable."
     )
 
 

@@ -40,14 +40,25 @@ class TranslateFlags(Options):
     input: str = one_input("-", "A text file, a document or a folder of them. - is stdin.")
     output: str = option("-", "The file or folder to write. - is stdout.")
     overwrite: bool = option(False, "Replace documents that exist at --output, and a CSV --review.")
-    input_format: str = option("auto", "auto goes by the suffix.", choices=("auto", *SUFFIXES))
-    tags: str = option("none", "The inline tags that lines hold.", choices=("none", "xml", "html"))
-    glossary: tuple[str, ...] = option((), "Terms to use: TBX, or any bilingual file. Repeatable.")
-    memory: tuple[str, ...] = option(
-        (), "Earlier translations, which are reused and guide the rest. Repeatable."
+    input_format: str = option(
+        "auto", "The input's format. auto goes by its suffix.", choices=("auto", *SUFFIXES)
     )
-    details: bool = option(False, "Print JSON lines with each translation's confidence and flags.")
-    review: str = option("", "An .html or .csv file to write, with the least sure first.")
+    tags: str = option(
+        "none", "The kind of markup in plain lines.", choices=("none", "xml", "html")
+    )
+    glossary: tuple[str, ...] = option(
+        (), "Required terms, in TBX or any bilingual file. Repeatable."
+    )
+    memory: tuple[str, ...] = option(
+        (),
+        "A translation memory: exact matches are reused, and others guide the model. Repeatable.",
+    )
+    details: bool = option(
+        False, "Print JSON lines with each translation's confidence and warnings."
+    )
+    review: str = option(
+        "", "List the translations, least confident first, in this .html or .csv file."
+    )
     encoding: str = option("", "Encoding of the input, such as cp1251. Detected when left out.")
     n_best: int | None = option(
         None, "Write each line as a JSON list of this many translations and scores.", least=1
@@ -65,7 +76,9 @@ def run(given: Given) -> None:
     flags = given.build(TranslateFlags)
     given.require("model_dir")
     if given.build(SamplingConfig).sample and given.values.get("beam_size", 1) > 1:
-        raise UserError("--sample draws in place of a beam: remove --beam_size, or give --n_best.")
+        raise UserError(
+            "--sample uses no beam: remove --beam_size, and give --n_best for several draws."
+        )
     if flags.is_judged and flags.n_best:
         raise UserError("--details and --review are for the best translation: remove --n_best.")
     refuse_url("output", flags.output)
@@ -120,7 +133,7 @@ def _translate_documents(
     if flags.output == "-" and (source.is_dir() or kind == "docx"):
         raise UserError(f"{source} cannot be printed: give --output.")
     if flags.output == "-" and flags.details:
-        raise UserError("--details takes the place of the file on stdout: give --output.")
+        raise UserError("--details prints to stdout, so the translated file cannot: give --output.")
 
     translator = Translator(ready_to_run(trained, **given.of(DecodingConfig)))
     options = {"glossary": flags.glossary, "memory": flags.memory, "overwrite": flags.overwrite}

@@ -18,11 +18,20 @@ PREFIX_HELP = (
 class DecodingConfig(Options):
     """Decoding"""
 
-    beam_size: int = option(4, "Hypotheses kept at each step. 1 is greedy.", least=1, below=129)
-    alpha: float = option(0.6, "Length penalty: more gives longer output.", least=0, below=10)
-    extra_length: int = option(50, "Output may exceed input by this many pieces.", least=1)
+    beam_size: int = option(
+        4, "Hypotheses that beam search keeps at each step. 1 is greedy search.", least=1, below=129
+    )
+    alpha: float = option(
+        0.6, "Length penalty. A higher value gives longer translations.", least=0, below=10
+    )
+    extra_length: int = option(
+        50, "A translation may be this many tokens longer than its input.", least=1
+    )
     no_repeat_ngram: int = option(
-        0, "No run of this many pieces comes twice in an output. 0 is off.", least=0, below=33
+        0,
+        "Forbid a translation to repeat a sequence of this many tokens. 0 is off.",
+        least=0,
+        below=33,
     )
     split_sentences: bool | None = option(
         None, "Translate each sentence of a text by itself. On unless --noprotect is given."
@@ -33,12 +42,14 @@ class DecodingConfig(Options):
     )
     engine: str = option(
         "auto",
-        "What runs the model. auto is ctranslate2 for a published or fine-tuned model.",
+        "The library that runs the model. auto is ctranslate2 for a published or fine-tuned model, "
+        "and tensorflow for any other.",
         choices=ENGINES,
     )
     quantization: str = option(
         "auto",
-        "Arithmetic of ctranslate2. auto takes int8 where it gains, and an export's own.",
+        "The arithmetic of ctranslate2. auto is int8 on a CPU that supports it, and a CTranslate2 "
+        "export keeps its own.",
         choices=QUANTIZATIONS,
     )
 
@@ -61,15 +72,20 @@ class DecodingConfig(Options):
 class SamplingConfig(Options):
     """Sampling"""
 
-    sample: bool = option(False, "Draw each piece by its probability, in place of beam search.")
+    sample: bool = option(
+        False, "Draw each token at random by its probability, instead of beam search."
+    )
     temperature: float = option(
-        1.0, "Divides the logits: less gives safer text, more gives wilder.", least=0.01, below=100
+        1.0,
+        "Divides the logits before sampling. A higher value gives more varied text.",
+        least=0.01,
+        below=100,
     )
     top_p: float = option(
-        1.0, "Draw from the likeliest pieces that together have this probability.", least=1e-6
+        1.0, "Draw only from the likeliest tokens that together have this probability.", least=1e-6
     )
     seed: int | None = option(
-        None, "The same seed gives the same text. A new one when left out.", least=0, below=2**31
+        None, "The same seed gives the same text. By default, a random seed.", least=0, below=2**31
     )
 
     def __post_init__(self) -> None:

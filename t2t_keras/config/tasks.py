@@ -18,7 +18,7 @@ TASKS = {
     "parsing": Task("Constituency parser", ("f1",), target_is_text=False),
 }
 MAIN_SCORES = {name: task.scores[0] for name, task in TASKS.items()}
-LABELS = {"bleu": "BLEU", "chrf": "chrF", "f1": "F1", "perplexity": "Perplexity a piece"}
+LABELS = {"bleu": "BLEU", "chrf": "chrF", "f1": "F1", "perplexity": "Perplexity per token"}
 
 
 def label(score: str) -> str:

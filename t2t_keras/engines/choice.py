@@ -26,8 +26,8 @@ def with_settings(trained: TrainedModel, **decoding: Any) -> TrainedModel:
     """The model under a user's decoding settings, which its engine has to be able to follow."""
     for name in decoding.keys() - trained.info.decoding.to_dict().keys():
         raise UserError(
-            f"{name} is no decoding setting: give a flag's name, and glossary, memory and tags "
-            "to translate()."
+            f"{name} is not a decoding option: check its spelling. glossary, memory and tags are "
+            "arguments of translate()."
         )
     for name, value in (("engine", "ctranslate2"), ("quantization", "int8")):
         if trained.others and decoding.get(name) == value:

@@ -133,7 +133,9 @@ class SavedModelEngine(_GraphEngine):
         return [[] for _ in sources] if any(openings) else super().search(sources, n_best)
 
     def sampler(self, temperature: float, top_p: float, seed: int) -> Sampler:
-        raise UserError("The export's own graph cannot sample: give its --plugin.")
+        raise UserError(
+            "Sampling needs the plug-in that this model was trained with: give --plugin."
+        )
 
     def align(self, pairs: Sequence[tuple[Ids, Ids]], all_layers: bool = False) -> list[np.ndarray]:
         """The graph keeps no attention of a given pair, so the two are taken to run in step."""

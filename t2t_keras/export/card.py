@@ -53,16 +53,16 @@ def title(info: ModelInfo) -> str:
 
 
 def _data(info: ModelInfo) -> list[tuple[str, str]]:
-    history = info.history
+    history, target_is_text = info.history, TASKS[info.task].target_is_text
     rows = {
         "Source language": info.source_lang or "Not stated",
-        "Target language": (info.target_lang or "Not stated") * TASKS[info.task].target_is_text,
+        "Target language": (info.target_lang or "Not stated") if target_is_text else "",
         "Prefix": info.prefix.strip(),
         "Corpus": info.corpus,
         "Training pairs": f"{history.pairs:,}" if history.pairs else "",
         "Started from": history.started_from,
-        "Published parent" if info.step else "Published as": history.published,
-        "Its licence": (history.licence or "Not stated") * bool(history.published),
+        "Published base model" if info.step else "Published as": history.published,
+        "Its licence": (history.licence or "Not stated") if history.published else "",
     }
     if len(info.directions) > 1:
         del rows["Source language"], rows["Target language"]
@@ -73,22 +73,22 @@ def _data(info: ModelInfo) -> list[tuple[str, str]]:
 def _scores(info: ModelInfo) -> str:
     history = info.history
     if not history.scores:
-        return "None are stored with these weights: `t2t-keras evaluate` gives them."
+        return "No scores are stored with these weights. `t2t-keras evaluate` computes them."
     rows = [(label(name), f"{value:.2f}") for name, value in history.scores.items()]
     return f"{markdown_text(history.scored_on)}\n\n{markdown_table(['', ''], rows)}"
 
 
 def _settings(model: TrainedModel) -> list[tuple[str, str]]:
     info, history = model.info, model.info.history
-    trained = f"{info.step:,} updates" + f" in {history.minutes:.0f} minutes" * (
-        history.minutes >= 2
-    )
+    trained = f"{info.step:,} updates"
+    if history.minutes >= 2:
+        trained += f" in {history.minutes:.0f} minutes"
     began = ", at first with" if history.changes else ":"
     return [
         ("Parameters", f"{sum(weight.size for weight in model.weights.values()):,}"),
         ("Encoder", _stack(info.architecture.encoder)),
         ("Decoder", _stack(info.architecture.decoder)),
-        ("Longest part", f"{info.max_length} pieces. Longer text is split"),
+        ("Longest input", f"{info.max_length} tokens. Longer text is split"),
         ("Training", f"{trained}{began} {_flags(history.training)}" if history.pairs else trained),
         *(("Change", change) for change in history.changes),
         ("Decoding", _flags(info.decoding)),
@@ -105,7 +105,7 @@ def _stack(stack: StackConfig) -> str:
         f"{stack.num_layers} layers, d_model {stack.d_model}, d_ff {stack.d_ff}, "
         f"{stack.num_heads} heads, {stack.norm}-norm, {stack.activation}, {stack.positions} "
         f"positions, {stack.attention} attention, dropout {stack.dropout:g}, "
-        f"{stack.vocab_size:,} pieces{switches}"
+        f"{stack.vocab_size:,} tokens{switches}"
     )
 
 

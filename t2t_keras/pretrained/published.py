@@ -72,7 +72,7 @@ class PublishedTranslator(Family):
         """The vocabulary of the encoder or the decoder. `model` is SentencePiece's, from `file`."""
         stack: StackConfig = self.shape[side]
         if max(ids.values()) >= stack.vocab_size:
-            raise self.source.fault("has more pieces than its config.json says: copy it again")
+            raise self.source.fault("has more tokens than its config.json says: copy it again")
         pad = ids.get("<pad>", self.config.get("pad_token_id", 0))
         start = self.config.get("decoder_start_token_id", pad) if side == "decoder" else pad
         try:

@@ -97,7 +97,9 @@ class Source:
     def _weight_files(self) -> list[Path]:
         paths = self._safetensors()
         if not paths and not self.is_local and (revision := self._hub.conversion()):
-            log.info(f"{self.title} has only pickled weights, so these are the Hub's {revision}.")
+            log.info(
+                f"{self.title} has only pickled weights: using the Hub's conversion, {revision}."
+            )
             paths = self._safetensors(revision)
         if paths:
             return paths
@@ -105,8 +107,8 @@ class Source:
         model = str(self.folder) if self.is_local else self.title
         command = shlex.join(["python", "-c", SAVE_AGAIN.format(kind), model, "converted"])
         raise self.fault(
-            f"has no {WEIGHTS}, and a pickle is never opened: where `transformers` and PyTorch "
-            f"are installed, run `{command}`, and give that folder"
+            f"has no {WEIGHTS}, and pickled weights are not safe to open: where `transformers` "
+            f"and PyTorch are installed, run `{command}`, and give that folder"
         )
 
     def _safetensors(self, revision: str = "") -> list[Path]:

@@ -53,5 +53,7 @@ class PretrainedStack(Family):
     def take_table(self, tensors: Tensors, name: str) -> np.ndarray:
         table, size = tensors.take(name), self.vocabulary.size
         if len(table) > size:
-            log.info(f"{len(table) - size:,} rows of {name} are padding or added markers, and go.")
+            log.info(
+                f"Dropping {len(table) - size:,} rows of {name}, which are padding or added tokens."
+            )
         return table[:size]

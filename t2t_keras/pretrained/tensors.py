@@ -27,7 +27,7 @@ class Tensors:
         left = (name for name in self.arrays if name not in self.taken)
         if homeless := [name for name in left if not re.fullmatch(unused, name)]:
             raise self.source.fault(
-                f"has {len(homeless)} weights that find no place, such as {homeless[0]}: "
+                f"has {len(homeless)} weights that are not supported, such as {homeless[0]}: "
                 "give a model without added parts"
             )
         for name, shape in shapes.items():

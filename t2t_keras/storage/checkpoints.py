@@ -125,4 +125,4 @@ class Checkpoints:
 
 
 def _pass_over(error: DamagedError) -> None:
-    log.warning(f"{error.path} is damaged, so that checkpoint is passed over.")
+    log.warning(f"{error.path} is damaged, so that checkpoint is skipped.")

@@ -37,7 +37,7 @@ def _inherited_export_dir(folder: RunFolder) -> str:
     if was_default and not _is_named_after(stored, folder.path.resolve()):
         return ""
     if _is_an_originals(stored, folder):
-        log.info(f"{folder.path} is a copy, so it leaves {stored} to its original.")
+        log.info(f"{folder.path} is a copy of a run, so it does not export to {stored}.")
         return ""
     return folder.info().settings.export_dir
 

@@ -43,7 +43,7 @@ def unsupported_feature(architecture: TransformerConfig, task: str) -> str | Non
 
 def require_support(architecture: TransformerConfig, task: str, mend: str) -> None:
     if feature := unsupported_feature(architecture, task):
-        raise UserError(f"CTranslate2 cannot express {feature}: {mend}.")
+        raise UserError(f"CTranslate2 does not support {feature}: {mend}.")
 
 
 def write_model(folder: Path, model: TrainedModel, quantization: str) -> None:
@@ -58,7 +58,7 @@ def converted(model: TrainedModel, quantization: str) -> Path:
     """Its folder in the cache. The key is all that goes into it, so none is ever stale."""
 
     def convert(folder: Path) -> None:
-        log.info("Converting the model for CTranslate2, once.")
+        log.info("Converting the model for CTranslate2. This is needed only once.")
         write_model(folder, model, quantization)
 
     source, target = model.vocabularies
@@ -76,8 +76,8 @@ def converted(model: TrainedModel, quantization: str) -> Path:
 def read_export(folder: Path) -> TrainedModel:
     def refuse() -> Weights:
         raise UserError(
-            f"{folder} is a CTranslate2 export, which only that engine can open: for this, give "
-            "its run or its SavedModel."
+            f"{folder} is a CTranslate2 export, which only that engine can open: give the run or "
+            "the SavedModel that it was made from."
         )
 
     weights = StoredWeights(refuse, bytes)

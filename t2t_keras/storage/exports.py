@@ -34,7 +34,7 @@ def check_export_dir(base: Path) -> None:
     """Refuse, before any long work, a folder that cannot take a new version."""
     refuse_url("export_dir", base)
     if (base / GRAPH).exists():
-        raise UserError(f"{base} is itself an export: give its parent as --export_dir.")
+        raise UserError(f"{base} is itself an export: give the folder above it as --export_dir.")
     existing = next(path for path in (base, *base.resolve().parents) if path.exists())
     if not existing.is_dir():
         raise UserError(f"{existing} is a file: give a folder as --export_dir.")

@@ -57,7 +57,7 @@ class Remote:
         except Exception as error:  # Each store has its own.
             log.warning(
                 f"Could not look for a saved run at {self.url} ({cause_of(error)}). Training goes "
-                "on without it: if there is one to resume, stop now and mend the access."
+                "on without it: if there is one to resume, stop now and fix the access."
             )
             return
         if steps := self.folder.checkpoints.steps():
@@ -128,7 +128,7 @@ class Remote:
                     store.get(name, fetched / name)
                 except Exception as error:
                     raise UserError(
-                        f"Could not fetch {self.url}/{name} ({cause_of(error)}): mend that and "
+                        f"Could not fetch {self.url}/{name} ({cause_of(error)}): fix that and "
                         "run the same command."
                     ) from None
                 os.utime(fetched / name, ns=(written, written))
@@ -233,7 +233,7 @@ def check_url(url: str, model_dir: Path) -> None:
     protocol, path = fsspec.core.split_protocol(url.rpartition("::")[2])
     if protocol in ("http", "https") or protocol not in (None, *fsspec.available_protocols()):
         raise UserError(
-            f"--save_to={url} is no place that fsspec writes to: give s3://BUCKET/NAME, "
+            f"--save_to={url} is not a place that a run can be saved to: give s3://BUCKET/NAME, "
             "gs://BUCKET/NAME or a folder."
         )
     try:

@@ -17,9 +17,9 @@ def require_own_tokeniser(trained: TrainedModel, folder: Path) -> None:
     stacks = {"source": architecture.encoder, "target": architecture.decoder}
     for (side, stack), vocabulary in zip(stacks.items(), trained.vocabularies, strict=True):
         if vocabulary.size != stack.vocab_size:
-            cause = f"it has {vocabulary.size:,} pieces, and the model {stack.vocab_size:,}"
+            cause = f"it has {vocabulary.size:,} tokens, and the model {stack.vocab_size:,}"
         elif not _was_exported_with(trained, side, vocabulary):
-            cause = "it has other pieces than the model was exported with"
+            cause = "it has other tokens than the model was exported with"
         else:
             continue
         raise UserError(

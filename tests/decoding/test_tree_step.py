@@ -77,7 +77,7 @@ def test_the_export_parses_alike_and_opens_again(parser, tmp_path):
 def test_what_a_parser_cannot_do_is_refused(tmp_path):
     with pytest.raises(UserError, match="remove --no_repeat_ngram"):
         tiny.untrained_parser().with_decoding(no_repeat_ngram=3)
-    with pytest.raises(UserError, match="cannot express a parser"):
+    with pytest.raises(UserError, match="does not support a parser"):
         export_ctranslate2(tiny.untrained_parser(), tmp_path, "float32")
 
 

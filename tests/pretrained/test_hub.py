@@ -76,6 +76,6 @@ def test_only_the_hubs_own_conversion_stands_in_for_a_pickle(
     if is_taken:
         assert open_model("hf://some/marian").info.directions == {"en>de": ""}
     else:
-        with pytest.raises(UserError, match="a pickle is never opened.*some/marian converted`"):
+        with pytest.raises(UserError, match="not safe to open.*some/marian converted`"):
             open_model("hf://some/marian")
     assert not any("pytorch_model" in path for path in hub.asked)

@@ -54,7 +54,7 @@ def test_sharded_bfloat16_weights_with_a_padded_table_load(gpt2, copy):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda w: w | {"h.0.adapter": w["ln_f.bias"]}, "no place, such as h.0.adapter"),
+        (lambda w: w | {"h.0.adapter": w["ln_f.bias"]}, "not supported, such as h.0.adapter"),
         (lambda w: w | {"lm_head.weight": -w["wte.weight"]}, "an output layer apart"),
         (lambda w: {k: v for k, v in w.items() if k != "ln_f.bias"}, "lacks the weight ln_f.bias"),
         (lambda w: w | {"wpe.weight": w["wpe.weight"][:9]}, "decoder/positions .* does not fit"),

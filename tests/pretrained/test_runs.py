@@ -46,7 +46,7 @@ def test_it_resumes_translates_and_exports_without_its_sources(cli, tmp_path, be
     assert served == Translator.load(version, protect=False).translate(TEXTS)
     card = (version / "MODEL_CARD.md").read_text(encoding="utf-8")
     assert "| bert and gpt2 |" in card and str(tmp_path) not in card
-    assert "cannot express" in cli("export", f"--model_dir={version}", "--format=ctranslate2").err
+    assert "does not support" in cli("export", f"--model_dir={version}", "--format=ctranslate2").err
 
 
 def one_side_from(side, folder, tmp_path):

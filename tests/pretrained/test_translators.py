@@ -159,8 +159,8 @@ def test_a_changed_folder_is_converted_again(t5, copy):
     ("change", "message"),
     [
         (lambda f: edit(f / "config.json", tie_word_embeddings=False), "lacks the weight lm_head"),
-        (lambda f: edit(f / "config.json", num_layers=1), "find no place"),
-        (lambda f: edit(f / "config.json", vocab_size=9), "more pieces than its config"),
+        (lambda f: edit(f / "config.json", num_layers=1), "weights that are not supported"),
+        (lambda f: edit(f / "config.json", vocab_size=9), "more tokens than its config"),
         (lambda f: edit(f / "config.json", feed_forward_proj="mish"), "mish, which is not"),
         (lambda f: (f / "added_tokens.json").write_text('{"{": 151}'), "such as '{'"),
         (lambda f: (f / "spiece.model").write_bytes(b"cut"), "spiece.model is missing or damaged"),

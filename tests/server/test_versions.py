@@ -64,7 +64,7 @@ async def until(condition):
 
 
 @pytest.mark.parametrize(
-    ("size", "cause"), [(390, "has 390 pieces"), (410, "has 410 pieces"), (400, "other pieces")]
+    ("size", "cause"), [(390, "has 390 tokens"), (410, "has 410 tokens"), (400, "other tokens")]
 )
 def test_a_version_with_another_tokeniser_is_refused_until_it_has_its_own(service, size, cause):
     (watcher,) = service.watchers
@@ -84,7 +84,7 @@ def test_a_saved_model_shows_another_tokeniser_of_the_same_size(tmp_path):
     require_own_tokeniser(own := open_model(folder), folder)
     other = other_tokeniser(own.vocabularies.source.size)
     (folder / "assets.extra" / "sentencepiece.model").write_bytes(other)
-    with pytest.raises(UserError, match="other pieces"):
+    with pytest.raises(UserError, match="other tokens"):
         require_own_tokeniser(open_model(folder), folder)
 
 
@@ -160,5 +160,5 @@ def test_a_published_models_saved_model_shows_pieces_in_another_order(tmp_path):
     settings = json.loads(file.read_text())
     settings["pieces"][10:20] = settings["pieces"][10:20][::-1]
     file.write_text(json.dumps(settings))
-    with pytest.raises(UserError, match="other pieces"):
+    with pytest.raises(UserError, match="other tokens"):
         require_own_tokeniser(open_model(folder), folder)

@@ -172,7 +172,7 @@ def test_a_published_model_is_tuned_in_its_datas_direction_and_exported(cli, tmp
 
     card = (tmp_path / "export/1/MODEL_CARD.md").read_text()
     assert "# English to German" in card and "Its parent scores BLEU" in card
-    assert "| Published parent | tiny-t5 |\n| Its licence | apache-2.0 |" in card
+    assert "| Published base model | tiny-t5 |\n| Its licence | apache-2.0 |" in card
     served = tf.saved_model.load(tmp_path / "export/1").signatures["serving_default"]
     texts = [source for source, _ in tiny.pairs(3)]
     translations = [text.decode() for text in served(tf.constant(texts))["translation"].numpy()]

@@ -121,5 +121,5 @@ def test_the_score_command_ranks_a_wrong_pair_last(cli, tmp_path):
 
 
 def test_a_keyword_that_is_no_setting_gets_its_mend():
-    with pytest.raises(UserError, match="glossary is no decoding setting"):
+    with pytest.raises(UserError, match="glossary is not a decoding option"):
         Translator.load(tiny.SHIPPED, glossary={"dog": "Hund"})
