@@ -17,12 +17,14 @@ from t2t_keras.storage.exports import find_export, read_export, versions
 from t2t_keras.storage.formats import CONFIG, read_json
 from t2t_keras.storage.published_cache import read_converted, write_converted
 from t2t_keras.storage.runs import RunFolder, checkpoint_at
+from t2t_keras.storage.tokeniser_check import require_own_tokeniser
 from t2t_keras.storage.trained import TrainedModel
 
 
 def open_model(name: str | Path, cache_dir: str = "", flag: str = "model_dir") -> TrainedModel:
     """A run, a checkpoint, an export's version or its parent, hf://OWNER/NAME or a Hub's folder."""
     model = dataclasses.replace(_read_model(name, cache_dir, flag), cache_dir=cache_dir)
+    require_own_tokeniser(model, name)
     # A model drops sentences from a longer text, so only its caller can ask for whole lines.
     return model.with_decoding(split_sentences=model.info.decoding.split_sentences or None)
 

@@ -18,7 +18,6 @@ from t2t_keras.server.signatures import SIGNATURES, EngineSignatures, Outputs
 from t2t_keras.storage.directions import directions_of, with_direction, with_directions
 from t2t_keras.storage.exports import EXTRA, GRAPH
 from t2t_keras.storage.formats import CONFIG
-from t2t_keras.storage.tokeniser_check import require_own_tokeniser
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.translation.search import TextSearch
 from t2t_keras.translation.translator import Translator
@@ -83,7 +82,6 @@ def _open(path: Path, config: ServerConfig) -> TrainedModel:
     """In all the directions that the flags leave open."""
     given = {"engine": config.engine, "quantization": config.quantization}
     trained = with_settings(open_model(path), **{k: v for k, v in given.items() if v != "auto"})
-    require_own_tokeniser(trained, path)
     if trained.ctranslate2 and engine_name(trained) == "tensorflow":
         raise UserError(f"{path} is a CTranslate2 export: remove --engine=tensorflow.")
     return with_directions(trained, config.source_lang, config.target_lang, config.prefix)

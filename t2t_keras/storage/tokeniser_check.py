@@ -11,7 +11,7 @@ from t2t_keras.vocabulary.sentence_pieces import SentencePieces
 from t2t_keras.vocabulary.vocabulary import Vocabulary
 
 
-def require_own_tokeniser(trained: TrainedModel, folder: Path) -> None:
+def require_own_tokeniser(trained: TrainedModel, folder: str | Path) -> None:
     """Both kinds of export keep a second copy of the pieces beside the weights."""
     architecture = trained.info.architecture
     stacks = {"source": architecture.encoder, "target": architecture.decoder}
