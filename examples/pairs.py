@@ -1,4 +1,4 @@
-"""Prints 400 pairs of the built-in English-German corpus, with a tab between the two sides.
+"""Prints 400 pairs of the built-in English-German corpus, as a TSV file with a header.
 
 They stand in for a corpus of your own: python examples/pairs.py > pairs.tsv
 """
@@ -8,5 +8,6 @@ import sys
 from t2t_keras.corpus.datasets.builtin import generate
 
 sys.stdout.reconfigure(encoding="utf-8")
+print("en", "de", sep="\t")
 for english, german in generate()[:400]:
     print(english, german, sep="\t")
