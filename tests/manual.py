@@ -4,8 +4,9 @@ Every `sh` and `python` block runs, in order, in one folder, and none may fail. 
 share one shell and the `python` blocks one namespace. Output goes in `text` blocks. A block that
 cannot run follows a line `<!-- not run: REASON -->`. A command that serves ends with `&`.
 
-Commands are changed in two ways alone: `train` and `sweep` get a limit on their steps, and a server
-gets a free port, on which it has to answer before the next command starts.
+Commands are changed in three ways alone. `train` and `sweep` get a limit on their steps, the
+paper's model gets one layer, and a server gets a free port, on which it has to answer before the
+next command starts.
 """
 
 import contextlib
@@ -103,7 +104,7 @@ def make_venv_with_our_dependencies(venv):
     shutil.copy(Path(sys.executable).with_name("tensorboard"), venv / "bin")
 
 
-def run_blocks(blocks, folder, venv=None, training_options=FEW_STEPS):
+def run_blocks(blocks, folder, venv=None):
     """All that the blocks print. Without `venv`, the commands are those of this checkout."""
     programs = venv / "bin" if venv else Path(sys.executable).parent
     environment = os.environ | {
@@ -119,7 +120,7 @@ def run_blocks(blocks, folder, venv=None, training_options=FEW_STEPS):
         }
         for number, block in enumerate(blocks):
             path = Path(scratch, f"block_{number}")
-            path.write_text(_bent(block, ports, training_options), encoding="utf-8")
+            path.write_text(_bent(block, ports), encoding="utf-8")
             process, start = interpreters[block.language], log.stat().st_size
             print(path, file=process.stdin, flush=True)
             answered, _, _ = select.select([process.stdout], [], [], BLOCK_SECONDS)
@@ -156,7 +157,7 @@ def _free_ports(blocks):
         }
 
 
-def _bent(block, ports, training_options):
+def _bent(block, ports):
     def with_port(command):
         named = re.search(r"--port=(\d+)", command[2])
         port = ports[named[1] if named else PORTS[command[1]]]
@@ -165,5 +166,6 @@ def _bent(block, ports, training_options):
     code = re.sub(rf"(?<=:)({'|'.join(ports)})\b", lambda port: ports[port[0]], block.code)
     if block.language == "python":
         return code
-    code = TRAINING.sub(rf"\g<0> {training_options} ", code.replace("\\\n", ""))
+    code = TRAINING.sub(rf"\g<0> {FEW_STEPS} ", code.replace("\\\n", ""))
+    code = re.sub(r"--flagfile=(configs/)?base\b\S*", r"\g<0> --num_layers=1", code)
     return SERVING.sub(with_port, code)

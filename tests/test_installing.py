@@ -1,4 +1,4 @@
-"""The package as users get it, in environments of its own. These download TensorFlow."""
+"""The package as users get it, in environments of its own. Two tests download TensorFlow."""
 
 import os
 import re
@@ -7,10 +7,13 @@ import sys
 
 import pytest
 
+from tests import manual
+from tests.pretrained.translators import make_t5
 from tests.tiny import ROOT
 
 pytestmark = pytest.mark.slow
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+ROADS = ["Reproduce the paper", "Keep a project translated", "Fine-tune and serve"]
 
 
 def call(*command, cwd=None):
@@ -31,10 +34,39 @@ def quickstart(folder):
     return out
 
 
-def test_a_wheel_trains_and_exports_outside_the_checkout(pip, tmp_path):
-    call("git", "clone", ROOT, tmp_path / "clone")
-    pip("wheel", "--no-deps", "--wheel-dir", tmp_path, tmp_path / "clone")
-    pip("install", *tmp_path.glob("*.whl"))
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    call("git", "clone", ROOT, folder / "clone")
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "./clone", cwd=folder)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_installed_package_runs_each_road_of_the_readme(origin, wheel, tmp_path):
+    venv, folder = tmp_path / "venv", tmp_path / "project"
+    manual.make_venv_with_our_dependencies(venv)
+    package = wheel if origin == "wheel" else f"git+{ROOT.as_uri()}"
+    call(venv / "bin/pip", "install", "--no-deps", "--ignore-installed", package)
+    manual.copy_from_checkout(folder, "examples/pairs.py")  # It stands in for the user's corpus.
+    assert str(venv) in call(
+        venv / "bin/python", "-c", "import t2t_keras; print(t2t_keras)", cwd=folder
+    )
+
+    blocks = [block for block in manual.runnable(manual.README) if block.heading in ROADS]
+    assert {block.heading for block in blocks} == set(ROADS)
+    # Fine-tuning t5-small takes minutes, and test_manual.py does it.
+    base_models = "--init_from=hf://google-t5/t5-small", f"--init_from={make_t5(tmp_path / 't5')}"
+    blocks = [block._replace(code=block.code.replace(*base_models)) for block in blocks]
+    output = manual.run_blocks(blocks, folder, venv)
+    assert (folder / "saved_models/trial/1/saved_model.pb").exists()
+    assert "Ihr Warenkorb ist voll." in output
+    assert '{"predictions": [' in output
+
+
+def test_a_wheel_trains_and_exports_outside_the_checkout(pip, wheel, tmp_path):
+    """With the dependencies that it declares, and no others."""
+    pip("install", wheel)
     assert "Exported to saved_models/quickstart/1" in quickstart(tmp_path)
 
 

@@ -43,6 +43,8 @@ def test_the_readme_runs_in_a_fresh_checkout(tmp_path):
     output = manual.run_blocks(manual.runnable(README), tmp_path, tmp_path / ".venv")
     assert float(re.search(r"Test BLEU ([\d.]+)", output)[1]) >= 90  # The quickstart's.
     assert "Natürlich haben die Lehrer dreiundzwanzig Kühe gefüttert." in output
+    assert "Ihr Warenkorb ist voll." in output
+    assert '"translation": "Mein Bruder hat ein großes Haus."' in output
 
 
 @pytest.mark.slow
