@@ -19,7 +19,10 @@ class Access:
         self.origins = [origin.rstrip("/").lower() for origin in config.allow_origin]
         for origin in self.origins:
             if origin != "*" and origin.count("/") != 2:
-                raise UserError(f"--allow_origin={origin} is no origin: write https://example.org.")
+                raise UserError(
+                    f"--allow_origin={origin} is not an origin: give a scheme and a host, such as "
+                    "https://example.org."
+                )
         self._hosts = {"localhost", *(_name(host) for host in config.allow_host)}
         self._checks_host = is_loopback or bool(config.allow_host)
 
@@ -56,7 +59,7 @@ def _read_keys(name: str) -> set[bytes]:
     keys = {line.strip() for line in read_lines(Path(name))}
     keys = {key for key in keys if key and not key.startswith("#")}
     if not keys:
-        raise UserError(f"--api_keys_file={name} holds no key: write one a line.")
+        raise UserError(f"--api_keys_file={name} holds no key: write one on each line.")
     return set(map(_digest, keys))
 
 

@@ -32,7 +32,9 @@ class QueueFullError(ApiError):
 
 class TimedOutError(ApiError):
     def __init__(self, has_started: bool) -> None:
-        super().__init__("It took too long: send less at once, or a file.", 504)
+        super().__init__(
+            "The translation took too long: send less text at once, or send a file.", 504
+        )
         self.has_started = has_started
 
 

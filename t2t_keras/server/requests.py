@@ -83,7 +83,9 @@ async def read_fields(request: Request, body: bytes) -> Fields:
             for name, value in parse_qsl(body.decode(), keep_blank_values=True, errors="strict"):
                 fields.add(name, value)
     except (ValueError, RecursionError, HTTPException, MultiPartException):
-        raise ApiError("Invalid request: the body is no JSON object or form in UTF-8") from None
+        raise ApiError(
+            "Invalid request: the body is not a JSON object or a form in UTF-8"
+        ) from None
     for name in request.query_params.keys() - fields.values.keys():
         for value in request.query_params.getlist(name):
             fields.add(name, value)

@@ -127,7 +127,7 @@ class Watcher:
         except BaseException as error:  # A panic in a Rust library is no `Exception`.
             fault = f"{folder} cannot be served ({_cause(error)})"
             if isinstance(error, OSError) or is_out_of_memory(error):
-                fix = "check its files' rights, the room on the disk and the free memory"
+                fix = "check its files' permissions, the free disk space and the free memory"
                 raise _MachineError(f"{fault}: {fix}.") from None
             raise UserError(f"{fault}: export it again.") from None
         if self.model and self.model.translators and not model.translators:

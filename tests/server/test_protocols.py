@@ -176,7 +176,7 @@ def test_lists_html_alternatives_and_files_over_plain_http(server):
         ("translate", {"json": MORNING | {"alternatives": "a"}}, 400, "is not a number"),
         ("translate", {"json": MORNING | {"q": ["a"] * 2000}}, 400, "at most 1024 texts"),
         ("translate", {"data": b"q=%FF"}, 400, "UTF-8"),
-        ("translate", {"data": b"{" + b"[" * 9999}, 400, "no JSON object"),
+        ("translate", {"data": b"{" + b"[" * 9999}, 400, "not a JSON object"),
         (
             "translate_file",
             {"data": MORNING, "files": {"file": ("a.exe", "a")}},

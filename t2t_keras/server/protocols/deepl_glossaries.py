@@ -98,7 +98,7 @@ def _key_in(glossary: StoredGlossary, fields: Fields) -> str:
 
 def _only_key(glossary: StoredGlossary) -> str:
     if len(glossary.dictionaries) != 1:
-        raise ApiError("This glossary has not one direction: use /v3/glossaries.")
+        raise ApiError("This glossary has several directions or none: use /v3/glossaries.")
     return next(iter(glossary.dictionaries))
 
 
