@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from tests.conftest import forget_plugins
 
 PARTS = ["--attention=near", "--positions=slopes", "--activation=squared", "--loss=tripled"]
 PLUGIN = f"--plugin={tiny.ROOT / 'tests' / 'plugin.py'}"
+PAGE = tiny.ROOT / "docs" / "varying.md"
 TEXTS = [pair.source for pair in tiny.pairs(4)]
 
 
@@ -95,36 +95,42 @@ def test_our_own_parts_come_through_the_same_door():
 
 
 @pytest.fixture
-def page(tmp_path, monkeypatch):
-    """Saves the files of "Vary the model" in the working folder, and gives its commands."""
-    text = (tiny.ROOT / "docs" / "varying.md").read_text(encoding="utf-8")
+def ideas(tmp_path, monkeypatch):
+    """Saves the files that "Varying the model" makes, in the working folder."""
     monkeypatch.chdir(tmp_path)
-    for name, content in re.findall(r"as `(\S+)`:\n\n```\w+\n(.*?)```", text, re.DOTALL):
+    text = PAGE.read_text(encoding="utf-8")
+    for name, content in re.findall(r"cat > (\S+) <<'EOF'\n(.*?)EOF", text, re.DOTALL):
         Path(name).write_text(content)
-    return [shlex.split(line) for line in re.findall(r"t2t-keras (.*)", text)]
 
 
-def test_the_ideas_of_the_page_decode_as_they_train(page, cli):
-    status, out, _ = cli(*page[-1], "--dry_run")
+def test_the_page_shows_the_experts_as_the_examples_have_them():
+    code, sweep = (tiny.ROOT / "examples" / f"experts.{kind}" for kind in ("py", "sweep"))
+    page = PAGE.read_text(encoding="utf-8")
+    assert "import keras" + code.read_text().partition("import keras")[2] in page
+    assert re.sub(r"#.*\n", "", sweep.read_text()) in page
+
+
+def test_the_ideas_of_the_page_decode_as_they_train(ideas, cli):
+    status, out, _ = cli("sweep", "ideas.sweep", "--dry_run")
     counts = [int(count.replace(",", "")) for count in re.findall(r"\d[\d,]+", out)]
     assert (status, counts) == (0, [counts[0], counts[0], counts[0] + 2 * 4 * 2])
     check_plugged_in_parts(tiny.architecture(attention="cosine", positions="slopes"))
 
 
 @pytest.mark.slow
-def test_the_page_goes_from_an_idea_to_a_sweep(page, cli):
-    train, translate, sweep = page
-    assert cli(*train).status == 0
+def test_the_page_goes_from_an_idea_to_a_sweep(ideas, cli):
+    run = ["--plugin=ideas.py", "--model_dir=runs/cosine"]
+    assert cli("train", "--flagfile=quickstart", "--attention=cosine", *run).status == 0
     tested = json.loads(Path("runs/cosine/final/1/test_outputs.json").read_text())
     for side in ("sources", "references"):
         Path(side).write_text("\n".join(tested[side]), encoding="utf-8")
-    for command in (translate, ["translate", "--model_dir=saved_models/cosine"]):
+    for command in (["translate", *run], ["translate", "--model_dir=saved_models/cosine"]):
         forget_plugins()
         assert cli(*command, "--input=sources", "--output=outputs").status == 0
         scores = cli("evaluate", "--hypotheses=outputs", "--references=references", "--json").out
         print(command, json.loads(scores)["bleu"])
         assert json.loads(scores)["bleu"] > 90
-    status, table, _ = cli(*sweep)
+    status, table, _ = cli("sweep", "ideas.sweep")
     print(table)
     assert status == 0
     assert [float(bleu) > 90 for bleu in re.findall(r"([\d.]+) ±", table)] == [True] * 3
