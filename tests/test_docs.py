@@ -3,6 +3,7 @@ import importlib
 import itertools
 import json
 import re
+import runpy
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -57,12 +58,13 @@ def is_dead(link, page):
     return not target.exists() or bool(anchor and anchor not in anchors(target))
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_the_flags_page_has_each_flag_with_its_default_and_help(command):
-    page = (ROOT / "docs" / "flags.md").read_text(encoding="utf-8")
-    for fields in command_flags(command).values():
-        for flag, text in map(flags.describe, fields):
-            assert f"| `{flag}` | {text} |" in page
+def test_the_page_of_options_is_what_its_script_writes():
+    script = runpy.run_path(str(ROOT / "bin" / "flags_page.py"))
+    page = script["PAGE"].read_text(encoding="utf-8")
+    assert page == script["page"](), "Run `python bin/flags_page.py`."
+    for command in COMMANDS:
+        for fields in command_flags(command).values():
+            assert all(f"| `{flag}` | " in page for flag, _ in map(flags.describe, fields))
 
 
 @each_page
