@@ -190,11 +190,11 @@ def with_counter():
                     {},
                     "could not repeat",
                 ),
-                (lambda: keras.layers.Dense(16), {"gated": True}, "takes no notice of --gated"),
+                (lambda: keras.layers.Dense(16), {"gated": True}, "ignores --gated"),
                 (
                     lambda: keras.layers.Dense(16),
                     {"activation_dropout": 0.1},
-                    "takes no notice of --activation_dropout",
+                    "ignores --activation_dropout",
                 ),
             ]
         ),

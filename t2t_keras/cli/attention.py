@@ -18,9 +18,9 @@ class AttentionFlags(Options):
 
     model_dir: str = one_input("", MODEL_HELP)
     text: str = one_input("", "The sentence to draw.")
-    translation: str = option("", "Draw this translation of it, and not the model's own.")
+    translation: str = option("", "Draw this translation of the text, in place of the model's own.")
     output: tuple[str, ...] = option(
-        (), "A .png, .svg or .html file to write: attention.html. Repeatable."
+        (), "A .png, .svg or .html file to write, by default attention.html. Repeatable."
     )
 
 

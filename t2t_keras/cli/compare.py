@@ -23,12 +23,18 @@ log = logging.getLogger(__name__)
 class CompareFlags(Options):
     """Comparing"""
 
-    output: str = option("report.html", "The page to write. The table goes beside it, as .md.")
-    test_data: tuple[str, ...] = option(
-        (), "Score on these pairs, and not on the runs' own test set."
+    output: str = option(
+        "report.html", "The HTML report to write. Its tables also go to a .md file beside it."
     )
-    metric: str = option("", "The score to test: bleu, chrf or a --plugin's. Else the first run's.")
-    json: bool = option(False, "Print the systems' scores and tests as JSON, in place of tables.")
+    test_data: tuple[str, ...] = option(
+        (), "Translate and score these pairs, in place of the runs' own test set."
+    )
+    metric: str = option(
+        "", "The score to compare by: bleu, chrf, or a --plugin's. By default the first run's."
+    )
+    json: bool = option(
+        False, "Print the scores and significance tests as JSON, in place of tables."
+    )
 
 
 FLAGS = group(CompareFlags) | group(ReadConfig) | PLUGIN_FLAGS

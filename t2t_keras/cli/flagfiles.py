@@ -43,13 +43,14 @@ def read_sweep(path: Path) -> tuple[list[Run], dict[str, list[Run]]]:
             section.append((origin, [line]))
         elif not re.fullmatch(r"\[\w[\w.+-]*\]", line) or line[1:-1] in variants:
             raise UserError(
-                f"{origin}: name each variant once, as a folder is named: [heads_4], [rate-0.1]."
+                f"{origin}: give each variant its own name, which can be a folder's: [heads_4], "
+                "[rate-0.1]."
             )
         else:
             section = variants[line[1:-1]] = []
     if not variants:
         raise UserError(
-            f"{path} has no variant: add a line such as [wide], and its flags below it."
+            f"{path} has no variant: add a line such as [wide], and its options below it."
         )
     return shared, variants
 

@@ -84,7 +84,7 @@ def parse_runs(runs: Sequence[Run], groups: Groups, takes_arguments: bool = Fals
         place = f"{origin}: " if origin else ""
         parsed, stray = _parse_words(words, fields, place)
         if stray and (origin or not takes_arguments):
-            raise UserError(f"{place}{stray[0]!r} belongs to no flag: write --name=value.")
+            raise UserError(f"{place}{stray[0]!r} belongs to no option: write --name=value.")
         arguments += stray
         for name, value in parsed.items():
             if fields[name].metadata.get("once"):
@@ -121,7 +121,7 @@ def _parse_words(
     except flags.UnrecognizedFlagError as error:
         close = difflib.get_close_matches(error.flagname, fields, n=1)
         mend = f"did you mean --{close[0]}?" if close else "see --help."
-        raise UserError(f"{place}This command has no flag --{error.flagname}: {mend}") from None
+        raise UserError(f"{place}This command has no option --{error.flagname}: {mend}") from None
     except flags.Error as error:
         raise UserError(f"{place}{str(error).splitlines()[0]}: see --help.") from None
     values: dict[str, Any] = {name: parser[name].value for name in fields if parser[name].present}

@@ -18,14 +18,14 @@ from t2t_keras.cli.plugins import load_plugins
 COMMANDS = {
     "train": "Train a translator on parallel text, score it and export it.",
     "translate": "Translate lines of text, a document, or a folder of them.",
-    "sync": "Keep a project's files translated, and never lose a person's text.",
+    "sync": "Keep a project's files translated, without replacing what people wrote.",
     "evaluate": "Score translations, or a model, with BLEU and chrF, and trees with F1.",
     "score": "Print how likely a model finds each pair of a corpus.",
     "export": "Write a run as a SavedModel for TF Serving, or for CTranslate2.",
     "serve": "Serve models: TF Serving's, DeepL's and LibreTranslate's protocols, and a page.",
     "corpus": "Print the pairs of a corpus as they are read, and check them.",
     "sweep": "Train each variant of a sweep file, and compare them.",
-    "compare": "Write a page and a table that compare runs.",
+    "compare": "Compare runs, in a table and an HTML report.",
     "attention": "Draw every layer and head of attention for a sentence.",
 }
 HELP = {"--help", "-h", "-help", "--helpfull"}
@@ -65,7 +65,7 @@ def run(arguments: Sequence[str]) -> int:
 def _dispatch(arguments: Sequence[str]) -> int:
     if not arguments or arguments[0] in HELP:
         rows = "\n".join(f"  {name:<10} {summary}" for name, summary in COMMANDS.items())
-        print(f"usage: t2t-keras COMMAND [--help] [--version] [FLAG...]\n\n{rows}")
+        print(f"usage: t2t-keras COMMAND [--help] [--version] [OPTION...]\n\n{rows}")
         return 0
     name, *rest = arguments
     if "--version" in arguments:
@@ -76,7 +76,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
     command = importlib.import_module(f"t2t_keras.cli.{name}")
     takes = getattr(command, "ARGUMENTS", "")
     if HELP & set(rest):
-        usage = f"usage: t2t-keras {name} [--flagfile=FILE] [FLAG...] {takes}"
+        usage = f"usage: t2t-keras {name} [--flagfile=FILE] [OPTION...] {takes}"
         print(f"{usage.strip()}\n\n{COMMANDS[name]}")
         print(flags.help_text(command.FLAGS))
         return 0

@@ -33,12 +33,16 @@ log = logging.getLogger(__name__)
 class SweepFlags(Options):
     """Sweeping"""
 
-    only: tuple[str, ...] = option((), "Run this variant and leave the others. Repeatable.")
-    dry_run: bool = option(False, "List the variants with their parameters, and train none.")
+    only: tuple[str, ...] = option((), "Train only this variant. Repeatable.")
+    dry_run: bool = option(
+        False, "Check the options and count each variant's parameters, without training."
+    )
     seeds: tuple[str, ...] = option(
         (), "Train each variant with each of these seeds, such as 1,2,3, and compare the means."
     )
-    json: bool = option(False, "Print the systems' scores and tests as JSON, in place of tables.")
+    json: bool = option(
+        False, "Print the scores and significance tests as JSON, in place of tables."
+    )
 
     @property
     def seed_numbers(self) -> list[int]:
@@ -148,7 +152,7 @@ def _report(folders: list[str], failed: list[str], page: Path, is_json: bool) ->
         systems = systems_of(runs)
         markdown = write_report(runs, systems, page)
     except UserError as error:
-        message = f"The runs are whole, but need `t2t-keras compare` for a report. {error}"
+        message = f"The runs are complete, but need `t2t-keras compare` for a report. {error}"
         if is_json:  # A program waits for the output.
             raise UserError(message) from None
         log.warning(message)

@@ -21,8 +21,8 @@ class RecipeFlags(Options):
     # It is here for the help alone, as every command opens its flagfiles before it parses.
     flagfile: str = option(
         "",
-        "A file of flags, or a shipped one: small to train on a CPU, finetune, or the paper's "
-        "base and big. Later flags override it.",
+        "A file of options, or the name of a built-in one: small to train on a CPU, finetune, or "
+        "the paper's base and big. Later options override it.",
     )
 
 
@@ -38,14 +38,15 @@ HEADINGS = {
         teacher_beam_size augment""",
     "Vocabulary": "vocab_size vocabulary vocab_from",
     "Model": "",
-    "Pretrained weights": "freeze blend encoder_from decoder_from pretrained_weights",
+    "Pretrained weights": """freeze lora_rank blend prefix encoder_from decoder_from
+        pretrained_weights""",
     "Training": "",
     "Optimiser and learning rate": """optimizer adam_betas learning_rate warmup_steps schedule
         decay_share weight_decay clip_norm""",
     "Regularisation": """dropout attention_dropout activation_dropout token_dropout subword_dropout
         label_smoothing consistency""",
-    "Validation and checkpoints": """eval_steps eval_share log_steps checkpoint_steps
-        checkpoint_minutes average_checkpoints""",
+    "Validation and checkpoints": """metric eval_steps eval_share log_steps checkpoint_steps
+        checkpoint_minutes average_checkpoints keep_checkpoints""",
     "Saving and exporting": "export export_dir card_note save_to cache_dir",
 }
 CONFIGS = (RecipeFlags, RunConfig, *PARTS.values())
@@ -75,7 +76,7 @@ def run(given: Given) -> int:
             print(f"Paper-style BLEU {result.test_tokenized_bleu:.2f}, to set beside its Table 2")
         if result.parent_scores:
             width = max(6, *map(len, result.parent_scores))
-            print(f"\n{'':{width}}{'parent':>8}{'tuned':>8}{'gain':>8}")
+            print(f"\n{'':{width}}{'base':>8}{'tuned':>8}{'gain':>8}")
             for name, new in result.scores.items():
                 if (old := result.parent_scores.get(name)) is not None:
                     print(f"{label(name):{width}}{old:8.2f}{new:8.2f}{new - old:+8.2f}")

@@ -12,12 +12,16 @@ from t2t_keras.config.options import Options, one_input, option, part_option
 class StackShape(Options):
     """What the flags say about both stacks at once."""
 
-    num_layers: int = option(6, "Layers in each stack, N.", least=1)
+    num_layers: int = option(6, "Layers in the encoder and in the decoder, N.", least=1)
     d_model: int = option(512, "Width of embeddings and of every layer's output.", least=2)
     d_ff: int = option(2048, "Inner width of the feed-forward block.", least=1)
     num_heads: int = option(8, "Attention heads, h.", least=1)
-    d_k: int | None = option(None, "Width of a head's queries and keys: d_model / h.", least=1)
-    d_v: int | None = option(None, "Width of a head's values: d_model / h.", least=1)
+    d_k: int | None = option(
+        None, "Width of a head's queries and keys. By default d_model / num_heads.", least=1
+    )
+    d_v: int | None = option(
+        None, "Width of a head's values. By default d_model / num_heads.", least=1
+    )
     dropout: float = option(0.1, "Dropout on sub-layer outputs and embeddings.", least=0, below=1)
     attention_dropout: float = option(0.0, "Dropout on the attention weights.", least=0, below=1)
     activation_dropout: float = option(
@@ -25,25 +29,29 @@ class StackShape(Options):
     )
     norm: str = option(
         "post",
-        "Normalise after each residual sum or before each sub-layer.",
+        "post normalises after each residual sum, as the paper does, and pre before each "
+        "sub-layer.",
         choices=("post", "pre"),
     )
     rms_norm: bool = option(False, "Use RMSNorm in place of LayerNorm.")
     qk_norm: bool = option(
         False,
-        "Apply RMSNorm with a learned gain to each head's queries and keys. Not on CTranslate2.",
+        "Apply RMSNorm with a learned gain to each head's queries and keys. CTranslate2 cannot "
+        "run such a model.",
     )
     feed_forward: str = part_option("feed_forward", "The feed-forward block.")
-    activation: str = part_option("activation", "Of the feed-forward block.")
+    activation: str = part_option("activation", "The feed-forward block's activation.")
     gated: bool = option(
         False, "Multiply the activation by a second projection. With swish, this is SwiGLU."
     )
-    positions: str = part_option("positions", "How the model learns where a piece stands.")
+    positions: str = part_option("positions", "How the model is told a token's position.")
     attention: str = part_option(
-        "attention", "Attention kernel. flash needs memory linear in length; local needs --window."
+        "attention",
+        "How attention is computed. flash gives plain's result in memory that is linear in "
+        "the length. local needs --window.",
     )
     window: int | None = option(
-        None, "Self-attention sees this many positions to each side. All when left out.", least=1
+        None, "Limit self-attention to this many positions on each side.", least=1
     )
 
     def __post_init__(self) -> None:
@@ -56,7 +64,7 @@ class StackShape(Options):
         if self.attention == "local" and not self.window:
             raise UserError("--attention=local needs a window: add --window=N, such as 64.")
         if self.positions == "rotary" and self.key_width % 2:
-            raise UserError("--positions=rotary turns pairs of dimensions: give an even --d_k.")
+            raise UserError("--positions=rotary rotates pairs of dimensions: give an even --d_k.")
 
     @property
     def key_width(self) -> int:
@@ -71,21 +79,34 @@ class StackShape(Options):
 class ModelConfig(StackShape):
     """Model"""
 
-    encoder_layers: int | None = option(None, "Encoder depth, if not --num_layers.", least=1)
-    decoder_layers: int | None = option(None, "Decoder depth, if not --num_layers.", least=1)
+    encoder_layers: int | None = option(
+        None, "Layers in the encoder, in place of --num_layers.", least=1
+    )
+    decoder_layers: int | None = option(
+        None, "Layers in the decoder, in place of --num_layers.", least=1
+    )
     tie_embeddings: bool = option(
         True,
-        "The output layer, and the source if the vocabulary is shared, use the target's table.",
+        "Use the target's embeddings for the output layer too, and for the source if the "
+        "vocabulary is shared.",
     )
     encoder_from: str = one_input(
-        "", "A BERT, by Hugging Face name or folder: gives the encoder's shape, pieces and weights."
+        "",
+        "A BERT model, by Hugging Face name or folder, that gives the encoder its shape, "
+        "vocabulary and weights.",
     )
-    decoder_from: str = one_input("", "A GPT-2, which gives the same for the decoder.")
-    pretrained_weights: bool = option(True, "Without, those two give shape and pieces alone.")
+    decoder_from: str = one_input(
+        "", "A GPT-2 model that gives the decoder its shape, vocabulary and weights."
+    )
+    pretrained_weights: bool = option(
+        True,
+        "Load the weights of --encoder_from and --decoder_from. When off, they give only the "
+        "shape and the vocabulary.",
+    )
     freeze: tuple[str, ...] = option(
         (),
-        "Weights that stay as they are: embeddings, encoder, the lowest N layers as encoder:N or "
-        "decoder:N, or pretrained, which is all but the new ones. Repeatable.",
+        "Weights that are not trained: embeddings, encoder, the lowest N layers as encoder:N or "
+        "decoder:N, or pretrained (all that --encoder_from and --decoder_from give). Repeatable.",
     )
 
     def __post_init__(self) -> None:
@@ -126,7 +147,7 @@ class StackConfig(StackShape):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 0 <= self.pad_id < (self.vocab_size or 1):  # A plan may have no pieces yet.
-            raise UserError(f"pad_id {self.pad_id} is none of the {self.vocab_size} pieces' ids.")
+            raise UserError(f"pad_id {self.pad_id} is not an id of the {self.vocab_size} tokens.")
         for name in ("max_positions", "norm_epsilon", "relative_buckets", "relative_reach"):
             if not getattr(self, name) > 0:
                 raise UserError(f"{name} is {getattr(self, name)}: give a number above 0.")

@@ -28,20 +28,26 @@ class RunConfig(Options):
     """Folders"""
 
     model_dir: str = option(
-        "", "The run's folder, by default runs/FLAGFILE_NAME. A run that is there resumes."
+        "", "The run's folder, by default runs/FLAGFILE_NAME. If it holds a run, that run resumes."
     )
-    export_dir: str = option("", "The next free version goes under it: saved_models/RUN_NAME.")
+    export_dir: str = option(
+        "",
+        "The folder that gets the SavedModel, as its next version. By default "
+        "saved_models/RUN_NAME.",
+    )
     save_to: str = option(
         "", "A URL, such as s3://BUCKET/NAME, that keeps a copy of the run to resume from."
     )
     init_from: str = one_input(
-        "", "The model to fine-tune: a run, a SavedModel, hf://OWNER/NAME or a Hub's folder."
+        "",
+        "The base model to fine-tune: a run, a SavedModel, hf://OWNER/NAME, or a folder "
+        "downloaded from the Hugging Face Hub.",
     )
     prefix: str = option("", PREFIX_HELP)
     card_note: tuple[str, ...] = option(
         (), "A paragraph for the model card, such as a credit or a limit. Repeatable."
     )
-    export: bool = option(True, "End with a SavedModel.")
+    export: bool = option(True, "Export a SavedModel when training ends.")
     data: DataConfig = field(default_factory=DataConfig)
     model: ModelConfig = field(default_factory=ModelConfig)
     training: TrainingConfig = field(default_factory=TrainingConfig)
@@ -56,12 +62,14 @@ class RunConfig(Options):
         if self.init_from and self.data.vocab_from:
             raise UserError("--init_from brings its own vocabulary: remove --vocab_from.")
         if self.prefix and self.data.directions:
-            raise UserError("--prefix is one text for all pairs: remove it or --language_pairs.")
+            raise UserError(
+                "--prefix cannot be combined with --language_pairs: remove one of them."
+            )
         check_metric(self.training.metric, self.data.task)
         is_warm = self.model.encoder_from or self.model.decoder_from
         if is_warm and not TASKS[self.data.task].target_is_text:
             raise UserError(
-                "A parser has its own pieces: remove --encoder_from and --decoder_from."
+                "A parser has its own vocabulary: remove --encoder_from and --decoder_from."
             )
 
     @property

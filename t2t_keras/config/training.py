@@ -20,14 +20,18 @@ class TrainingConfig(Options):
     train_epochs: float | None = option(
         None, "Stop after this many passes over the data.", least=1e-6
     )
-    train_minutes: float | None = option(None, "Stop after training for this long.", least=1e-3)
+    train_minutes: float | None = option(
+        None, "Stop after training for this many minutes.", least=1e-3
+    )
     patience: int | None = option(
-        None, "Stop after this many validations with no better score, and use the best.", least=1
+        None,
+        "Stop after this many validations without a better score, and use the best checkpoint.",
+        least=1,
     )
     metric: str = option(
         "",
-        "The dev score that picks the best model: bleu, chrf, or a --plugin's, in which more is "
-        "better. When left out it is bleu, or a parser's f1.",
+        "The dev score that picks the best checkpoint: bleu, chrf, or a --plugin's. By default "
+        "bleu, or f1 for a parser.",
     )
     batch_tokens: int = option(25000, "Target tokens in an update, without padding.", least=1)
     batch_sentences: int | None = option(
@@ -35,12 +39,14 @@ class TrainingConfig(Options):
     )
     batching: str = option(
         "bucket",
-        "Group by length, or pack several sentences in a row. fit sizes each side's rows apart.",
+        "bucket groups sentences by length. pack puts several in one row. fit packs too, with a "
+        "row length for each side.",
         choices=("bucket", "pack", "fit"),
     )
     optimizer: str = part_option(
         "optimizer",
-        "adam is the paper's. muon is for the layers' matrices, with adam for the rest.",
+        "The optimiser. adam is the paper's. muon updates the layers' matrices, and leaves the "
+        "other weights to adam.",
     )
     adam_betas: str = option("0.9,0.98", "The decay rates of Adam's two moments.")
     lora_rank: int | None = option(
@@ -51,20 +57,26 @@ class TrainingConfig(Options):
     )
     schedule: str = option(
         "paper",
-        "After the warm-up the rate falls as step^-0.5, stays, or falls to 0 at the run's limit.",
+        "After the warm-up, the learning rate falls as step^-0.5 (paper), stays (constant), or "
+        "falls to 0 by the run's end (linear).",
         choices=("paper", "constant", "linear"),
     )
     learning_rate: float | None = option(
-        None, "The rate at the end of the warm-up: (d_model * warmup_steps)^-0.5.", least=0
+        None,
+        "The learning rate at the end of the warm-up. By default the paper's, (d_model * "
+        "warmup_steps)^-0.5.",
+        least=0,
     )
-    warmup_steps: int = option(4000, "Updates over which the rate rises from 0.", least=0)
+    warmup_steps: int = option(4000, "Updates over which the learning rate rises from 0.", least=0)
     decay_share: float = option(
         0.6, "The last share of the run, over which the linear schedule falls.", least=0.01
     )
     loss: str = part_option("loss", "What training minimises.")
-    label_smoothing: float = option(0.1, "Probability spread over all pieces.", least=0, below=1)
+    label_smoothing: float = option(
+        0.1, "The share of a label's probability that is spread over all tokens.", least=0, below=1
+    )
     token_dropout: float = option(
-        0.0, "Share of the input pieces that training blanks.", least=0, below=1
+        0.0, "The share of the input tokens that training blanks out.", least=0, below=1
     )
     subword_dropout: float = option(
         0.0,
@@ -73,30 +85,39 @@ class TrainingConfig(Options):
         below=1,
     )
     consistency: float = option(
-        0.0, "Run each pair twice, and add this times the two outputs' divergence.", least=0
+        0.0,
+        "R-Drop: run each pair twice, and add this times the divergence of the two outputs "
+        "to the loss.",
+        least=0,
     )
     weight_decay: float = option(0.0, "Decoupled decay of the matrices, as in AdamW.", least=0)
     clip_norm: float | None = option(
-        None, "Largest global norm of an update's gradient.", least=1e-6
+        None, "Clip each update's gradient to this global norm.", least=1e-6
     )
-    seed: int = option(1, "Fixes weights, order and dropout.", least=0, below=2**31)
-    log_steps: int = option(100, "Updates between rows of metrics.", least=1)
+    seed: int = option(
+        1, "Seed of the initial weights, the order of the data and dropout.", least=0, below=2**31
+    )
+    log_steps: int = option(100, "Updates between two log entries.", least=1)
     eval_steps: int = option(1500, "Updates between validations.", least=1)
     eval_share: float | None = option(
         None, "Also validate each time that this share of the run has passed.", least=1e-3, below=1
     )
-    checkpoint_steps: int = option(1500, "Updates between the checkpoints to average.", least=1)
+    checkpoint_steps: int = option(1500, "Updates between two checkpoints.", least=1)
     checkpoint_minutes: float = option(
-        10.0, "Save at least this often, so that a crash costs little.", least=0
+        10.0, "Also save at least every this many minutes, so that a crash costs little.", least=0
     )
-    average_checkpoints: int = option(5, "The final model is the mean of this many.", least=1)
+    average_checkpoints: int = option(
+        5, "The final model is the mean of this many last checkpoints.", least=1
+    )
     keep_checkpoints: int | None = option(
-        None, "Keep the last this many of them, if that is more than are averaged.", least=1
+        None,
+        "Keep this many last checkpoints, if that is more than --average_checkpoints.",
+        least=1,
     )
     blend: float | None = option(
         None,
-        "The share of the fine-tuned weights in the final model, beside those of --init_from. "
-        "Chosen on the dev set when left out.",
+        "The share of the fine-tuned weights in the final model. The rest are the base model's. "
+        "By default it is chosen on the dev set.",
         least=0,
     )
 
@@ -106,7 +127,7 @@ class TrainingConfig(Options):
             if share and share > 1:
                 raise UserError(f"--{name}={share} is not allowed: give 1 or less.")
         if self.learning_rate is None and not self.warmup_steps:
-            raise UserError("--warmup_steps=0 leaves the rate open: add --learning_rate.")
+            raise UserError("--warmup_steps=0 has no default learning rate: add --learning_rate.")
         if self.betas != (0.9, 0.98) and self.optimizer not in ADAM_FAMILY:
             raise UserError(
                 f"--optimizer={self.optimizer} takes no --adam_betas: remove that, or choose one "
@@ -143,11 +164,14 @@ class HardwareConfig(Options):
     )
     tpu: str = option("local", "Name or address of the TPU, for --strategy=tpu.")
     micro_batch_tokens: int = option(
-        2048, "Most target positions, with padding, that a replica takes at once.", least=1
+        2048,
+        "The most target tokens, with padding, that one device takes at once. Lower it if "
+        "memory runs out: the updates stay the same.",
+        least=1,
     )
     precision: str = option(
         "float32",
-        "Arithmetic of training. auto takes the fastest that the hardware has.",
+        "The number format of training. auto takes the fastest that the hardware has.",
         choices=("auto", "float32", "mixed_bfloat16", "mixed_float16"),
     )
     deterministic: bool = option(

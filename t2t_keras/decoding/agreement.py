@@ -66,7 +66,7 @@ def _check_training(model: Transformer, flags: str) -> None:
         if kind in dict(config.plugged_in()) and getattr(config.decoder, switch) != default:
             without = _small_model(config, **{switch: default})
             if np.array_equal(states, _training_states(without)):
-                raise UserError(f"{flags} takes no notice of --{switch}: {fix}, or remove it.")
+                raise UserError(f"{flags} ignores --{switch}: {fix}, or remove it.")
 
 
 def _small_model(config: TransformerConfig, **changes: Any) -> Transformer:

@@ -67,8 +67,8 @@ def _panels(attention: Attention) -> list[_Panel]:
     read, given = target[:-1], target[1:]
     return [
         _Panel("Encoder self-attention", attention.encoder, source, source),
-        _Panel("Decoder self-attention, by the piece read", attention.decoder, read, read),
-        _Panel("Encoder-decoder attention, by the piece given", attention.cross, given, source),
+        _Panel("Decoder self-attention, by input token", attention.decoder, read, read),
+        _Panel("Encoder-decoder attention, by output token", attention.cross, given, source),
     ]
 
 

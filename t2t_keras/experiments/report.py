@@ -19,7 +19,7 @@ DASHES = ("solid", "dashed", "dotted", "dashdot")
 LEGEND_COLUMNS = 4
 NOTES = (
     "<p>The training loss is label-smoothed and the test loss is not. Both, like perplexity, are "
-    "per piece, so they compare only under one vocabulary. Minutes include compiling and "
+    "per token, so they compare only under one vocabulary. Minutes include compiling and "
     "validation. FLOPs count the matrix products of training, without padding.</p>"
 )
 SCORE_NOTES = (

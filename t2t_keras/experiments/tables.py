@@ -31,7 +31,7 @@ def summary(runs: Sequence[Run], has_seeds: bool = False) -> Table:
         {
             "run": run.name,
             "settings that differ from the first": _differences(run, runs[0]),
-            **({"changes on the way": "; ".join(map(str, run.info.changes))} if changed else {}),
+            **({"changes on resuming": "; ".join(map(str, run.info.changes))} if changed else {}),
             "parameters": f"{run.info.count_parameters():,}",
             "steps": _shown(run.last("step"), ",.0f"),
             "minutes": _shown((run.last("seconds") or 0) / 60, ",.1f"),

@@ -144,7 +144,9 @@ class ScaledDotProductAttention(Layer):
         kernel = _restored(kernel)
         super().__init__({"kernel": kernel}, **kwargs)
         if isinstance(kernel, str) and isinstance(plugins.find("attention", kernel), type):
-            raise UserError(f"The attention {kernel!r} is a layer: give one of it, not its name.")
+            raise UserError(
+                f"The attention {kernel!r} is a layer: give an instance of it, not its name."
+            )
         self.kernel = kernel
 
     def call(

@@ -99,7 +99,7 @@ def _multi_worker_strategy(replicas: int | None, workers: int) -> tf.distribute.
         tf.config.set_visible_devices(gpus[:replicas], "GPU")
     elif replicas and replicas > 1:
         raise UserError(
-            "A worker without a GPU is one replica: drop --num_replicas, and start more workers."
+            "A worker without a GPU is one replica: remove --num_replicas, and start more workers."
         )
     log.info(f"Waiting for all {workers} workers of TF_CONFIG.")
     return tf.distribute.MultiWorkerMirroredStrategy()

@@ -103,7 +103,7 @@ def _with_scores(info: ModelInfo, result: Result, run: Prepared) -> ModelInfo:
     )
     if parent := result.parent_scores:
         listed = " and ".join(f"{label(name)} {value:.2f}" for name, value in parent.items())
-        scored_on = f"Its parent scores {listed}. {scored_on}"
+        scored_on = f"Its base model scores {listed}. {scored_on}"
     if result.blend not in (None, 1):
         scored_on = f"{result.blend:.0%} of each weight is the fine-tuned one's. {scored_on}"
     scores = result.scores | {"perplexity": perplexity(result.test_loss)}

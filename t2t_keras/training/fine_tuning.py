@@ -83,7 +83,10 @@ def beside_parent(
         dev_score, _ = trial.score(run.info.settings.metric)
     is_comparable = state.baseline.trial == _trial(run)
     if not is_comparable:
-        log.info("The parent's scores are left out: they are of another test set or search.")
+        log.info(
+            "The base model's scores are not shown, as they were measured with another test set "
+            "or other decoding options."
+        )
     return dataclasses.replace(
         result,
         parent_scores=state.baseline.test if is_comparable else {},
@@ -95,9 +98,9 @@ def warn_if_worse(result: Result, run: Prepared) -> None:
     if result.dev_gain is not None and result.dev_gain < 0:
         settings = run.info.settings
         log.warning(
-            f"The tuned model is {-result.dev_gain:.2f} {label(settings.metric)} "
-            f"worse than its parent on the dev set: keep using {settings.init_from}, or tune "
-            "again with more pairs or a lower --learning_rate."
+            f"The fine-tuned model is {-result.dev_gain:.2f} {label(settings.metric)} worse than "
+            f"its base model on the dev set: keep using {settings.init_from}, or fine-tune again "
+            "with more pairs or a lower --learning_rate."
         )
 
 

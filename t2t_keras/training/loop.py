@@ -87,7 +87,7 @@ class Loop:
                 self._between_updates(result, shares)
 
     def _score_parent(self) -> None:
-        log.info("Scoring the parent on the dev and test sets.")
+        log.info("Scoring the base model on the dev and test sets.")
         with naming_lack_of_memory(mend_for_decoding(self.run)):
             validation = self._validator(self.train_step.weights)
             self._log_validation(validation)
@@ -144,7 +144,7 @@ class Loop:
             stop_signal = self._agree()
         ending = bool(self.budget.reached())
         if ending and self.callbacks.end_training():
-            log.info("A callback has set the weights, and the final model is made of those.")
+            log.info("A callback has set the weights, so they become the final model.")
             state.end_with_this_step()
         scheduled = state.step % config.checkpoint_steps == 0
         if scheduled:
@@ -240,4 +240,4 @@ def mend_for_decoding(run: Prepared) -> str:
 
 def describe_saved(run: Prepared) -> str:
     steps = run.folder.checkpoints.steps()
-    return f"The checkpoint of step {steps[-1]:,} stays." if steps else "Nothing was saved yet."
+    return f"The checkpoint of step {steps[-1]:,} is kept." if steps else "Nothing was saved yet."

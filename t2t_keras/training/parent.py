@@ -106,15 +106,15 @@ def refuse_files_of_other_languages(data: DataConfig) -> None:
 def _refuse_overwriting(config: RunConfig) -> None:
     parent = Path(config.init_from).expanduser().resolve()
     if config.model_dir and Path(config.model_dir).resolve() == parent:
-        raise UserError(f"--model_dir={config.model_dir} is the parent's folder: give another.")
+        raise UserError(f"--model_dir={config.model_dir} is the base model's folder: give another.")
     # A new version there takes the parent's place, for `translate` and for a server.
     exports = parent.parent if parent.name.isdecimal() else parent
     is_default = Path(config.export_dir) == default_export_dir(config.model_dir)
     is_unasked = config.export and is_default and "export_dir" not in config.given
     if is_unasked and Path(config.export_dir).resolve() == exports:
         raise UserError(
-            f"This run would export into {config.export_dir}, where it replaces its parent: give "
-            f"another --model_dir, or --export_dir={config.export_dir} if you want that."
+            f"This run would export into {config.export_dir}, where it replaces its base model: "
+            f"give another --model_dir, or --export_dir={config.export_dir} if you want that."
         )
 
 

@@ -101,7 +101,7 @@ def _resumed(request: RunConfig, earlier: RunConfig) -> RunConfig:
     # A change is not refused, as `small.flags` has gained --protect since some runs began.
     masks = earlier.data.train_with_masks
     if masks != request.data.train_with_masks:
-        log.info(f"The run goes on {'with' if masks else 'without'} masks, as it began.")
+        log.info(f"The run keeps training {'with' if masks else 'without'} --protect, as it began.")
     return RunConfig.from_values(inherited | request.asked() | {"train_with_masks": masks})
 
 

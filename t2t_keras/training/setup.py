@@ -186,7 +186,7 @@ def _corpus_changes(earlier: RunInfo, config: RunConfig, texts: Mixture) -> list
             f"and are {new.pairs:,} others from {new.name}"
         )
     elif old.dev_digest != new.dev_digest:
-        what = "the dev set is another"
+        what = "the dev set differs"
     else:
         return []
     return [what, *_changes(_data_flags(earlier.settings), _data_flags(config))]
@@ -216,7 +216,7 @@ def _file_names(config: RunConfig) -> list[list[str]]:
 
 
 def _describe_new_reading(old: CorpusInfo, texts: Mixture) -> str:
-    dev = ", and the dev set is another" * (old.dev_digest != digest_pairs(texts.dev))
+    dev = ", and the dev set differs" * (old.dev_digest != digest_pairs(texts.dev))
     return (
         f"this release reads {texts.name} differently ({texts.reading_changes}), so the training "
         f"pairs were {old.pairs:,} and are {texts.count:,}{dev}"

@@ -47,7 +47,8 @@ class Start:
                 "" if is_published else f"A model trained on {info.corpus or 'other data'}"
             )
             log.info(
-                f"Starting from {config.init_from}, whose shape and pieces replace the flags'."
+                f"Starting from {config.init_from}. The run takes that model's shape and "
+                "vocabulary, and ignores the options for them."
             )
         else:
             self.warm = WarmStart(config.model)

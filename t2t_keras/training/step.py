@@ -92,7 +92,7 @@ class TrainStep:
             assign_variables(self.optimizer.variables, stored)
         else:
             log.warning(
-                "The checkpoint is of another optimiser or --lora_rank, so "
+                "The checkpoint was trained with another optimiser or --lora_rank, so "
                 f"--optimizer={self.config.optimizer} starts with no momentum."
             )
 

@@ -40,7 +40,7 @@ class _Uploader(threading.Thread):
     def run(self) -> None:
         while not self.ending.is_set():
             # The first comes at once, so that a wrong URL shows before hours have gone by.
-            is_saved = self._try("Training goes on, and it is tried again.")
+            is_saved = self._try("Training continues, and the upload is tried again.")
             self.wanted.wait(None if is_saved else RETRY_SECONDS)
             self.wanted.clear()
 
@@ -49,10 +49,10 @@ class _Uploader(threading.Thread):
         self.wanted.set()
         self.join()
         for pause in LAST_PAUSES:
-            if self._try("It is tried again."):
+            if self._try("The upload is tried again."):
                 return
             time.sleep(pause)
-        self._try(f"The run is whole in {self.remote.folder.path}: the same command uploads it.")
+        self._try(f"The run is complete in {self.remote.folder.path}: the same command uploads it.")
 
     def _try(self, outlook: str) -> bool:
         try:

@@ -17,7 +17,7 @@ _CLOSES_WORD = re.compile(r"[.,!?:;)\]…»”]")
 
 class _Tokenizer(Vocabulary):
     def __init__(self, model: bytes) -> None:
-        require_extra("pretrained", "tokenizers", "A model with BERT's or GPT-2's pieces")
+        require_extra("pretrained", "tokenizers", "A model with BERT's or GPT-2's vocabulary")
         from tokenizers import Tokenizer
 
         self.model, self.settings = model, json.loads(model)

@@ -166,7 +166,7 @@ def test_a_mistake_in_a_flagfile_is_named_by_its_line(tmp_path):
         ("--batching=sorted", "one of bucket, pack"),
         ("--attention=local", "--window"),
         ("--flagfile=nowhere", "quickstart"),
-        ("corpus.tsv", "belongs to no flag"),
+        ("corpus.tsv", "belongs to no option"),
     ],
 )
 def test_a_bad_flag_gets_one_line(cli, flag, said):

@@ -70,7 +70,7 @@ def test_keras_finds_the_loss_that_the_translator_does(batching):
         (PAIRS, {"batch_size": 8}, "batch_size is no setting"),
         (["train.en", "train.de"], {}, "'train.en' is not a pair"),
         ([], {}, "the list of pairs"),
-        (t2t.DataConfig(dataset="builtin", language_pairs="en-de"), {}, "use t2t_keras.train"),
+        (t2t.DataConfig(dataset="builtin", language_pairs="en-de"), {}, "only in t2t_keras.train"),
     ],
 )
 def test_wrong_data_is_refused_in_one_line(data, settings, fault):

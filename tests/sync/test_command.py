@@ -63,7 +63,7 @@ def test_checking_lists_the_work_and_neither_writes_nor_opens_a_model(cli, opene
         ("--target_lang=x1", "not a language"),
         ("--check --approve", "cannot be combined"),
         ("--files=en.json", "holds one language"),
-        ("--plugin=a.py", "no flag --plugin"),
+        ("--plugin=a.py", "no option --plugin"),
     ],
 )
 def test_a_mistake_is_one_line_and_changes_no_translation(cli, opened, flags, cause):

@@ -70,7 +70,9 @@ def test_a_run_resumes_with_what_it_inherited_after_its_parent_is_gone(tune):
 
 def test_the_best_of_four_validations_is_kept_and_a_loss_is_said_each_time(tune):
     for outcome in (tune(), tune()):
-        assert "1.00 BLEU worse than its parent on the dev set: keep using runs/a" in outcome.err
+        assert (
+            "1.00 BLEU worse than its base model on the dev set: keep using runs/a" in outcome.err
+        )
         assert "BLEU      3.00    1.00   -2.00" in outcome.out
     assert [step for step, _ in tiny.metrics(Path("runs/b"), "dev_bleu")] == [0, 2, 4, 6, 8]
     parent, tuned = (tiny.load(f"runs/{n}").weights["target_embedding"] for n in "ab")
@@ -127,7 +129,7 @@ def test_a_bilingual_file_is_turned_to_the_parents_direction(tune, cli):
     [
         (["--dev_data=train.de,train.en"], "go from de to en by their names, and this run from en"),
         (["--model_dir=runs/a"], "this run's own folder"),
-        (["--init_from=saved_models/a", "--model_dir=other/a"], "where it replaces its parent"),
+        (["--init_from=saved_models/a", "--model_dir=other/a"], "where it replaces its base model"),
     ],
 )
 def test_what_would_spoil_the_parent_or_teach_it_backwards_is_refused(
@@ -171,7 +173,7 @@ def test_a_published_model_is_tuned_in_its_datas_direction_and_exported(cli, tmp
     assert perplexities[-1] < perplexities[0]
 
     card = (tmp_path / "export/1/MODEL_CARD.md").read_text()
-    assert "# English to German" in card and "Its parent scores BLEU" in card
+    assert "# English to German" in card and "Its base model scores BLEU" in card
     assert "| Published base model | tiny-t5 |\n| Its licence | apache-2.0 |" in card
     served = tf.saved_model.load(tmp_path / "export/1").signatures["serving_default"]
     texts = [source for source, _ in tiny.pairs(3)]

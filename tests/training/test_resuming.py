@@ -68,7 +68,7 @@ def test_a_run_that_stored_protect_goes_on_with_masks(begin):
     begin("--protect")
     path = Path("runs/a/config.json")
     path.write_text(path.read_text().replace('"train_with_masks"', '"protect"'))
-    assert "goes on with masks" in begin("--train_steps=3").err
+    assert "keeps training with --protect" in begin("--train_steps=3").err
     assert RunFolder("runs/a").info().settings.data.train_with_masks
 
 

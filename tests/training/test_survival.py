@@ -149,7 +149,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(train, cli, tmp_path, counting, m
         patch.setattr(checkpoints_module, "write_arrays", fill_disk)
         outcome = train()
     assert outcome.status == 2
-    assert "at step 24 (No space left on device)" in outcome.err and "16 stays" in outcome.err
+    assert "at step 24 (No space left on device)" in outcome.err and "16 is kept" in outcome.err
     assert train().status == 0
     assert_same_run(tmp_path / "run", tmp_path / "whole")
 

@@ -64,7 +64,10 @@ def test_a_run_resumes_without_the_source_of_its_vocabulary_but_not_with_another
 
 @pytest.mark.parametrize(
     "flag, fault",
-    [("--task=parsing", "is not for parsing"), (f"--init_from={tiny.SHIPPED}", "its own vocab")],
+    [
+        ("--task=parsing", "no vocabulary for parsing"),
+        (f"--init_from={tiny.SHIPPED}", "its own vocab"),
+    ],
 )
 def test_vocab_from_is_refused_where_it_cannot_be_used(begin, flag, fault):
     status, _, err = begin(f"--vocab_from={tiny.SHIPPED}", flag)

@@ -129,7 +129,9 @@ def _open(data: Data, split: str, settings: dict[str, Any]) -> tuple[DataConfig,
     config = dataclasses.replace(data if isinstance(data, DataConfig) else DataConfig(), **settings)
     for name in ONLY_IN_RUNS:
         if getattr(config, name):
-            raise UserError(f"{name} needs a run: remove it, or use t2t_keras.train.")
+            raise UserError(
+                f"{name} works only in t2t_keras.train: remove it, or use that function."
+            )
     if isinstance(data, DataConfig):
         whole = gather(RunConfig(data=config), RunFolder(""), by_file=False)
         if split == "train":

@@ -52,7 +52,9 @@ def reused_vocabularies(data: DataConfig) -> Vocabularies:
     else:
         vocabularies = open_model(data.vocab_from, data.cache_dir, "vocab_from").vocabularies
     if isinstance(vocabularies.target, TreeVocabulary) == TASKS[data.task].target_is_text:
-        raise UserError(f"--vocab_from={data.vocab_from} is not for {data.task}: give another.")
+        raise UserError(
+            f"--vocab_from={data.vocab_from} has no vocabulary for {data.task}: give another model."
+        )
     return vocabularies
 
 
@@ -73,7 +75,7 @@ def _vocabulary(
     if vocabulary.size < config.vocab_size:
         log.info(
             f"The corpus is too small for --vocab_size={config.vocab_size}, "
-            f"so the vocabulary shrinks to {vocabulary.size:,} pieces."
+            f"so the vocabulary shrinks to {vocabulary.size:,} tokens."
         )
     return vocabulary
 

@@ -110,7 +110,10 @@ def _first_set(data: DataConfig, seed: int, folder: RunFolder, by_file: bool) ->
 def _without_held_out(texts: Texts, unseen: set[str]) -> Texts:
     kept = texts.without(texts.holding(unseen))
     if count := texts.count - kept.count:
-        log.info(f"Dropped {count:,} pairs of {texts.name} that a dev or test set has a side of.")
+        log.info(
+            f"Dropped {count:,} pairs of {texts.name} whose source or target is also in a dev or "
+            "test set."
+        )
     return kept
 
 
