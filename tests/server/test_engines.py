@@ -59,7 +59,7 @@ def test_each_signature_has_the_saved_models_outputs(graph, name):
 def test_all_directions_share_one_copy_of_the_weights(tmp_path):
     model = served(make_t5(tmp_path / "t5"), engine="tensorflow")
     engines = [each.engine.engine for each in model.translators.values()]
-    assert len(engines) > 1 and len({id(each.model) for each in engines}) == 1
+    assert len(engines) > 1 and len({id(each.models[0]) for each in engines}) == 1
     assert {"en-fr", "en-fr_attention"} <= model.signatures.metadata.keys()
 
 
