@@ -127,5 +127,6 @@ def report_unspellable(texts: Mixture, vocabularies: Vocabularies) -> None:
             log.warning(
                 f"The vocabulary cannot spell these characters in {len(pairs):,} {name}, so "
                 f"the model never {('reads', 'writes')[side]} them: {', '.join(listed)}{more}. "
-                "A translation has them only where they are copied from its source."
+                "A translation has one only where it is copied from the source, or where the "
+                "language's spelling shows which letter the model meant."
             )

@@ -107,8 +107,8 @@ def test_the_graph_fills_each_gap_with_the_letter_that_scores_best(language, tex
     def score(row, spellings):
         return tf.cast(tf.reduce_any(spellings[:, None] == tf.constant(twins), 1), tf.float32)
 
-    filled = letters.with_letters(tf.constant([*gapped, f"1{GAP} 2", "as it  is"]), language, score)
-    assert strings(filled) == [*words, "1 2", "as it  is"]
+    filled = letters.with_letters(tf.constant([*gapped, f"e{GAP} 2", "as it  is"]), language, score)
+    assert strings(filled) == [*words, "e 2", "as it  is"]
 
 
 def test_stand_ins_are_respelled_but_not_in_a_copied_name():

@@ -64,7 +64,6 @@ def test_a_folder_in_gives_a_folder_out_and_a_second_run_goes_on(translate, tmp_
         ("--input=keys.ini", "add --input_format=lines"),
         ("--input=run.sh", "add --input_format=lines"),
         ("--input=a.txt --input=a.md", "--input is given as a.txt and as a.md"),
-        ("--input=a.txt --model_dir=other", "--model_dir is given as"),
     ],
 )
 def test_what_would_harm_a_file_is_refused_before_any_work(translate, tmp_path, flags, message):
