@@ -53,11 +53,16 @@ class Report:
     def lines(self) -> list[str]:
         """What a person has to look at."""
         lines = []
-        for what, counts in (("left out", self.left_out), ("to check", self.counts)):
-            for cause, count in counts.most_common():
-                more = f" and {count - SHOWN_PLACES:,} more" if count > SHOWN_PLACES else ""
-                lines.append(f"{count:,} {what}, {cause}: {', '.join(self.places[cause])}{more}.")
+        for cause, count in self.left_out.most_common():
+            lines.append(f"{count:,} left out, {cause}: {self._listed(cause, count)}.")
+        for cause, count in self.counts.most_common():
+            what = "1 translation" if count == 1 else f"{count:,} translations"
+            lines.append(f"Check {what} ({cause}): {self._listed(cause, count)}.")
         return lines
+
+    def _listed(self, cause: str, count: int) -> str:
+        more = f" and {count - SHOWN_PLACES:,} more" if count > SHOWN_PLACES else ""
+        return ", ".join(self.places[cause]) + more
 
     def summary(self) -> str:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.kept.most_common())

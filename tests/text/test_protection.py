@@ -248,7 +248,7 @@ def test_the_command_ends_with_the_counts_and_places_of_its_flags(cli, tmp_path,
     engine = translator.engine
     (tmp_path / "in").write_text("Yes\n" + "Room 7\n" * 12)
     outcome = cli("translate", f"--model_dir={tiny.SHIPPED}", f"--input={tmp_path}/in")
-    assert outcome.err.startswith("warning: 12 to check, numbers changed: line 2, line 3, ")
+    assert outcome.err.startswith("warning: Check 12 translations (numbers changed): line 2, ")
     assert outcome.err.endswith("line 11 and 2 more.\nTranslated 13, kept 0, left out 0.\n")
 
 
