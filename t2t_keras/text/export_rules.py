@@ -10,6 +10,7 @@ from t2t_keras.text.patterns import InContext
 from t2t_keras.text.placeholders import BY_POSITION, ENTITY, ONE_EMOJI, PLACEHOLDERS
 from t2t_keras.text.punctuation import PROSE_SIGNS, plain_signs
 from t2t_keras.text.sentences import LIST_MARKER
+from t2t_keras.text.tags import UNTRANSLATED
 
 # Unicode keeps these characters for a program's own use.
 OPEN, CLOSE = "\ufdd0", "\ufdd1"  # Around what is copied.
@@ -20,6 +21,8 @@ CUT = "\ufdd4"
 _TAG = r"""</?[\pL\d][\w:.-]*(?:[\s/](?:[^<>"']|"[^"]*"|'[^']*')*)?>|<[?!][^<>]*>"""
 _IN_BRACES = r"(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*"
 _ICU_CHOICE = rf"\{{\s*[\w.]+\s*,\s*(?:plural|selectordinal|select)\s*,{_IN_BRACES}\}}"
+_CODE_NAME = f"(?:{'|'.join(sorted(UNTRANSLATED))})"
+_CODE_ELEMENT = rf"<{_CODE_NAME}(?:\s[^<>]*)?>[^<]*</{_CODE_NAME}>"
 _NO_WORD = f"(?:{_TAG}|{ONE_EMOJI})"
 
 
@@ -35,7 +38,10 @@ BEFORE_ALL: Rewrites = (
     (rf"([^\n]{{{WRAPPED_LENGTH - 1}}}[^\s.!?:]){WRAP.pattern}(\p{{Ll}})", r"\1 \2"),
 )
 # Each of these marks what gets a mask.
-MASKED = [_marking(each) for each in (*PLACEHOLDERS, InContext(f"{_TAG}|{_ICU_CHOICE}|{ENTITY}"))]
+MASKED = [
+    _marking(each)
+    for each in (*PLACEHOLDERS, InContext(f"{_CODE_ELEMENT}|{_TAG}|{_ICU_CHOICE}|{ENTITY}"))
+]
 # Each of these marks what stands between the lines. The model never sees it.
 LAYOUT = [
     _marking(InContext(f"[{LINE_ENDS}]+")),

@@ -55,6 +55,7 @@ def strings(tensor):
         ("Go. Mr. X sat.", ["Go.", "Mr. X sat."], ["Geh.", "Er saß."], "Geh. Er saß."),
         ("- One\r\n\n 1 + 2\n<p>Two</p> ", ["One", "Two"], "12", "- 1\r\n\n 1 + 2\n<p>2</p> "),
         ("a <i>b</i> c", ["a X1 b X2 c"], ["A X2 B X1 C"], "A <i>B</i> C"),
+        ("Type <code>ls</code>.", ["Type X1."], ["Tippe X1."], "Tippe <code>ls</code>."),
         ("{n, plural, one {a} other {b}}", [], [], "{n, plural, one {a} other {b}}"),
     ],
 )
