@@ -144,7 +144,7 @@ class DataConfig(ReadConfig):
         choices=("shared", "separate"),
     )
     vocab_from: str = one_input(
-        "", "A run or an export whose vocabulary is used, in place of learning one."
+        "", "A run, export or hf:// model whose vocabulary is used, in place of learning one."
     )
     cache_dir: str = option(
         "", "Folder for downloads and prepared data: $T2T_KERAS_CACHE or ~/.cache/t2t-keras."

@@ -38,7 +38,9 @@ class DecodingConfig(Options):
     )
     batch_size: int = option(32, "Sentences translated at once.", least=1)
     protect: bool = option(
-        True, "Copy placeholders, tags and line breaks, clean the text, and check the result."
+        True,
+        "Copy placeholders, tags and line breaks, clean the text, and check the result. Given to "
+        "train, it also masks the placeholders of the training pairs.",
     )
     engine: str = option(
         "auto",

@@ -31,7 +31,7 @@ class ServerConfig(Options):
     port: int = option(8501, "The port to listen on. 0 takes any free port.", least=0, below=2**16)
     max_body_bytes: int = option(4 * 2**20, "A larger request gets a 413.", least=1)
     max_batch_size: int = option(1024, "A request with more texts gets a 400.", least=1)
-    max_queue_size: int = option(4096, "With this many texts waiting, more get a 503.", least=1)
+    max_queue_size: int = option(4096, "With this many texts waiting, more are refused.", least=1)
     timeout_seconds: float = option(30.0, "A request that takes longer gets a 504.", least=1e-3)
     glossary: tuple[str, ...] = option(
         (), "A file of required terms for every request outside /v1. Repeatable."

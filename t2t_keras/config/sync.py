@@ -34,7 +34,9 @@ class SyncConfig(Options):
     )
     refresh: bool = option(False, "Redo every machine translation. People's translations stay.")
     approve: bool = option(
-        False, "Accept all translations as reviewed by a person, and clear marks such as fuzzy."
+        False,
+        "Accept all translations of --files in --target_lang as reviewed by a person, and clear "
+        "marks such as fuzzy.",
     )
     review: str = option(
         "", "List the machine translations, least confident first, in this .html or .csv file."
