@@ -73,7 +73,7 @@ def run(given: Given) -> int:
         for key, own in result.directions.items():
             print(f"  {key}: " + ", ".join(f"{label(n)} {value:.2f}" for n, value in own.items()))
         if result.test_tokenized_bleu is not None:
-            print(f"Paper-style BLEU {result.test_tokenized_bleu:.2f}, as in the paper's Table 2")
+            print(f"Paper-style BLEU {result.test_tokenized_bleu:.2f}, tokenised as in the paper")
         if result.parent_scores:
             width = max(6, *map(len, result.parent_scores))
             print(f"\n{'':{width}}{'base':>8}{'tuned':>8}{'gain':>8}")

@@ -157,6 +157,7 @@ def test_each_member_takes_the_direction_that_is_asked_for(folders):
 def test_models_that_do_not_fit_together_are_refused_in_one_line(folders, cli, tmp_path):
     model, own = folders["a"], tiny.vocabularies()
     other = learn_vocabulary((side for pair in tiny.pairs(100) for side in pair), 400)
+    (tmp_path / "shared_vocabulary.json").write_text(json.dumps(own.source.pieces))
     prefixed = own._replace(source=own.source.with_prefix(">>de<<"))
     folders |= {
         "french": with_info(model, target_lang="fr"),

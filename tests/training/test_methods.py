@@ -95,7 +95,7 @@ def test_a_tag_in_a_users_text_stays_text(prepared):
 
 def test_the_tag_of_a_lone_direction_is_in_its_export(begin):
     assert begin("--language_pairs=en-de").status == 0
-    source = Signatures(RunFolder("runs/a").trained_model()).vocabularies.source
+    source = Signatures(RunFolder("runs/a").trained_model()).trained.vocabularies.source
     assert [source.pieces[each] for each in source.prefix_ids] == [">>de<<"]
 
 
