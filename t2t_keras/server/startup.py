@@ -1,6 +1,7 @@
 """Starting and stopping the server."""
 
 import asyncio
+import gc
 import ipaddress
 import logging
 import socket
@@ -58,6 +59,8 @@ async def _serve(service: Service, access: Access, listener: socket.socket) -> N
     chores = [asyncio.create_task(each.watch()) for each in service.watchers]
     chores.append(asyncio.create_task(_remove_old_uploads(service)))
     app = make_app(service, access)
+    # Requests make many short-lived objects, and looking for cycles after every 700 is slow.
+    gc.set_threshold(20_000)
     # h11, as TF Serving, takes lines that end in LF alone. uvicorn's other parser refuses them.
     settings = uvicorn.Config(app, http="h11", log_config=None, access_log=False, lifespan="off")
     server = _Server(settings)
