@@ -7,10 +7,12 @@ import tensorflow as tf
 from t2t_keras import ModelConfig, Translator
 from t2t_keras.cli import train
 from t2t_keras.cli.flags import parse
+from t2t_keras.export.contract import MAX_TEXT_PIECES
 from t2t_keras.model.weights import named_variables, read_variables
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.training.architecture import is_frozen
 from t2t_keras.training.setup import prepare
+from t2t_keras.translation.as_exported import AsExported
 from tests import tiny
 from tests.pretrained.checkpoints import start
 
@@ -43,7 +45,9 @@ def test_it_resumes_translates_and_exports_without_its_sources(cli, tmp_path, be
         served = [
             text.decode() for text in session.run(signature.outputs["translation"].name, feed)
         ]
-    assert served == Translator.load(version, protect=False).translate(TEXTS)
+    translator = Translator.load(version)
+    answers = AsExported(translator.trained, translator.engine, MAX_TEXT_PIECES)(TEXTS, 1)
+    assert served == [answer.translations[0].text for answer in answers]
     card = (version / "MODEL_CARD.md").read_text(encoding="utf-8")
     assert "| bert and gpt2 |" in card and str(tmp_path) not in card
     assert "does not support" in cli("export", f"--model_dir={version}", "--format=ctranslate2").err
