@@ -25,6 +25,7 @@ def no_plugin_outlives_its_test():
     forget_plugins()
 
 
+@pytest.mark.slow
 def test_a_plugged_in_run_trains_and_its_export_needs_no_plugin(cli, tmp_path):
     command = tiny.train_command(tmp_path, "run", "--train_steps=3", "--beam_size=1", *PARTS)
     command.append("--noprotect")  # As in the paper's recipes.

@@ -65,6 +65,7 @@ def test_each_bracket_closes_under_its_own_label(parser):
         assert target.encode([target.decode(row)]) == [row[:-1]]
 
 
+@pytest.mark.slow
 def test_the_export_parses_alike_and_opens_again(parser, tmp_path):
     version = export_saved_model(parser.trained, tmp_path)
     serve = tf.saved_model.load(str(version)).signatures["serving_default"]

@@ -82,6 +82,7 @@ def test_tensorboard_has_a_picture_of_attention(swept):
     assert event.tensor_proto.string_val[-1].startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_compare_scores_another_test_set_as_evaluate_does(swept, cli, tmp_path):
     data, run = tiny.write_corpus(tmp_path, tiny.pairs(6)), swept[0] / "base"
     out = cli("compare", run, f"--test_data={data}", f"--output={tmp_path}/r.html").out

@@ -1,6 +1,7 @@
 import dataclasses
 
 import markdown
+import pytest
 
 from t2t_keras.export.card import write_card
 from tests import tiny
@@ -11,6 +12,7 @@ def card_of(model, folder):
     return (folder / "MODEL_CARD.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_card_has_languages_data_settings_and_scores_but_no_path(cli, tmp_path):
     rows = (f"{source}\t{target}\n" for source, target in [("English", "German"), *tiny.pairs(200)])
     (tmp_path / "memory.tsv").write_text("".join(rows), encoding="utf-8")

@@ -133,6 +133,7 @@ def test_a_failed_export_leaves_no_version(trained, tmp_path, monkeypatch):
     assert [path for path in tmp_path.iterdir() if path.is_dir()] == []
 
 
+@pytest.mark.slow
 def test_exporting_prints_the_folder_and_nothing_else(version, tmp_path):
     command = ["export", f"--model_dir={version}", f"--export_dir={tmp_path}", "--beam_size=2"]
     assert tiny.finish(tiny.start(command, hidden=())) == (f"{tmp_path / '1'}\n", "")

@@ -60,6 +60,7 @@ def test_the_parents_settings_stay_unless_given_even_at_their_default(tune):
     assert (decoding.beam_size, decoding.alpha) == (4, 0.9)
 
 
+@pytest.mark.slow
 def test_a_run_resumes_with_what_it_inherited_after_its_parent_is_gone(tune):
     assert tune().status == 0
     before = settings()
@@ -79,6 +80,7 @@ def test_the_best_of_four_validations_is_kept_and_a_loss_is_said_each_time(tune)
     np.testing.assert_allclose(tuned, parent + 2, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_final_model_is_the_weighted_mean_also_once_the_base_model_is_gone(tune, monkeypatch):
     monkeypatch.setattr("t2t_keras.training.fine_tuning.Trial.score", lambda *_: (60.0, {}))
     base = tiny.load("runs/a").weights["target_embedding"]
@@ -149,6 +151,7 @@ def test_a_parent_whose_checkpoints_were_deleted_is_not_begun_anew(tune):
     assert tiny.load("runs/a").info.step == 2
 
 
+@pytest.mark.slow
 def test_a_folder_that_holds_the_child_of_another_parent_is_not_resumed(tune):
     assert tune().status == 0
     shutil.copytree("runs/a", "runs/c")

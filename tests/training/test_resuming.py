@@ -97,6 +97,7 @@ def test_the_default_export_folder_follows_the_run(begin, cli, carry):
     assert versions("saved_models/a") == versions("saved_models/b") == ["1"]
 
 
+@pytest.mark.slow
 def test_a_copy_of_the_same_name_exports_apart_from_its_original(begin, cli):
     begin()
     shutil.copytree("runs/a", "backup/a")
@@ -105,6 +106,7 @@ def test_a_copy_of_the_same_name_exports_apart_from_its_original(begin, cli):
     assert versions("saved_models/a") == ["1"] and versions("saved_models/backup/a") == ["1", "2"]
 
 
+@pytest.mark.slow
 def test_chosen_places_stay_with_a_moved_run_and_not_with_a_copy(begin, cli):
     begin("--export_dir=served", "--save_to=store")
     saved = Path("store/saved.json").read_bytes()

@@ -80,6 +80,7 @@ def test_a_missing_bucket_is_a_warning_and_is_not_made(begin, s3):
     assert not s3.exists("misspelt")
 
 
+@pytest.mark.slow
 def test_a_broken_upload_keeps_the_last_whole_one_and_is_made_up_for(begin, monkeypatch):
     begin("--save_to=store")
     put = remote._Store.put
@@ -135,6 +136,7 @@ def test_sigterm_uploads_the_checkpoint_that_it_saves(begin, monkeypatch):
     assert begin("--save_to=store").status == 143 and saved_step("store") == 1
 
 
+@pytest.mark.slow
 def test_another_run_is_never_written_over(begin, monkeypatch):
     begin("--save_to=store")
     saved = Path("store/config.json").read_bytes()
