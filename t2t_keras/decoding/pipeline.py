@@ -1,6 +1,6 @@
 """A model's work on ids, as graph functions. An engine calls `search` and `score`.
 
-A SavedModel has no Python around it, so its `translate` also splits long texts and joins them.
+A SavedModel has no Python around it, so `translate_after` also splits and joins long texts.
 """
 
 from collections.abc import Callable, Sequence
@@ -63,10 +63,6 @@ class Pipeline:
         rows = [tf.TensorSpec([None, None], tf.int32)] * 2
         self.search_on = tf.function(self._search_parts, [*signature, rows[0]], autograph=False)
         self.score = tf.function(self._score, rows, autograph=False)
-
-    def translate(self, ids: Tensor, lengths: Tensor, n_best: Tensor) -> Translations:
-        prefix = tf.constant(self.source.prefix_ids, tf.int32)
-        return self.translate_after(ids, lengths, n_best, prefix)
 
     def first_parts(self, ids: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """The ids and lengths of the first part of each text."""

@@ -13,7 +13,6 @@ from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.export_rules import before_asking
 from t2t_keras.text.letters import GAP
 from t2t_keras.text.masks import MASK
-from t2t_keras.text.punctuation import PROSE_SIGNS
 
 
 class Sources(NamedTuple):
@@ -80,8 +79,8 @@ class GraphTranslator:
             return sentences, sentences.text
         sentences = protection.masked_sentences(text, self.trained)
         has_words = text_ops.matches(text_ops.rewrite(sentences.text, ((MASK, ""),)), r".*\pL.*")
-        unknown_signs = "".join(sign for sign in PROSE_SIGNS if self.trained.unreadable([sign]))
-        asked = text_ops.clean(text_ops.rewrite(sentences.text, before_asking(unknown_signs)))
+        rewrites = before_asking(self.trained.unknown_signs)
+        asked = text_ops.clean(text_ops.rewrite(sentences.text, rewrites))
         return sentences, tf.where(has_words, asked, "")
 
     def translate(

@@ -16,6 +16,7 @@ from t2t_keras.config.tasks import TASKS
 from t2t_keras.config.training import TrainingConfig
 from t2t_keras.storage.stored_weights import StoredWeights
 from t2t_keras.text.directions import is_translation
+from t2t_keras.text.punctuation import PROSE_SIGNS
 from t2t_keras.vocabulary.vocabulary import Vocabularies
 
 
@@ -119,6 +120,11 @@ class TrainedModel:
 
     def unreadable(self, texts: Iterable[str]) -> list[str]:
         return self.vocabularies.source.unlearned(texts, self.info.spelled_in_bytes)
+
+    @property
+    def unknown_signs(self) -> str:
+        """The punctuation that the model cannot read. It gets a plain twin, and no mask."""
+        return "".join(sign for sign in PROSE_SIGNS if self.unreadable([sign]))
 
     def forget_weights(self) -> None:
         """Those that came from a file. They are read again if they are needed."""

@@ -11,7 +11,6 @@ from t2t_keras.text.cleaning import clean, rewrite
 from t2t_keras.text.export_masks import MaskedSentence, masked_sentences
 from t2t_keras.text.languages import Language
 from t2t_keras.text.letters import in_standard_spelling
-from t2t_keras.text.punctuation import PROSE_SIGNS
 from t2t_keras.text.sentences import has_words
 from t2t_keras.text.splitting import Ids
 from t2t_keras.translation.letters import written_out
@@ -36,8 +35,7 @@ class AsExported:
         self.trained, self.engine, self.most_pieces = trained, engine, most_pieces
         self.source, self.target = trained.vocabularies
         self.language = Language.of(trained.info.target_lang).code
-        unknown_signs = "".join(sign for sign in PROSE_SIGNS if trained.unreadable([sign]))
-        self.before_asking = export_rules.before_asking(unknown_signs)
+        self.before_asking = export_rules.before_asking(trained.unknown_signs)
 
     def __call__(self, texts: Sequence[str], n_best: int, is_short: bool = False) -> list[Answer]:
         """With `is_short`, a text ends at the model's own limit, and no sentence is in parts."""

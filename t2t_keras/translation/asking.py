@@ -12,7 +12,7 @@ from t2t_keras.text.cleaning import WORD_START, clean
 from t2t_keras.text.languages import Language
 from t2t_keras.text.letters import in_standard_spelling
 from t2t_keras.text.numbers import in_target_notation
-from t2t_keras.text.punctuation import PROSE_SIGNS, with_plain_signs, with_signs_of
+from t2t_keras.text.punctuation import with_plain_signs, with_signs_of
 from t2t_keras.text.sentences import has_words
 from t2t_keras.text.splitting import Ids
 from t2t_keras.translation.candidates import Candidate, Way
@@ -26,7 +26,7 @@ class Asker:
         self.trained, self.engine, self.decoding = trained, engine, trained.info.decoding
         self.source, self.target = trained.vocabularies
         self.language = Language.of(trained.info.target_lang).code
-        self.unknown_signs = "".join(sign for sign in PROSE_SIGNS if trained.unreadable([sign]))
+        self.unknown_signs = trained.unknown_signs
         # A beam's other hypotheses cost little, and each further draw as much as the first.
         self.is_drawn = isinstance(engine, SamplingEngine)
         self.search = TextSearch(

@@ -60,7 +60,7 @@ def test_any_text_gets_a_tree(parser, text):
 def test_each_bracket_closes_under_its_own_label(parser):
     source, target = parser.trained.vocabularies
     (ids,) = source.encode(TEXTS[:1])
-    found, _ = parser.engine.pipeline.translate(ids, [len(ids)], 4)
+    found, _ = parser.engine.pipeline.translate_after(ids, [len(ids)], 4, tf.zeros([0], tf.int32))
     for row in found.to_list():
         assert target.encode([target.decode(row)]) == [row[:-1]]
 
