@@ -12,6 +12,7 @@ from t2t_keras.text.likeness import words_of
 from t2t_keras.text.masks import Mask
 from t2t_keras.text.numbers import numbers_differ
 from t2t_keras.text.punctuation import loses_brackets, lost_signs
+from t2t_keras.text.sentences import has_words
 
 NUMBERS, LOOP, LIMIT, SHORT = "numbers changed", "loops", "hit the length limit", "far too short"
 UNCOVERED, UNCHANGED, SIGNS = "leaves a part out", "unchanged", "lost a bracket or a sign"
@@ -32,8 +33,7 @@ def faults(source: str, translation: str) -> tuple[str, ...]:
     found = {
         NUMBERS: numbers_differ(source, translation),
         LOOP: _loops(translation) and not _loops(source),
-        SHORT: (len(source) >= 30 or len(source) >= 10 and " " in source)
-        and _relative_length(source, translation) < 0.45,
+        SHORT: _is_short(source, translation),
         LONG: _length(translation) > 3 * _length(source) + 15,
         SIGNS: loses_brackets(source, translation) or bool(lost_signs(source, translation)),
         UNCHANGED: is_copy(source, translation),
@@ -69,6 +69,13 @@ def count_untranslated(source: str, translation: str) -> int:
         return len(words)
     stems = {*found, *(word[:-1] for word in found)}  # Another last letter is a dodge too.
     return sum(word in stems or word[:-1] in found for word in words)
+
+
+def _is_short(source: str, translation: str) -> bool:
+    if plain_words(source) and not has_words(translation):
+        return True
+    is_phrase = len(source) >= 30 or len(source) >= 10 and " " in source
+    return is_phrase and _relative_length(source, translation) < 0.45
 
 
 def _relative_length(source: str, translation: str) -> float:

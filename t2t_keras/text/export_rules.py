@@ -7,7 +7,7 @@ routes under /v1. They are made of the patterns that `translate` uses.
 from t2t_keras.text.cleaning import WORD_START, Rewrites
 from t2t_keras.text.parsing import INVISIBLE, LINE_ENDS, SPACES, WORD, WRAP, WRAPPED_LENGTH
 from t2t_keras.text.patterns import InContext
-from t2t_keras.text.placeholders import BY_POSITION, ENTITY, ONE_EMOJI, PLACEHOLDERS
+from t2t_keras.text.placeholders import BY_POSITION, COUNT, ENTITY, ONE_EMOJI, PLACEHOLDERS
 from t2t_keras.text.punctuation import PROSE_SIGNS, plain_signs
 from t2t_keras.text.sentences import LIST_MARKER
 from t2t_keras.text.tags import UNTRANSLATED
@@ -17,6 +17,7 @@ OPEN, CLOSE = "\ufdd0", "\ufdd1"  # Around what is copied.
 GLUE = "\ufdd2"  # At the end of a masked word that had no space there.
 DROPPED = "\ufdd3"  # In place of a mask that the model repeated or made up.
 CUT = "\ufdd4"
+COUNTED = "\ufdd5"  # At the end of a count that stands before a word.
 
 _TAG = r"""</?[\pL\d][\w:.-]*(?:[\s/](?:[^<>"']|"[^"]*"|'[^']*')*)?>|<[?!][^<>]*>"""
 _IN_BRACES = r"(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*"
@@ -33,14 +34,18 @@ def _marking(found: InContext) -> Rewrites:
 
 
 BEFORE_ALL: Rewrites = (
-    (f"[{OPEN}-{CUT}]", "\ufffd"),
+    (f"[{OPEN}-{COUNTED}]", "\ufffd"),
     (WORD_START, " "),
     (rf"([^\n]{{{WRAPPED_LENGTH - 1}}}[^\s.!?:]){WRAP.pattern}(\p{{Ll}})", r"\1 \2"),
+    (rf"({COUNT})( \pL)", rf"\1{COUNTED}\2"),
 )
 # Each of these marks what gets a mask.
 MASKED = [
     _marking(each)
-    for each in (*PLACEHOLDERS, InContext(f"{_CODE_ELEMENT}|{_TAG}|{_ICU_CHOICE}|{ENTITY}"))
+    for each in (
+        *PLACEHOLDERS,
+        InContext(f"{_CODE_ELEMENT}|{_TAG}|{_ICU_CHOICE}|{ENTITY}|{COUNTED}"),
+    )
 ]
 # Each of these marks what stands between the lines. The model never sees it.
 LAYOUT = [
@@ -55,7 +60,13 @@ NEVER_MASKED = rf"[\s{''.join(sorted(PROSE_SIGNS - {'-'}))}-]|{INVISIBLE.pattern
 
 # Masks that the model lost stand after a CUT, and move in front of the closing punctuation.
 PLACING_LOST: Rewrites = ((rf"(\s?[.!?:…。！？]*){CUT}(.*)", r"\2\1"),)
-AFTER_ALL: Rewrites = ((f"^(?:{DROPPED} ?)+| ?{DROPPED}", ""), (f" ?{GLUE} ?", ""))
+AFTER_ALL: Rewrites = (
+    (f"^(?:{DROPPED} ?)+| ?{DROPPED}", ""),
+    (f" ?{GLUE} ?", ""),
+    # A model takes a mask for a name, and joins it to the next noun. "%d-Tage-Test" is right.
+    (rf"{COUNTED}-(\pL+(?:[^\pL-]|\Z))", r" \1"),
+    (COUNTED, ""),
+)
 
 
 def marking_words_with(characters: str) -> Rewrites:

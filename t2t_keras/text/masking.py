@@ -7,13 +7,14 @@ from collections.abc import Sequence
 import regex
 
 from t2t_keras.text.attached import ungrouped, with_attached_spans, with_siblings_apart
-from t2t_keras.text.masks import LETTER, MASK, Mask
+from t2t_keras.text.masks import LETTER, MASK, Counts, Mask
 from t2t_keras.text.parsing import Parser
-from t2t_keras.text.placeholders import EMOJI, is_positional
+from t2t_keras.text.placeholders import EMOJI, is_count, is_positional
 from t2t_keras.text.placing import Mark
 from t2t_keras.text.segments import Code, Role, Segment, written
 
 _UNSPACED_WORD = regex.compile(r"[\p{LC}\d]")
+_NEXT_WORD = regex.compile(r" \pL")
 
 
 @dataclasses.dataclass
@@ -40,6 +41,19 @@ class Masked:
                 self._add_text(item)
             else:
                 self._add_code(item, _next_character(segment, number))
+
+    @property
+    def counts(self) -> Counts:
+        """Outside a plural, only a count that stands before a word."""
+        counts: dict[Mask, int | None] = {}
+        for mask, _, end in Mask.find(self.text):
+            word = self.words[mask.number - 1]
+            code, *others = word.codes
+            if isinstance(code, Code) and not others:
+                is_before_word = not word.space_after and _NEXT_WORD.match(self.text, end)
+                if code.count is not None or is_before_word and is_count(code):
+                    counts[mask] = code.count
+        return counts
 
     def _add_text(self, text: str) -> None:
         if self._is_after_mask and _UNSPACED_WORD.match(text):

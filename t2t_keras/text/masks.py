@@ -1,6 +1,6 @@
 """What a model sees in place of a text that must not change: X1, X2 and so on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import regex
@@ -35,3 +35,7 @@ class Mask(NamedTuple):
     def respelled(self, text: str) -> str:
         """With the mask in place of a near miss, such as "x 1"."""
         return regex.sub(rf"(?i)\b{LETTER} ?{self.number}\b", str(self), text, count=1)
+
+
+# The masks that stand for a count. That of a plural's form has a number which belongs to the form.
+Counts = Mapping[Mask, int | None]

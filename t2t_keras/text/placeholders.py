@@ -78,12 +78,24 @@ _OTHERS = [
 ]
 PLACEHOLDERS = [*_OTHERS, *_FORMATS]
 ENTITY = "&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[xX]?[a-zA-Z0-9]{1,7});"
+# A variable's name that promises a number. It does not take "account" or "country".
+COUNT_NAME = (
+    r"(?:(?:\w*[_.])?(?:count|counter|total|n|num|number|COUNT|TOTAL|NUM)"
+    r"|\w*[a-z](?:Count|Total))(?:[_A-Z]\w*)?"
+)
+INTEGER = r"%(?:\(\w+\)|\d+\$)?[-+#0']*\d*(?:hh?|ll?|[zjtq])?[diu]|%L?n"
+# A placeholder that a program fills with a number.
+COUNT = (
+    rf"{INTEGER}|%\({COUNT_NAME}\)s|%{COUNT_NAME}%|\${COUNT_NAME}\$?"
+    rf"|[$%#]?\{{\{{? ?\$?(?:{COUNT_NAME}|\w*:,?d|\w+, ?number)(?:[,:][^{{}}\n]*)? ?\}}\}}?"
+)
 BY_POSITION = rf"%{_CONVERSION}|%[a-zA-Z]|\{{(?:[:!].*)?\}}"
 
 FORMAT = regex.compile(any_of(_FORMATS))
 EMOJI = regex.compile(f"{ONE_EMOJI}+")
 _ANY = regex.compile(f"{any_of(PLACEHOLDERS)}|(?P<entity>{ENTITY})")
 _BY_POSITION = regex.compile(BY_POSITION)
+_COUNT = regex.compile(COUNT)
 # Each kind holds one of these.
 _SIGNS = re.compile(
     r"[%{$`@/\\_&\u203c-\U0010ffff]|\w\.[a-z]|:\S|\B-\w|yy|([YMLEDH])\1|ddd|\bY\b|[md]-[md]"
@@ -124,6 +136,11 @@ def _entity(found: regex.Match[str]) -> str | Code | None:
 def is_positional(code: Code) -> bool:
     """A program fills these in by their order, so a translation has to keep that."""
     return code.node is None and bool(_BY_POSITION.fullmatch(code.text))
+
+
+def is_count(code: Code) -> bool:
+    """A document's own code may hold the placeholder, as Android's <xliff:g>%d</xliff:g> does."""
+    return bool((_COUNT.fullmatch if code.node is None else _COUNT.search)(code.text))
 
 
 def formats(text: str) -> Counter[str]:

@@ -9,14 +9,14 @@ from babel import Locale, UnknownLocaleError
 from babel.plural import PluralRule
 
 from t2t_keras.text.languages import Language
-from t2t_keras.text.placeholders import FORMAT, formats
+from t2t_keras.text.placeholders import COUNT_NAME, FORMAT, INTEGER, formats
 from t2t_keras.text.segments import Code, Role, Segment, joined
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 # In order of preference. A model writes small numbers as words, which is why 5 comes before 2.
 COUNTS = (1, 5, 4, 3, 2, *range(6, 120), 0, 1_000_000)
-_INTEGER = re.compile(r"%(?:\d+\$)?[-+#0']*\d*(?:hh?|ll?|[zjtq])?[diu]|%L?n")
-_COUNT_NAME = re.compile(r"(?i)count|total|\b(?:n|num|number)\b|\)[di]$")
+_INTEGER = re.compile(INTEGER)
+_COUNT_NAME = re.compile(rf"(?i:\bcount\b)|\b{COUNT_NAME}\b|\)[di]$")
 
 
 @dataclasses.dataclass(frozen=True)

@@ -2,14 +2,13 @@
 
 import dataclasses
 import enum
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from t2t_keras.text import checks, mending
 from t2t_keras.text.copies import plain_words
 from t2t_keras.text.glossary import Term
 from t2t_keras.text.likeness import words_of
-from t2t_keras.text.masks import Mask
+from t2t_keras.text.masks import Counts
 from t2t_keras.text.punctuation import with_ending_of
 from t2t_keras.translation.guide import Guide
 
@@ -58,7 +57,7 @@ class Sentence:
     source: str  # With masks, and not in capitals.
     terms: list[Term]
     has_codes: bool  # Then its translation may make up no syntax.
-    counts: Mapping[Mask, int]  # For the mask of a plural's count, a number of that form.
+    counts: Counts
     guide: Guide | None = None
     first_found: list[Candidate] = dataclasses.field(default_factory=list)  # With repeats.
     candidates: list[Candidate] = dataclasses.field(default_factory=list)

@@ -15,7 +15,6 @@ from t2t_keras.text.alignment import Alignment, Part
 from t2t_keras.text.attached import ungrouped
 from t2t_keras.text.glossary import Glossary
 from t2t_keras.text.masking import Masked
-from t2t_keras.text.masks import Mask
 from t2t_keras.text.parsing import Parser
 from t2t_keras.text.placing import place
 from t2t_keras.text.segments import (
@@ -44,13 +43,6 @@ class _Draft:
     @property
     def has_codes(self) -> bool:
         return bool(self.masked.words or self.masked.marks)
-
-    @property
-    def counts(self) -> dict[Mask, int]:
-        """For the mask of a plural's count, the number that the model sees."""
-        codes = {Mask(n): word.codes for n, word in enumerate(self.masked.words, 1)}
-        alone = {mask: own[0] for mask, own in codes.items() if len(own) == 1}
-        return {m: x.count for m, x in alone.items() if isinstance(x, Code) and x.count is not None}
 
     def with_branches(self) -> Iterator["_Draft"]:
         yield self
@@ -107,11 +99,10 @@ class ProtectedTranslator:
         drafts = [self._draft(self.parse(segment)) for segment, _ in labels]
         every = [each for draft in drafts for each in draft.with_branches()]
         sentences = [
-            Asked(
-                each.masked.text[start:end], self.in_document or draft.has_codes, each.counts, name
-            )
+            Asked(each.masked.text[start:end], self.in_document or draft.has_codes, counts, name)
             for draft, name in zip(drafts, names, strict=True)
             for each in draft.with_branches()
+            for counts in [each.masked.counts]
             for start, end in each.spans
         ]
         candidates = iter(self.sentences(sentences))

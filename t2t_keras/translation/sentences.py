@@ -1,6 +1,6 @@
 """From masked sentences to their translations: check, repair, and only then flag."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from t2t_keras.engines.engine import Engine
@@ -10,7 +10,7 @@ from t2t_keras.text.alignment import Part
 from t2t_keras.text.casing import as_later_clause, is_in_capitals
 from t2t_keras.text.copies import copied_phrases, plain_words
 from t2t_keras.text.glossary import Glossary
-from t2t_keras.text.masks import Mask
+from t2t_keras.text.masks import Counts, Mask
 from t2t_keras.text.punctuation import with_ending_of
 from t2t_keras.text.segments import Judgement
 from t2t_keras.text.sentences import has_words
@@ -29,7 +29,7 @@ MOST_CUTS = 3  # Of a part of a part, so that a model that fails at everything e
 class Asked(NamedTuple):
     text: str
     has_codes: bool = False  # Then its translation may make up no syntax.
-    counts: Mapping[Mask, int] = {}
+    counts: Counts = {}
     name: Name = Name()
 
 
@@ -71,7 +71,8 @@ class SentenceTranslator:
 
     def _take_from_memory(self, sentence: Sentence, guide: Guide) -> None:
         """A plural's form is not taken, as the pair may be of another."""
-        if sentence.counts or not (match := guide.same_sentence()):
+        is_plural_form = any(count is not None for count in sentence.counts.values())
+        if is_plural_form or not (match := guide.same_sentence()):
             return
         text = with_ending_for(sentence.source, match)
         # Never the other way, as a German noun keeps its capital.

@@ -20,6 +20,8 @@ from t2t_keras.translation.candidates import Sentence, Way
 
 _ENGLISH_PLURAL_AFTER_ONE = regex.compile(r"(?<=(?<![\w.,])1 \pL{2,}[^\Wsuie]|1 \pL+[glmnpt]e)s\b")
 NOT_CURED_BY_CUTTING = {checks.PLACEHOLDER, checks.TERM, checks.SIGNS, checks.PARTLY_UNCHANGED}
+# For a count outside a plural. No model spells these out, and most languages give them the plural.
+ANY_COUNTS = (25, 36, 47, 58, 69, 75, 86, 97)
 SHORTEST_CLAUSE = 4  # Words. A cut costs context, which fewer copied words are not worth.
 
 
@@ -32,19 +34,38 @@ class Try(NamedTuple):
 
 
 def first_try(sentence: Sentence) -> Try:
-    """With a number in place of a plural's count, so that the words around it take its form."""
-    source = sentence.source
-    mask = next((each for each in Mask.all_in(source) if each in sentence.counts), None)
-    if mask is None:
-        return Try(sentence, source, way=Way.PLAIN)
-    number = f"{sentence.counts[mask]:,}"
-    as_written = regex.compile(rf"(?<![\w.,]){number.replace(',', '[ .,]?')}(?![.,]?\d)")
-    if as_written.search(source):
-        return Try(sentence, source, way=Way.PLAIN)
-    asked = Mask.replace(source, lambda each: number if each == mask else str(each))
-    if number == "1":  # This form has the plural's text, where the singular's lacks the count.
+    """With a number in place of each count, so that the words around it take its form.
+
+    A model takes a mask for a name, and joins it to the next noun.
+    """
+    source, numbers = sentence.source, _example_numbers(sentence)
+    asked = Mask.replace(source, lambda mask: numbers.get(mask, str(mask)))
+    # The form for 1 has the plural's text, where the singular's lacks the count.
+    if "1" in numbers.values():
         asked = _ENGLISH_PLURAL_AFTER_ONE.sub("", asked, count=1)
-    return Try(sentence, asked, lambda text: as_written.sub(str(mask), text, count=1), Way.PLAIN)
+
+    def back(text: str) -> str:
+        for mask, number in numbers.items():
+            text = _as_written(number).sub(str(mask), text, count=1)
+        return text
+
+    return Try(sentence, asked, back, Way.PLAIN)
+
+
+def _example_numbers(sentence: Sentence) -> dict[Mask, str]:
+    """Each is the only one of its value in the sentence, so that it can be found again."""
+    source, counts = sentence.source, sentence.counts
+    numbers: dict[Mask, str] = {}
+    for mask in filter(counts.__contains__, Mask.all_in(source)):
+        choices = (f"{x:,}" for x in (ANY_COUNTS if counts[mask] is None else [counts[mask]]))
+        taken = " ".join([source, *numbers.values()])
+        if number := next((x for x in choices if not _as_written(x).search(taken)), None):
+            numbers[mask] = number
+    return numbers
+
+
+def _as_written(number: str) -> regex.Pattern[str]:
+    return regex.compile(rf"(?<![\w.,]){number.replace(',', '[ .,]?')}(?![.,]?\d)")
 
 
 def guided_tries(sentence: Sentence) -> Iterator[Try]:

@@ -23,6 +23,7 @@ from tests.export import contract
 PARTS = [
     *' \n\t.!?%sd1{}<>/ab_X-é中。😀"$`\\:,Ω²\xa0\u200b\ufdd0',
     *["  ", "%s", "%(a)s", "<b>", "</b>", "http://a.b/c", ". A", "Mr. ", "X1", "- ", "\r\n"],
+    *["%d a", "{count} ", "\ufdd5"],
 ]
 
 
@@ -50,6 +51,10 @@ def strings(tensor):
         ("{a} has {b}.", ["X1 has X2."], ["hat es."], "{a} hat es {b}."),
         ("It is {a}", ["It is X1"], ["X7 Es X1 ist X1"], "Es {a} ist"),
         ("%dpx", ["X1 px"], ["X1 Px"], "%dPx"),
+        ("Add %(n)d users.", ["Add X1 users."], ["X1-Nutzer dazu."], "%(n)d Nutzer dazu."),
+        ("A %d-day test", ["A X1-day test"], ["X1-Tagestest"], "%d-Tagestest"),
+        ("A %d day test", ["A X1 day test"], ["X1-Tage-Test"], "%d-Tage-Test"),
+        ("{account} users", ["X1 users"], ["X1-Nutzer"], "{account}-Nutzer"),
         ("See www.a.org/b_c.", ["See X1."], ["X1 sehen."], "www.a.org/b_c sehen."),
         ("Ask Łukasz", ["Ask X1"], ["Frag X1"], "Frag Łukasz"),
         ("Go. Mr. X sat.", ["Go.", "Mr. X sat."], ["Geh.", "Er saß."], "Geh. Er saß."),

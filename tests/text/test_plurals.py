@@ -1,5 +1,7 @@
 """A plural has the forms of the target language, each translated with a number of its own."""
 
+import re
+
 import pytest
 from babel import Locale
 
@@ -9,6 +11,7 @@ from t2t_keras.translation.protected import ProtectedTranslator
 from tests import engines
 
 FILES = {"one": "%d file", "other": "%d files"}
+COUNTS = ["%d", "%1$d", "%(qty)d", "%(all_total)s", "%n", "{{ count }}", "{0:d}", "{numFiles}"]
 
 
 def romanian(text):
@@ -47,7 +50,12 @@ def test_the_only_form_of_japanese_translates_the_plural():
 
 @pytest.mark.parametrize(
     ("text", "name", "expected"),
-    [("%s has %d", "", "%d"), ("{a} of {count}", "", "{count}"), ("{total} of {b}", "b", "{b}")],
+    [
+        ("%s has %d", "", "%d"),
+        ("{a} of {count}", "", "{count}"),
+        ("{total} of {b}", "b", "{b}"),
+        ("{account} in {country} has {itemCount}", "", "{itemCount}"),
+    ],
 )
 def test_the_count_is_found_among_the_placeholders(text, name, expected):
     segment = with_count([text], 5, name)
@@ -74,6 +82,33 @@ def test_a_count_that_the_model_spells_out_is_asked_again_with_a_mask():
         "{n, plural, one {# Datei} other {# Datei}}",
         [],
     )
+
+
+def like_t5(text):
+    """It joins a mask to the next noun, as it would a name."""
+    return re.sub(r"(X\d) ", r"\1-", text.upper())
+
+
+@pytest.mark.parametrize("count", COUNTS)
+def test_a_count_outside_a_plural_is_not_taken_for_a_name(count):
+    translator = engines.in_english(like_t5)
+    assert engines.one(translator, f"Add {count} users")[0] == f"ADD {count} USERS"
+
+
+@pytest.mark.parametrize("name", ["%s", "{account}", "%(country)s", "{name}", "`%d`"])
+def test_another_placeholder_is_not_shown_as_a_number(name):
+    assert engines.one(engines.in_english(like_t5), f"{name} users")[0] == f"{name}-USERS"
+
+
+def test_each_count_comes_back_to_its_own_place_beside_a_real_number():
+    text = "25 of {count} pages and {total} notes"
+    expected = "notes {total} and pages {count} of 25"
+    assert engines.one(engines.reversing(), text)[0] == expected
+
+
+def test_a_count_does_not_come_back_without_its_word():
+    translator = engines.translator(lambda text: "X1 insgesamt" if "X1" in text else "25")
+    assert engines.one(translator, "%d total") == ("%d insgesamt", [])
 
 
 def test_icu_is_parsed_across_the_codes_of_a_document():

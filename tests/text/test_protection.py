@@ -41,8 +41,8 @@ def one(translator, text, **options):
 @pytest.mark.parametrize("kept", COPIED)
 def test_the_model_sees_a_mask_and_the_text_comes_back(kept):
     translator = engines.shouting()
-    assert one(translator, f"Use {kept} now, or {kept}.") == (f"USE {kept} NOW, OR {kept}.", [])
-    assert translator.engine.asked == ["Use X1 now, or X2."]
+    assert one(translator, f"Use {kept}, or {kept}.") == (f"USE {kept}, OR {kept}.", [])
+    assert translator.engine.asked == ["Use X1, or X2."]
 
 
 @pytest.mark.parametrize(
