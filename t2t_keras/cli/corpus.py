@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from t2t_keras.cli import flags
 from t2t_keras.cli.streams import json_line
-from t2t_keras.config.data import ReadConfig
+from t2t_keras.config.data import DataConfig, ReadConfig
 from t2t_keras.config.options import Options, option
+from t2t_keras.corpus.multilingual import refuse_files_of_other_languages
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.report import check_corpus
 
@@ -31,6 +32,8 @@ def run(given: flags.Given) -> None:
     chosen, config = given.build(CorpusFlags), given.build(ReadConfig)
 
     held = {"dev": chosen.dev_data, "test": chosen.test_data}
+    every_file = chosen.data + chosen.dev_data + chosen.test_data
+    refuse_files_of_other_languages(DataConfig(train_data=every_file, **vars(config)))
     check_corpus(chosen.data, held, config, _print if chosen.pairs else lambda pair: None)
 
 

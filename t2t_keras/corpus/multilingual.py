@@ -1,4 +1,4 @@
-"""Which of the given files serve each direction of `--language_pairs`."""
+"""Which direction the given files have, and which of them serve each of `--language_pairs`."""
 
 import dataclasses
 import itertools
@@ -10,10 +10,12 @@ from pathlib import Path
 from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import DataConfig, ReadConfig
 from t2t_keras.config.direction import Direction
+from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus.locating import Part, locate
 from t2t_keras.corpus.pairs import Pair
 from t2t_keras.corpus.reading import read_pairs
 from t2t_keras.formats.sides import OtherLanguagesError
+from t2t_keras.text.directions import best_directions
 from t2t_keras.text.languages import Language, closeness
 
 PROBED_PAIRS = 20
@@ -50,6 +52,22 @@ def languages_of_files(data: DataConfig) -> dict[str, Direction]:
     parts = locate(data.train_data + data.dev_data + data.test_data, data)
     named = {",".join(map(str, part)): languages_by_suffix(part) for part in parts}
     return {files: languages for files, languages in named.items() if languages}
+
+
+def refuse_files_of_other_languages(data: DataConfig) -> None:
+    """Two files are read in the order given, unlike the sides of a bilingual file."""
+    if data.directions or not TASKS[data.task].target_is_text:
+        return
+    wanted = data.direction
+    for files, named in languages_of_files(data).items():
+        if not best_directions([named], wanted):
+            can_swap = best_directions([named.reverse], wanted)
+            raise UserError(
+                f"{files} go from {named[0]} to {named[1]} by their names, but the direction is "
+                f"{' to '.join(each or 'any language' for each in wanted)}: "
+                f"{'swap the two' if can_swap else 'give other files'}, or give "
+                f"--source_lang={named[0]} --target_lang={named[1]}."
+            )
 
 
 def _aligned(part: Part, directions: Sequence[Direction]) -> dict[Direction, str]:

@@ -52,7 +52,8 @@ def check_corpus(
 
 def _log_counts(spool: Spool, task: str) -> None:
     why = f": {checks.describe_dropped(spool.dropped)}" if spool.dropped else ""
-    log.info(f"{spool.count:,} pairs read, {spool.dropped.total():,} dropped{why}.")
+    pairs = "pair" if spool.count == 1 else "pairs"
+    log.info(f"{spool.count:,} {pairs} read, {spool.dropped.total():,} dropped{why}.")
     headings = [f"{share}%" if share < 100 else "max" for share in checks.PERCENTILES]
     log.info("Characters" + "".join(f"{heading:>8}" for heading in headings))
     for side in Pair._fields:

@@ -9,7 +9,6 @@ from t2t_keras.base.errors import UserError
 from t2t_keras.config.data import DataConfig
 from t2t_keras.config.direction import Direction
 from t2t_keras.config.run import RunConfig, default_export_dir
-from t2t_keras.config.tasks import TASKS
 from t2t_keras.corpus.multilingual import languages_of_files
 from t2t_keras.corpus.reading import sides_of
 from t2t_keras.pretrained.loading import open_model
@@ -85,22 +84,6 @@ def _direction_of_data(data: DataConfig) -> Direction:
     named = next(iter(languages_of_files(data).values()), None)
     source, target = named or sides_of(data.train_data, data).languages
     return Direction(data.source_lang or source, data.target_lang or target)
-
-
-def refuse_files_of_other_languages(data: DataConfig) -> None:
-    """A bilingual file is turned as it is read. Two files are read in the order given."""
-    if data.directions or not TASKS[data.task].target_is_text:
-        return
-    wanted = data.direction
-    for files, named in languages_of_files(data).items():
-        if not best_directions([named], wanted):
-            can_swap = best_directions([named.reverse], wanted)
-            raise UserError(
-                f"{files} go from {named[0]} to {named[1]} by their names, and this run from "
-                f"{' to '.join(each or 'any language' for each in wanted)}: "
-                f"{'swap the two' if can_swap else 'give other files'}, or give "
-                f"--source_lang={named[0]} --target_lang={named[1]}."
-            )
 
 
 def _refuse_overwriting(config: RunConfig) -> None:

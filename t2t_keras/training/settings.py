@@ -14,12 +14,13 @@ from t2t_keras.base.files import cache_root, refuse_url
 from t2t_keras.config.decoding import DecodingConfig
 from t2t_keras.config.direction import Direction
 from t2t_keras.config.run import RunConfig, default_model_dir
+from t2t_keras.corpus.multilingual import refuse_files_of_other_languages
 from t2t_keras.storage.copies import inherited_places, own_export_dir
 from t2t_keras.storage.remote import Remote
 from t2t_keras.storage.runs import RunFolder
 from t2t_keras.storage.trained import TrainedModel
 from t2t_keras.text.languages import closeness
-from t2t_keras.training.parent import open_parent, refuse_files_of_other_languages
+from t2t_keras.training.parent import open_parent
 
 Values = Mapping[str, Any]  # Settings, by the names of their flags.
 

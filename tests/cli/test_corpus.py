@@ -27,7 +27,15 @@ def test_pairs_go_to_stdout_and_the_report_to_stderr(cli, tmp_path):
 def test_nopairs_prints_the_report_alone(cli, tmp_path):
     status, out, err = cli("corpus", "--nopairs", "--data", save(tmp_path / "a.tsv", "a\tb\n"))
     assert (status, out) == (0, "")
-    assert "1 pairs read" in err
+    assert "1 pair read" in err
+
+
+def test_two_files_in_the_wrong_order_are_refused_as_train_refuses_them(cli, tmp_path):
+    files = f"{save(tmp_path / 'a.en', 'Yes')},{save(tmp_path / 'a.de', 'Ja')}"
+    status, out, err = cli("corpus", f"--data={files}", "--source_lang=de", "--target_lang=en")
+    assert (status, out) == (2, "")
+    assert "swap the two" in err
+    assert cli("corpus", f"--data={files}", "--source_lang=en", "--target_lang=de")[0] == 0
 
 
 def test_a_mistake_is_one_line(cli, tmp_path):

@@ -129,7 +129,10 @@ def test_a_bilingual_file_is_turned_to_the_parents_direction(tune, cli):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--dev_data=train.de,train.en"], "go from de to en by their names, and this run from en"),
+        (
+            ["--dev_data=train.de,train.en"],
+            "go from de to en by their names, but the direction is en",
+        ),
         (["--model_dir=runs/a"], "this run's own folder"),
         (["--init_from=saved_models/a", "--model_dir=other/a"], "where it replaces its base model"),
     ],
