@@ -17,6 +17,9 @@ from t2t_keras.layers.basic import Layer, register
 class PositionHooks(Layer):
     """What a stack asks of its positions. A scheme overrides any of the three."""
 
+    # Then `rotate` gets the places in a packed row, which are constants and so cost nothing.
+    needs_only_distances = False
+
     def encode(self, positions: Tensor) -> Tensor | None:
         """What to add to the embeddings at positions [n]: [n, d_model]."""
         return None
@@ -80,6 +83,8 @@ class RotaryPositions(PositionScheme):
 
     The product of a query and a key then depends on their distance alone.
     """
+
+    needs_only_distances = True
 
     def rotate(self, heads: Tensor, positions: Tensor) -> Tensor:
         d_k = heads.shape[-1]
