@@ -87,7 +87,7 @@ def test_the_model_sees_no_syntax(tmp_path):
     value = "$(PRODUCT_NAME) has %#@files@ and ^[%lld notes](inflect: true) in [the app](app://a)"
     (tmp_path / "a.strings").write_text(f'a = "{value}";')
     (translator := engines.shouting()).translate_file(tmp_path / "a.strings", tmp_path / "b")
-    assert translator.engine.asked == ["X1 has X2 and X3 notes in the app"]
+    assert translator.engine.asked == ["X1 has X2 and 25 notes in the app"]
     assert (tmp_path / "b").read_text() == (
         'a = "$(PRODUCT_NAME) HAS %#@files@ AND ^[%lld NOTES](inflect: true) IN [THE APP](app://a)";'
     )
