@@ -16,6 +16,7 @@ from t2t_keras.formats.lines import read_lines
 from t2t_keras.storage.runs import Result, RunFolder
 
 Rows = Iterator[tuple[str, str]]
+RECIPE = "--flagfile=multi30k_adam"
 FEW_PAIRS = 5000
 SCORER_TIMES = 4  # As many steps as the others. A young model hardly reads the source.
 WORDS = {"dog": "Hund", "house": "Haus", "water": "Wasser", "woman": "Frau", "tree": "Baum"}
@@ -44,7 +45,7 @@ class Bench:
             splits["train"] = "train"
         data = [f"--{x}_data={self.files(own, p)}" for x, own in splits.items() for p in pairs]
         if not RunFolder(run).result():
-            start = [sys.executable, "-m", "t2t_keras.cli", "train", "--flagfile=multi30k"]
+            start = [sys.executable, "-m", "t2t_keras.cli", "train", RECIPE]
             limits = ["--train_minutes=", f"--train_steps={steps}", f"--eval_steps={steps}"]
             fixed = [*limits, f"--model_dir={run}", "--noexport"]
             subprocess.run([*start, *fixed, *data, *flags], check=True, stdout=sys.stderr)

@@ -43,7 +43,7 @@ def measure(pairs: list[Pair], count: int, folder: Path) -> list[str]:
         with (folder / name).open("w", encoding="utf-8") as file:
             file.writelines(itertools.islice(lines, count))
     flags = [
-        "--flagfile=multi30k",
+        "--flagfile=multi30k_adam",
         f"--train_data={folder / 'source'},{folder / 'target'}",
         f"--model_dir={folder / 'run'}",
         f"--cache_dir={folder / 'cache'}",
