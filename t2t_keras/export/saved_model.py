@@ -6,6 +6,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from t2t_keras.base.errors import UserError
+from t2t_keras.base.ram import release_memory
 from t2t_keras.export.card import write_card
 from t2t_keras.export.warmup import write_warmup
 from t2t_keras.storage.exports import new_version, write_description
@@ -34,9 +35,11 @@ def export_saved_model(model: TrainedModel | Translator, export_dir: str | Path)
         functions = signatures.functions()
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
         try:
+            write_card(folder, trained)
+            trained.forget_weights()  # The graph has them, and saving it takes much memory.
+            release_memory()
             tf.saved_model.save(signatures.module, str(folder), functions, options)
             write_description(folder, trained)
-            write_card(folder, trained)
             write_warmup(folder, functions)
         except tf.errors.OpError as error:
             cause = error.message.splitlines()[0].rpartition("; ")[2]

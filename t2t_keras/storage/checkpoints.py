@@ -96,8 +96,9 @@ class Checkpoints:
         used = []
         for step in steps:
             try:
-                for name, array in read_arrays(self.path(step) / WEIGHTS).items():
-                    total[name] = total.get(name, 0) + array.astype(np.float64)
+                arrays = read_arrays(self.path(step) / WEIGHTS)
+                for name in list(arrays):
+                    total[name] = total.get(name, 0) + arrays.pop(name).astype(np.float64)
                 used.append(step)
             except DamagedError as error:
                 _pass_over(error)

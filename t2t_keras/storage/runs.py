@@ -235,8 +235,11 @@ class RunFolder:
     def logs(self) -> list[Path]:
         return [path for path in (self.metrics, *self.events.glob("events.*")) if path.exists()]
 
-    def write_final(self, model: TrainedModel) -> None:
-        """Keep the weights and settings that the run is scored and exported with."""
+    def write_final(self, model: TrainedModel) -> TrainedModel:
+        """Keep the weights and settings that the run is scored and exported with.
+
+        The model that it returns reads its weights from there, so it can forget them.
+        """
         earlier = self.final_folders()
         with atomic(self.finals / str(int(earlier[-1].name) + 1 if earlier else 1)) as partial:
             partial.mkdir()
@@ -244,6 +247,7 @@ class RunFolder:
             formats.write_arrays(partial / WEIGHTS, model.weights)
         for folder in earlier:
             remove(folder)
+        return dataclasses.replace(model, weights=in_npz(self.final_folders()[-1] / WEIGHTS))
 
     def describe_final(self, info: ModelInfo) -> None:
         formats.write_config(self.final_folders()[-1], info.to_dict())

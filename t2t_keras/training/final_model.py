@@ -50,9 +50,10 @@ def finish(run: Prepared, state: State) -> Result:
     trained = TrainedModel(
         run.info.model_info(state.step, state.seconds), run.vocabularies, weights
     )
+    del weights  # So that the blend takes their place in memory.
     trained, share = blended(run, trained)
+    trained = folder.write_final(trained)
     release_memory()
-    folder.write_final(trained)
     is_best = used == [state.best_step] and share in (None, 1)
     result = dataclasses.replace(_test(run, trained), blend=share)
     result = beside_parent(result, run, state, trained, is_best)

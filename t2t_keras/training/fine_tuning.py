@@ -6,7 +6,10 @@ what was learned (Wortsman et al. 2022).
 
 import dataclasses
 import logging
+from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from t2t_keras.config.tasks import label
 from t2t_keras.model.weights import Weights, named_variables
@@ -36,7 +39,7 @@ def blended(run: Prepared, tuned: TrainedModel) -> tuple[TrainedModel, float | N
         leeway = LEEWAY_WITHOUT_FILES if run.texts.held[0].is_dev_like_training else 1
         share = least_good_share(_dev_losses(run, tuned, base), leeway)
     log.info(f"The final model is {share:.0%} fine-tuned weights and {1 - share:.0%} base model.")
-    weights = {**tuned.weights, **_mean(base, tuned, share)}
+    weights = {**tuned.weights, **dict(_mean(base, tuned, share))}
     return dataclasses.replace(tuned, weights=weights), share
 
 
@@ -52,15 +55,15 @@ def _dev_losses(run: Prepared, tuned: TrainedModel, base: Weights) -> dict[float
     variables = named_variables(translator.model)
     trial, losses = Trial(translator, [each.dev for each in run.texts.held]), {}
     for share in (0, *SHARES):
-        for name, array in _mean(base, tuned, share).items():
+        for name, array in _mean(base, tuned, share):
             variables[name].assign(array)
         losses[share] = trial.cross_entropy()
     return losses
 
 
-def _mean(base: Weights, tuned: TrainedModel, share: float) -> Weights:
-    trained = {name: tuned.weights[name] for name in base}
-    return {name: each + (1 - share) * (base[name] - each) for name, each in trained.items()}
+def _mean(base: Weights, tuned: TrainedModel, share: float) -> Iterator[tuple[str, np.ndarray]]:
+    for name, array in base.items():
+        yield name, tuned.weights[name] + (1 - share) * (array - tuned.weights[name])
 
 
 def baseline(run: Prepared, parent: TrainedModel, dev_score: float) -> Baseline:

@@ -11,9 +11,12 @@ from pathlib import Path
 import tensorflow as tf
 
 from t2t_keras.base.errors import UserError
+from t2t_keras.base.ram import keep_freed_memory
 from t2t_keras.config.training import HardwareConfig
 
 ONEDNN_FLAGS = "--xla_cpu_use_onednn=true --xla_cpu_experimental_onednn_custom_call=true"
+# XLA then orders a step's ops for the least memory.
+SMALL_SCHEDULE_FLAG = "--xla_cpu_enable_concurrency_optimized_scheduler=false"
 
 
 def resolve_precision(config: HardwareConfig, overflows_float16: bool = False) -> str:
@@ -49,15 +52,31 @@ def reuse_cpu_memory() -> None:
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
 
 
-def speed_up_products(precision: str) -> None:
-    """Have XLA give matrix products to oneDNN where that gains: not with AVX2 alone.
+def spare_cpu_memory() -> None:
+    """For fine-tuning on a CPU, where the model is large and the batch is small.
 
-    XLA reads its flags once, at the first compile, and aborts at one that it does not know.
+    TensorFlow's pool never shrinks, so the export's memory would come on top of training's. glibc
+    can keep a step's buffers too, and gives them back afterwards.
     """
+    if tf.config.get_visible_devices("GPU"):
+        return
+    _add_xla_flags(SMALL_SCHEDULE_FLAG, "scheduler")
+    if keep_freed_memory():
+        os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "false")
+        os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "true")
+
+
+def speed_up_products(precision: str) -> None:
+    """Have XLA give matrix products to oneDNN where that gains: not with AVX2 alone."""
+    if {"mixed_bfloat16": cpu_has_bfloat16(), "float32": _cpu_has("avx512f")}.get(precision):
+        _add_xla_flags(ONEDNN_FLAGS, "onednn")
+
+
+def _add_xla_flags(added: str, subject: str) -> None:
+    """XLA reads its flags once, at the first compile, and aborts at one that it does not know."""
     flags = os.environ.get("XLA_FLAGS", "")
-    gains = {"mixed_bfloat16": cpu_has_bfloat16(), "float32": _cpu_has("avx512f")}.get(precision)
-    if tf.__version__.startswith("2.22.") and gains and "onednn" not in flags:
-        os.environ["XLA_FLAGS"] = f"{ONEDNN_FLAGS} {flags}".strip()
+    if tf.__version__.startswith("2.22.") and subject not in flags:
+        os.environ["XLA_FLAGS"] = f"{added} {flags}".strip()
 
 
 PCI_DEVICES = Path("/sys/bus/pci/devices")

@@ -135,6 +135,7 @@ class Loop:
         validating = is_due or bool(self.budget.reached())
         if validating:
             self.callbacks.begin_validation()
+            release_memory()
             with naming_lack_of_memory(mend_for_decoding(self.run)):
                 validation = self._validator(self.train_step.weights) if is_chief else None
             release_memory()

@@ -26,7 +26,7 @@ from t2t_keras.training.architecture import is_frozen
 from t2t_keras.training.callbacks import check_callbacks
 from t2t_keras.training.cluster import Cluster
 from t2t_keras.training.final_model import finish
-from t2t_keras.training.hardware import announce_devices
+from t2t_keras.training.hardware import announce_devices, spare_cpu_memory
 from t2t_keras.training.loop import Loop, TerminatedError, describe_saved, mend_for_decoding
 from t2t_keras.training.settings import make_request
 from t2t_keras.training.setup import Prepared, follow, prepare
@@ -59,6 +59,8 @@ def carry_out(request: RunConfig, callbacks: Sequence[Any] = ()) -> Result | Non
     check_callbacks(callbacks, request)
     folder = RunFolder(request.model_dir)
     remote = Remote(request.save_to, folder) if request.save_to else None
+    if request.init_from:
+        spare_cpu_memory()
     with naming_lack_of_memory(
         "stop what else uses the GPU, or choose one in CUDA_VISIBLE_DEVICES."
     ):
