@@ -1,4 +1,4 @@
-"""Target tokens a second in the updates of `finetune.flags`, ours and those of `transformers`.
+"""Target tokens a second in the updates of `finetune_full.flags`, ours and `transformers`'.
 
 Both tune the same weights in float32, on the same ids and with as many tokens an update.
 """
@@ -32,8 +32,8 @@ def main() -> None:
     from t2t_keras.training.start import Start
 
     typed = [f"--init_from=hf://{flags.name}", f"--train_data={flags.train_data}"]
-    typed += ["--precision=float32"]
-    request = train.make_config(command_line.parse(["--flagfile=finetune", *typed], train.FLAGS))
+    typed = ["--flagfile=finetune_full", *typed, "--precision=float32"]
+    request = train.make_config(command_line.parse(typed, train.FLAGS))
     config, parent = resolve(request)
     start = Start(config, parent)
     texts = prepare_texts(config.data, config.training.seed)

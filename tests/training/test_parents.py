@@ -39,7 +39,7 @@ def tune(begin, cli, monkeypatch):
     monkeypatch.setattr(
         loop, "baseline", lambda run, _, dev: Baseline(dev, {"bleu": 3, "chrf": 4}, _trial(run))
     )
-    flags = ["--flagfile=finetune", "--model_dir=runs/b", "--train_steps=8", "--blend=1"]
+    flags = ["--flagfile=finetune_full", "--model_dir=runs/b", "--train_steps=8", "--blend=1"]
     flags += ["--train_epochs=", "--train_data=train.en,train.de"]
 
     def call(*more):
@@ -209,7 +209,7 @@ def test_a_run_with_lora_and_a_plugins_optimiser_and_metric_needs_none_of_them_l
         monkeypatch.setitem(plugins.PARTS, kind, dict(plugins.PARTS[kind]))
     Path("mine.py").write_text(PLUGIN)
     parent = make_t5(tmp_path / "tiny-t5")
-    flags = ["--flagfile=finetune", f"--init_from={parent}", "--model_dir=run", "--noexport"]
+    flags = ["--flagfile=finetune_full", f"--init_from={parent}", "--model_dir=run", "--noexport"]
     flags += [f"--train_data={tiny.write_corpus(tmp_path)}", "--train_steps=4", "--noprotect"]
     flags += ["--plugin=mine.py", "--optimizer=eager_lion", "--metric=brevity", "--lora_rank=2"]
     flags += ["--freeze=embeddings", "--freeze=encoder:1", "--learning_rate=0.05"]
