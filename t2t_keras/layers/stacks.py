@@ -201,8 +201,10 @@ class Stack(ConfiguredLayer):
             x += encodings if positions is None else tf.gather(encodings, positions)
         reach = places[0] if visible.own.is_decoding else tf.size(places) - 1
         bias = scheme.bias(tf.range(-reach, reach + 1))
-        by_place = positions is None or scheme.needs_only_distances
-        at = places[None, None] if by_place else positions[:, None]
+        if positions is None or scheme.needs_only_distances:
+            at = places[None, None]
+        else:
+            at = positions[:, None]
         own = dataclasses.replace(
             visible.own,
             causal=self.causal,
