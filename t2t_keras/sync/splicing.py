@@ -191,9 +191,11 @@ class Insertion:
 
     def _space(self, entry: Entry, sibling: Entry) -> str:
         """The blank lines that it has in its own file, and the indentation of its new sibling."""
-        if not _starts_line(self.old.text, sibling.start):
-            return _space_before(self.old.text, sibling.start)
         space = _space_before(self.new.text, _start(entry))
+        if not _starts_line(self.old.text, sibling.start):
+            # A sibling that touches its opening brace says nothing of the space after a comma.
+            own = "" if LINE_END.search(space) else space
+            return _space_before(self.old.text, sibling.start) or own
         count = max(1, len(LINE_END.findall(space)))
         return self._line_end * count + _indentation(self.old, sibling)
 

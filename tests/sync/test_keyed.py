@@ -32,6 +32,17 @@ def test_an_empty_file_group_or_value_is_filled(target):
     assert json.loads(read("de.json")) == {"a": "ONE", "e": "", "g": {"x": "EX", "y": "WHY"}}
 
 
+@pytest.mark.parametrize("own", "abc")
+@pytest.mark.parametrize("separators", [(", ", ": "), (",", ":")])
+def test_keys_added_beside_the_only_one_on_a_line_are_spaced_as_in_the_source(own, separators):
+    messages = {"a": "one", "b": "two", "c": "three"}
+    write("en.json", json.dumps(messages, separators=separators))
+    write("de.json", json.dumps({own: "mein"}, separators=separators))
+    JSON.settle()
+    expected = {key: text.upper() for key, text in messages.items()} | {own: "mein"}
+    assert read("de.json") == json.dumps(expected, separators=separators)
+
+
 def test_a_changed_source_replaces_the_machines_text_and_dates_a_persons():
     write("en.json", '{"a": "one", "b": "two", "c": "three"}')
     JSON.settle()
