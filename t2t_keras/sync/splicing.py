@@ -194,8 +194,8 @@ class Insertion:
         space = _space_before(self.new.text, _start(entry))
         if not _starts_line(self.old.text, sibling.start):
             # A sibling that touches its opening brace says nothing of the space after a comma.
-            own = "" if LINE_END.search(space) else space
-            return _space_before(self.old.text, sibling.start) or own
+            after_comma = " " if space and self.old.separator else ""
+            return _space_before(self.old.text, sibling.start) or after_comma
         count = max(1, len(LINE_END.findall(space)))
         return self._line_end * count + _indentation(self.old, sibling)
 

@@ -43,6 +43,13 @@ def test_keys_added_beside_the_only_one_on_a_line_are_spaced_as_in_the_source(ow
     assert read("de.json") == json.dumps(expected, separators=separators)
 
 
+def test_a_key_from_its_own_line_gets_a_space_in_a_target_of_one_line():
+    write("en.json", json.dumps({"a": "one", "b": "two"}, indent=2))
+    write("de.json", '{"a": "eins"}')
+    JSON.settle()
+    assert read("de.json") == '{"a": "eins", "b": "TWO"}'
+
+
 def test_a_changed_source_replaces_the_machines_text_and_dates_a_persons():
     write("en.json", '{"a": "one", "b": "two", "c": "three"}')
     JSON.settle()
